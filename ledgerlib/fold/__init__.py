@@ -1,0 +1,1 @@
+"""State = fold(snapshot, ops): decide each op as the real ledgers do."""
