@@ -1,0 +1,75 @@
+"""Luau tables as JSON holds them: copying, filling from a Default, and what can be stored."""
+
+import math
+from typing import Any
+
+State = dict[str, Any]
+Op = dict[str, Any]
+Record = dict[str, Any]
+
+_CONTAINERS = frozenset({dict, list})
+_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+
+
+def clone(table: Any) -> Any:
+    """A deep copy of a dict or list, many times faster than `copy.deepcopy`."""
+    copy = table.copy()
+    if type(table) is list:
+        if not _CONTAINERS.isdisjoint(map(type, table)):
+            return [clone(value) if type(value) in _CONTAINERS else value for value in table]
+    elif not _CONTAINERS.isdisjoint(map(type, table.values())):
+        for name, value in table.items():
+            if type(value) in _CONTAINERS:
+                copy[name] = clone(value)
+    return copy
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    """A table read as a dictionary. An empty one is stored as `[]`, and may be absent."""
+    return value if isinstance(value, dict) else {}
+
+
+def fill(state: State, default: State) -> State:
+    """The state with its missing fields taken from the Default, recursing into dictionaries."""
+    filled: State = clone(default) | state
+    for name, value in default.items():
+        if isinstance(value, dict) and (isinstance(filled[name], dict) or filled[name] == []):
+            filled[name] = fill(as_dict(filled[name]), value)
+    return filled
+
+
+def as_stored(value: Any) -> Any:
+    """The value as a datastore would give it back, where nil is absent and `{}` is `[]`."""
+    if isinstance(value, dict):
+        return {name: as_stored(item) for name, item in value.items() if item is not None} or []
+    return [as_stored(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def is_number(value: Any) -> bool:
+    """Whether Luau would take this for a finite number. A Python bool is not one."""
+    return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def unstorable(value: object, path: str = "State", depth: int = 0) -> str | None:
+    """Where and why a datastore could not hold this value, or None if it could."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"{path} is {value}"
+    if type(value) in _SCALARS:
+        return None
+    if depth > 100:
+        return f"{path.split('.')[0]} holds a table that contains itself"
+    if isinstance(value, list | tuple):
+        if None in value:
+            return f"{path} is an array with gaps"
+        value = dict(enumerate(value, 1))
+    if not isinstance(value, dict):
+        return f"{path} is a {type(value).__name__}, which JSON cannot hold"
+    if numbered := {name for name in value if not isinstance(name, str)}:
+        if len(numbered) < len(value):
+            return f"{path} mixes number and string keys"
+        if numbered != set(range(1, len(value) + 1)):
+            return f"{path} has number keys, which make it an array with gaps"
+    for name, item in value.items():
+        if problem := unstorable(item, f"{path}.{name}", depth + 1):
+            return problem
+    return None
