@@ -1,0 +1,122 @@
+"""What every chart shares: colours, axes, tooltips and the step from exact amounts to floats.
+
+Importing this module makes Altair use the theme below and display through `render`.
+"""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ledgerlib.charts import render
+
+# Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.
+FAUCET = "#0072b2"
+SINK = "#d55e00"
+INK = "#24292f"
+GREY = "#b4b9c0"
+SERIES = ["#332288", "#44aa99", "#cc6677", "#ddcc77", "#88ccee", "#117733", "#882255", "#999933"]
+OTHER = "other"
+WIDTH = 680
+
+# SI prefixes would read 1.2G for billions and 500m for a half.
+_SHORT_NUMBER = (
+    "abs(datum.value) >= 1e15 ? format(datum.value, '.3~e') : abs(datum.value) >= 1000"
+    " ? replace(format(datum.value, '.5~s'), 'G', 'B') : format(datum.value, '.5~g')"
+)
+_FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
+_THEME: Any = {
+    "background": "white",
+    "padding": 8,
+    "config": {
+        "font": _FONT,
+        "view": {"continuousWidth": WIDTH, "continuousHeight": 240, "stroke": None},
+        "mark": {"color": INK},
+        "title": {"anchor": "start", "fontSize": 15, "color": INK, "offset": 12, "limit": 860}
+        | {"subtitleColor": "#57606a", "subtitleFontSize": 12},
+        "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": "normal"}
+        | {"labelColor": "#57606a", "titleColor": "#57606a", "labelLimit": 200, "titleLimit": 420}
+        | {"gridColor": "#eceef1", "domainColor": GREY, "tickColor": GREY},
+        "axisTemporal": {"grid": False},
+        "legend": {"labelFontSize": 12, "titleFontSize": 12, "labelLimit": 170},
+        "range": {"category": SERIES},
+    },
+}
+alt.theme.register("ledgerlib", enable=True)(lambda: _THEME)
+render.enable()
+
+
+def exact(amount: Any) -> str:
+    """An amount to the last digit, with thousands separated; nothing for a missing one."""
+    if pd.isna(amount):
+        return ""
+    return f"{amount:,f}" if isinstance(amount, Decimal) else f"{amount:,}"
+
+
+def plottable(frame: pd.DataFrame, *amounts: str) -> pd.DataFrame:
+    """Turn each named column into float coordinates, with its exact text in `<name>_text`."""
+    return frame.assign(
+        **{f"{name}_text": [exact(value) for value in frame[name]] for name in amounts},
+        **{name: [None if pd.isna(v) else float(v) for v in frame[name]] for name in amounts},
+    ).astype(dict.fromkeys(amounts, float))
+
+
+def top_and_other(
+    frame: pd.DataFrame, series: str, amounts: Sequence[str], by: Sequence[str] = (), keep: int = 8
+) -> tuple[pd.DataFrame, list[str]]:
+    """Keep the largest series and sum the rest, exactly, as "other".
+
+    Returns one row for each series and value of `by`, and the series' names, largest first.
+    """
+    names = frame[series].astype(object).fillna("(none)").astype(str)
+    sizes = frame[list(amounts)].astype(float).abs().sum(axis=1).groupby(names).sum()
+    order = list(sizes.sort_values(ascending=False, kind="stable").index)
+    if len(order) > keep:
+        order = [name for name in order if name != OTHER][:keep]
+        names = names.where(names.isin(order), OTHER)
+        order.append(OTHER)
+    # Python's integers cannot overflow, as a sum of int64 can.
+    grouped = frame.astype(dict.fromkeys(amounts, object)).assign(**{series: names})
+    with render.exact_decimals():
+        return grouped.groupby([*by, series], dropna=False)[
+            list(amounts)
+        ].sum().reset_index(), order
+
+
+def series_colour(field: str, order: Sequence[str], title: str | None = None) -> alt.Color:
+    """A colour for each name in `order`, with grey for "other"."""
+    colours = [GREY if name == OTHER else SERIES[i % len(SERIES)] for i, name in enumerate(order)]
+    return alt.Color(f"{field}:N", title=title, scale=alt.Scale(domain=list(order), range=colours))
+
+
+def flow_colour(field: str) -> alt.Color:
+    """The fixed colours, for a column that holds "faucet" and "sink"."""
+    scale = alt.Scale(domain=["faucet", "sink"], range=[FAUCET, SINK])
+    return alt.Color(f"{field}:N", title=None, scale=scale)
+
+
+def amount_axis(title: str | None, **options: Any) -> alt.Axis:
+    """An axis that reads 1.2M. The title gives the unit."""
+    return alt.Axis(title=title, labelExpr=_SHORT_NUMBER, **{"tickCount": 6} | options)
+
+
+def time_x(field: str, title: str | None = "Date (UTC)", **options: Any) -> alt.X:
+    """A time axis that stays in UTC whatever the reader's zone."""
+    label = (
+        "utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value)"
+        " ? '%H:%M' : utcdate(datum.value) == 1 ? '%-d %b %Y' : '%-d %b')"
+    )
+    axis = alt.Axis(title=title, labelExpr=label, tickCount=8, labelOverlap=True)
+    return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis, **options)
+
+
+def day_tip(field: str, title: str = "Day") -> alt.Tooltip:
+    """A tooltip line with a date in UTC."""
+    return alt.Tooltip(f"{field}:T", title=title, timeUnit="utcyearmonthdate", format="%-d %b %Y")
+
+
+def amount_tip(field: str, title: str | None = None) -> alt.Tooltip:
+    """A tooltip line with the exact text of an amount that went through `plottable`."""
+    return alt.Tooltip(f"{field}_text:N", title=title or field.replace("_", " ").capitalize())

@@ -1,0 +1,15 @@
+"""Where the notebooks and the sample are: inside an installed package, or atop a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+NOTEBOOKS = _ROOT / "notebooks"
+SAMPLE = _ROOT / "data" / "sample"
+
+
+def notebooks() -> dict[str, Path]:
+    """The bundled notebooks by name, `reconcile` first."""
+    paths = sorted(NOTEBOOKS.glob("*.ipynb"), key=lambda path: (path.stem != "reconcile", path))
+    return {path.stem: path for path in paths}

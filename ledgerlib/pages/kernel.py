@@ -1,0 +1,36 @@
+"""Execute a notebook with papermill on this very Python, whatever kernel the notebook names."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+
+
+def execute(
+    notebook: Path, output: Path, parameters: dict[str, str], secrets: dict[str, str]
+) -> None:
+    """Run `notebook` into `output`. Only the kernel's environment gets the `secrets`."""
+
+    class ThisPython(AsyncKernelManager):
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], language="python")
+
+        async def start_kernel(self, **options: Any) -> None:
+            await super().start_kernel(**options | {"env": os.environ | secrets})
+
+    papermill.execute_notebook(
+        notebook,
+        output,
+        parameters,
+        kernel_name="python3",
+        language="python",
+        kernel_manager_class=ThisPython,
+        progress_bar=sys.stderr.isatty() and {"desc": notebook.stem, "leave": False},
+        request_save_on_cell_execute=False,
+    )

@@ -1,0 +1,131 @@
+"""A notebook's parameters: all text, all spelt right, and the journal that they name."""
+
+import ast
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+from IPython.core.getipython import get_ipython
+
+import ledgerlib
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.pages.blocks import show
+from ledgerlib.pages.bundled import SAMPLE
+
+if TYPE_CHECKING:
+    from ledgerlib.journal import Journal
+
+FROM_ENVIRONMENT = "env:"
+_INJECTED = "# Parameters\n"
+_PASSWORD = re.compile(r"^postgres(ql)?://([^/@]*:.*@|.*[?&]password=)", re.IGNORECASE)
+
+
+def read_parameters(namespace: dict[str, Any]) -> None:
+    """Refuse a parameter that the notebook does not have, and turn the others into text.
+
+    Call it with `globals()` after the parameters cell. Papermill only warns of a misspelt name,
+    and reads `-p ref 007` as the number 7.
+    """
+    cells: list[str] = namespace.get("In", [])
+    declared = {name for cell in cells if not cell.startswith(_INJECTED) for name in assigned(cell)}
+    given = [name for cell in cells if cell.startswith(_INJECTED) for name in assigned(cell)]
+    typed = dict(papermill_options().get("parameters", ())) if given else {}
+    for name in given:
+        if name.startswith("PAPERMILL_"):
+            continue
+        if name not in declared:
+            raise unknown("parameter", name, declared)
+        namespace[name] = typed.get(name, _as_text(namespace[name]))
+    # An unset shell variable must not turn a nightly run into a check of the sample.
+    if "source" in given and not namespace["source"].strip():
+        raise InputError("The parameter `source` is empty. Leave it out to use the sample.")
+
+
+def assigned(cell: str) -> list[str]:
+    """The names to which a cell gives a literal value."""
+    try:
+        statements = ast.parse(cell).body
+    except SyntaxError:
+        return []
+    targets = [
+        target
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        for target in getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    ]
+    return [target.id for target in targets if isinstance(target, ast.Name)]
+
+
+def papermill_options() -> dict[str, Any]:
+    """The arguments, as typed, of the `papermill` command that started this kernel, if one did.
+
+    Papermill tells a notebook neither the text of a `-p` value nor where its output goes.
+    """
+    # On Windows a launcher stands between the two processes.
+    for parent in psutil.Process().parents()[: 2 if os.name == "nt" else 1]:
+        words = parent.cmdline()
+        for position, word in enumerate(words[:3]):
+            if Path(word).stem == "papermill":
+                from papermill.cli import papermill
+
+                arguments = words[position + 1 :]
+                return dict(papermill.make_context("", arguments, resilient_parsing=True).params)
+    return {}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_as_text, value))
+    return "" if value is None else str(value)
+
+
+def is_on(name: str, value: object) -> bool:
+    """Read a yes-or-no parameter. Empty means no."""
+    answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    word = _as_text(value).strip().lower() or "no"
+    if word not in answers:
+        raise InputError(f"The parameter `{name}` must be true or false, not {value!r}.")
+    return answers[word]
+
+
+def sources(source: object) -> list[str]:
+    """The sources in a `source` parameter: one a line, with `env:NAME` read from the environment."""
+    found = []
+    for line in filter(str.strip, _as_text(source).splitlines()):
+        if _PASSWORD.match(line):
+            raise InputError(
+                "A password in `source` is saved with the notebook. Put the address in an "
+                'environment variable, and name that: source = "env:LEDGER_DATABASE"'
+            )
+        name = line.removeprefix(FROM_ENVIRONMENT)
+        if name != line and not os.environ.get(name):
+            raise InputError(f"`source` names the environment variable {name}, which is not set.")
+        found.append(line if name == line else os.environ[name])
+    return found
+
+
+def open_journal(
+    source: object = "",
+    config: str = "",
+    reducer: str = "",
+    engine: str = "",
+    sample: str = "journal",
+) -> "Journal":
+    """Load what the parameters name. With no source, load the bundled `sample` and say so."""
+    named = sources(source)
+    if not named:
+        show("This page shows the bundled sample, a simulated game. Set `source` to see your own.")
+    return ledgerlib.load(
+        *named or [SAMPLE / sample],
+        config=config or None,
+        reducer=reducer or None,
+        engine=engine or None,
+    )
+
+
+def is_live() -> bool:
+    """Whether someone is at the notebook to work its controls. Under papermill nobody is."""
+    kernel = getattr(get_ipython(), "kernel", None)  # type: ignore[no-untyped-call]
+    return kernel is not None and bool(kernel.get_parent()["content"].get("allow_stdin"))
