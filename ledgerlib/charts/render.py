@@ -119,7 +119,7 @@ def _dicts(tree: Any) -> Iterator[Spec]:
 
 
 def _inline_csv(data: Any) -> Any:
-    """Embed a frame of any length as typed CSV, which takes a fifth of JSON's room in a notebook."""
+    """Embed a frame of any length as typed CSV, which is far smaller in a notebook than JSON."""
     if not isinstance(data, pd.DataFrame):
         return alt.to_values(data)
     columns, types = {}, {}

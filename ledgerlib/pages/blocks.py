@@ -16,6 +16,7 @@ from IPython.display import display
 from ledgerlib.charts.style import exact
 
 MUTED = "opacity:0.75"
+TONES = {"pass": "#1a7f37", "warn": "#b07800", "fail": "#cf222e", "quiet": "#8c959f"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +52,17 @@ def note(text: str) -> Html:
 def heading(text: str, level: int = 3) -> Html:
     """A heading that depends on the data."""
     return Html(f"<h{level}>{escape(text)}</h{level}>", text)
+
+
+def banner(title: str, text: str, tone: str) -> Html:
+    """What the reader must see first, edged in one of the `TONES`."""
+    colour = TONES[tone]
+    markup = (
+        f'<div style="border:1px solid {colour};border-left:8px solid {colour};'
+        f'padding:10px 16px;margin:12px 0"><div style="font-size:1.5em;font-weight:bold;'
+        f'color:{colour}">{escape(title)}</div><div>{escape(text)}</div></div>'
+    )
+    return Html(markup, f"{title}. {text}")
 
 
 def table(frame: pd.DataFrame, caption: str = "", limit: int = 25) -> Html:

@@ -91,7 +91,7 @@ def is_on(name: str, value: object) -> bool:
 
 
 def sources(source: object) -> list[str]:
-    """The sources in a `source` parameter: one a line, with `env:NAME` read from the environment."""
+    """The sources in a `source` parameter: one a line; `env:NAME` is read from the environment."""
     found = []
     for line in filter(str.strip, _as_text(source).splitlines()):
         if _PASSWORD.match(line):

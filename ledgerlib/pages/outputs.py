@@ -1,0 +1,27 @@
+"""What a nightly run leaves behind: files that are whole or absent, and a failure to read."""
+
+import os
+from pathlib import Path
+
+from ledgerlib.errors import InputError
+
+FINDINGS = "findings.json"
+
+
+class LedgerFailed(Exception):
+    """The ledger has errors. Raised last, when every output is written, to fail the run."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython and papermill show this in place of a traceback.
+        return [str(self)]
+
+
+def replace(path: Path, content: bytes) -> None:
+    """Write a file so that a reader finds the old one or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

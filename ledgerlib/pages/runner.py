@@ -1,0 +1,140 @@
+"""`ledgerlib report`, `demo` and `init`: run notebooks into pages, or copy them out to edit."""
+
+import re
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from nbclient.exceptions import DeadKernelError
+from papermill.exceptions import PapermillExecutionError
+
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.pages import bundled, export, kernel
+from ledgerlib.pages.blocks import banner
+from ledgerlib.pages.outputs import FINDINGS, LedgerFailed, replace
+from ledgerlib.pages.parameters import FROM_ENVIRONMENT, assigned
+from ledgerlib.text import redact
+
+VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
+_UNFINISHED = "This run has not finished. It is still going, or it was killed."
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, str]) -> int:
+    """Run a notebook, by name or path, into `out` as NAME.ipynb and NAME.html.
+
+    Returns 0, or 1 where the ledger failed. Where it cannot run it raises InputError, and leaves
+    a page that says why in place of any earlier one.
+    """
+    path = _find(notebook)
+    page = out / f"{path.stem}.html"
+    _refuse_to_overwrite(page.with_suffix(".ipynb"), path)
+    _leave_notice(page, _UNFINISHED)
+    page.with_suffix(".ipynb").unlink(missing_ok=True)
+    try:
+        failure = _run(path, sources, page, parameters)
+    except InputError as error:
+        _leave_notice(page, f"This run could not be done. {error}")
+        raise
+    if failure:
+        print(failure, file=sys.stderr)
+    return 1 if failure else 0
+
+
+def demo(out: Path) -> list[Path]:
+    """Run every bundled notebook on the sample. Returns the pages."""
+    for name in bundled.notebooks():
+        report(name, [], out, {})
+    return [out / f"{name}.html" for name in bundled.notebooks()]
+
+
+def init(folder: Path) -> list[Path]:
+    """Copy the notebooks, the sample and a commented config. Returns the files that were new."""
+    originals = {folder / path.name: path for path in bundled.notebooks().values()}
+    originals[folder / "ledgerlib.toml"] = Path(__file__).with_name("ledgerlib.toml")
+    for path in sorted(bundled.SAMPLE.rglob("*")):
+        if path.is_file():
+            originals[folder / "sample" / path.relative_to(bundled.SAMPLE)] = path
+    new = [copy for copy in originals if not copy.exists() and not copy.is_symlink()]
+    for copy in new:
+        replace(copy, originals[copy].read_bytes())
+    return new
+
+
+def _find(notebook: str) -> Path:
+    if notebook in bundled.notebooks():
+        return bundled.notebooks()[notebook]
+    if notebook.endswith(".ipynb"):
+        return Path(notebook)
+    raise unknown("notebook", redact(notebook), bundled.notebooks())
+
+
+def _read(path: Path) -> Any:
+    try:
+        return nbformat.read(path, 4)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"{path} cannot be read as a notebook: {error}") from None
+
+
+def _refuse_to_overwrite(output: Path, notebook: Path) -> None:
+    if output.exists() and (
+        output.resolve() == notebook.resolve() or "papermill" not in _read(output).metadata
+    ):
+        raise InputError(f"The run would overwrite the notebook {output}. Give another --out.")
+
+
+def _leave_notice(page: Path, message: str) -> None:
+    notice = banner("No report", message, "fail")
+    replace(page, export.page(page.stem, notice.markup).encode())
+
+
+def _run(path: Path, sources: list[str], page: Path, given: dict[str, str]) -> str | None:
+    """Write the executed notebook and its page. Returns the message of a ledger that failed."""
+    cells = [c for c in _read(path).cells if "parameters" in c.metadata.get("tags", [])]
+    declared = {name for cell in cells for name in assigned(cell.source)}
+    values = {k: v for k, v in given.items() if k in declared or k not in VERIFY_OPTIONS}
+    if "out" in declared:
+        (page.parent / FINDINGS).unlink(missing_ok=True)
+        values |= {"out": str(page.parent), "page": str(page)}
+    lines, secrets = _hide_addresses([*sources, *given.get("source", "").splitlines()])
+    if lines:
+        values["source"] = "\n".join(lines)
+    for name in values.keys() - declared:
+        raise unknown("parameter", name, declared)
+
+    # Papermill saves as it goes, and a kill must not leave half a notebook in `out`.
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder, path.name)
+        failure = _execute(path, scratch, values, secrets)
+        executed = _read(scratch)
+        replace(page.with_suffix(".ipynb"), scratch.read_bytes())
+    replace(page, export.notebook_page(page.stem, executed).encode())
+    return failure
+
+
+def _hide_addresses(sources: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Swap each database address, which may hold a password, for an environment variable."""
+    secrets = {
+        f"LEDGERLIB_SOURCE_{n}": source for n, source in enumerate(sources) if "://" in source
+    }
+    names = {source: FROM_ENVIRONMENT + name for name, source in secrets.items()}
+    return [names.get(source, source) for source in sources], secrets
+
+
+def _execute(path: Path, to: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:
+    try:
+        kernel.execute(path, to, values, secrets)
+    except PapermillExecutionError as error:
+        if error.ename == LedgerFailed.__name__:
+            return str(error.evalue)
+        if error.ename == InputError.__name__:
+            raise InputError(error.evalue) from None
+        cause = _COLOUR_CODE.sub("", f"{error.ename}: {error.evalue}")
+        raise InputError(
+            f"{path.name} stopped in cell {error.exec_count}. {redact(cause)}"
+        ) from None
+    except (DeadKernelError, RuntimeError) as error:
+        raise InputError(f"The kernel of {path.name} died, perhaps for lack of memory.") from error
+    return None
