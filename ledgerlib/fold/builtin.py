@@ -11,7 +11,7 @@ from ledgerlib.fold.tables import Op, State, is_number
 RECEIVED, HELD, BOOKED = RESERVED = "_Received", "_Held", "_Booked"
 DAY = 86_400
 NAMES_LAST = 30 * DAY
-Rule = Callable[[State, Op, str], State | str]  # the string argument names the balance field
+Rule = Callable[[State, Op, str], State | str]  # the string names the op's field, or the balance
 
 
 def knows(state: State, tag: str, name: str) -> bool:
@@ -81,6 +81,7 @@ def _reserve(state: State, op: Op, balance: str) -> State | str:
     if op["Amount"] > state[balance]:
         return "insufficient"
     hold = {name: op[name] for name in ("To", "Amount", "At")}
+    hold |= {"Field": balance} if "Field" in op else {}
     state = _add(state, balance, -op["Amount"])
     return _with(state, HELD, state.get(HELD, {}) | {op["Tid"]: hold})
 
@@ -111,19 +112,19 @@ def _prune(state: State, op: Op, _: str) -> State | str:
     return "nothing_old" if kept == state.get(RECEIVED, {}) else _with(state, RECEIVED, kept)
 
 
-def _book(state: State, op: Op, _: str) -> State | str:
-    if _invalid(state, op, op["Field"]):
+def _book(state: State, op: Op, field: str) -> State | str:
+    if _invalid(state, op, field):
         return "invalid"
     if op["Rid"] in state.get(BOOKED, ()):
         return "already_booked"
     for rid, booking in state.get(BOOKED, {}).items():
         if not booking.get("Handing") and overdue(booking, op["At"]):
             state = _refund(state, rid)
-    if op["Amount"] > state[op["Field"]]:
+    if op["Amount"] > state[field]:
         return "insufficient"
     booking = {name: op[name] for name in ("Field", "Amount", "At")}
     booking |= {name: op[name] for name in ("Hold", "To") if name in op}
-    state = _add(state, op["Field"], -op["Amount"])
+    state = _add(state, field, -op["Amount"])
     return _with(state, BOOKED, state.get(BOOKED, {}) | {op["Rid"]: booking})
 
 
@@ -139,8 +140,8 @@ def _resolve(state: State, op: Op, _: str) -> State | str:
     return _refund(state, rid) if kind in ("__Free", "__Unhand") else _without(state, BOOKED, rid)
 
 
-def _bump(state: State, op: Op, _: str) -> State | str:
-    return "invalid" if _invalid(state, op, op["Field"]) else _add(state, op["Field"], op["Amount"])
+def _bump(state: State, op: Op, field: str) -> State | str:
+    return "invalid" if _invalid(state, op, field) else _add(state, field, op["Amount"])
 
 
 RULES: dict[str, Rule] = {
@@ -151,6 +152,6 @@ RULES: dict[str, Rule] = {
     "__TransferPrune": _prune,
     "__Book": _book,
     **dict.fromkeys(("__Take", "__Sent", "__Free", "__Unhand", "__Hand"), _resolve),
-    "__Given": lambda state, op, _: _receive(state, op, op["Field"], "g", op["Rid"]),
+    "__Given": lambda state, op, field: _receive(state, op, field, "g", op["Rid"]),
     "__Bump": _bump,
 }

@@ -182,7 +182,7 @@ class Store:
             return "no_balance"
         try:
             if op["Kind"] != "__Reset":
-                return RULES[op["Kind"]](state, op, self.balance or "")
+                return RULES[op["Kind"]](state, op, op.get("Field", self.balance))
             if not isinstance(op["State"], dict | list):
                 return "invalid"
             if op.get("Floor", 0) > len(self.migrations):
