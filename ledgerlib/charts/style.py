@@ -11,6 +11,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import render
+from ledgerlib.text import digits
 
 # Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.
 FAUCET = "#0072b2"
@@ -50,9 +51,7 @@ render.enable()
 
 def exact(amount: Any) -> str:
     """An amount to the last digit, with thousands separated; nothing for a missing one."""
-    if pd.isna(amount):
-        return ""
-    return f"{amount:,f}" if isinstance(amount, Decimal) else f"{amount:,}"
+    return "" if pd.isna(amount) else digits(Decimal(str(amount)), ",")
 
 
 def plottable(frame: pd.DataFrame, *amounts: str) -> pd.DataFrame:

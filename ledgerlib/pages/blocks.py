@@ -44,6 +44,12 @@ def show(*blocks: object) -> None:
             display(block)  # type: ignore[no-untyped-call]
 
 
+def joined(*blocks: Html | None) -> Html:
+    """Several blocks as one."""
+    present = [block for block in blocks if block]
+    return Html("".join(b.markup for b in present), "\n".join(b.text for b in present))
+
+
 def note(text: str) -> Html:
     """A sentence or two."""
     return Html(f"<p>{escape(text)}</p>", text)

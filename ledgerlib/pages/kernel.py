@@ -9,6 +9,8 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
+from ledgerlib import progress
+
 
 def execute(
     notebook: Path, output: Path, parameters: dict[str, str], secrets: dict[str, str]
@@ -19,18 +21,25 @@ def execute(
         @property
         def kernel_spec(self) -> KernelSpec:
             command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], language="python")
+            return KernelSpec(
+                argv=[*command, "--HistoryManager.enabled=False"],
+                language="python",
+                metadata={"supported_encryption": ["curve"]},
+            )
 
         async def start_kernel(self, **options: Any) -> None:
-            await super().start_kernel(**options | {"env": os.environ | secrets})
+            options |= {"env": os.environ | secrets, "transport_encryption": "auto"}
+            await super().start_kernel(**options)
 
+    progress.step(f"Running {notebook.name}")
     papermill.execute_notebook(
-        notebook,
+        # Papermill reads braces in a path as a template.
+        str(notebook).replace("{", "{{").replace("}", "}}"),
         output,
         parameters,
         kernel_name="python3",
         language="python",
         kernel_manager_class=ThisPython,
-        progress_bar=sys.stderr.isatty() and {"desc": notebook.stem, "leave": False},
+        progress_bar=False,
         request_save_on_cell_execute=False,
     )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ledgerlib.errors import InputError
 
-FINDINGS = "findings.json"
+# Tells a notebook where `ledgerlib report` will put its page.
+PAGE_VARIABLE = "LEDGERLIB_PAGE"
 
 
 class LedgerFailed(Exception):
@@ -25,3 +26,11 @@ def replace(path: Path, content: bytes) -> None:
         draft.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def remove(path: Path) -> None:
+    """Delete an earlier run's file, if there is one."""
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be replaced: {error.strerror}.") from None

@@ -13,7 +13,7 @@ from papermill.exceptions import PapermillExecutionError
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.pages import bundled, export, kernel
 from ledgerlib.pages.blocks import banner
-from ledgerlib.pages.outputs import FINDINGS, LedgerFailed, replace
+from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace
 from ledgerlib.pages.parameters import FROM_ENVIRONMENT, assigned
 from ledgerlib.text import redact
 
@@ -30,11 +30,14 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
     """
     path = _find(notebook)
     page = out / f"{path.stem}.html"
-    _refuse_to_overwrite(page.with_suffix(".ipynb"), path)
     _leave_notice(page, _UNFINISHED)
-    page.with_suffix(".ipynb").unlink(missing_ok=True)
     try:
-        failure = _run(path, sources, page, parameters)
+        declared = _declared(path)
+        if "findings_file" in declared:
+            remove(out / "findings.json")
+            parameters = {"findings_file": str(out / "findings.json")} | parameters
+        _remove_earlier_run(page.with_suffix(".ipynb"), path)
+        failure = _run(path, page, *_values(declared, sources, parameters))
     except InputError as error:
         _leave_notice(page, f"This run could not be done. {error}")
         raise
@@ -78,49 +81,49 @@ def _read(path: Path) -> Any:
         raise InputError(f"{path} cannot be read as a notebook: {error}") from None
 
 
-def _refuse_to_overwrite(output: Path, notebook: Path) -> None:
-    if output.exists() and (
-        output.resolve() == notebook.resolve() or "papermill" not in _read(output).metadata
-    ):
+def _declared(path: Path) -> set[str]:
+    cells = [c for c in _read(path).cells if "parameters" in c.metadata.get("tags", [])]
+    return {name for cell in cells for name in assigned(cell.source)}
+
+
+def _remove_earlier_run(output: Path, notebook: Path) -> None:
+    if output.exists() and (output.samefile(notebook) or "papermill" not in _read(output).metadata):
         raise InputError(f"The run would overwrite the notebook {output}. Give another --out.")
+    remove(output)
 
 
 def _leave_notice(page: Path, message: str) -> None:
     notice = banner("No report", message, "fail")
-    replace(page, export.page(page.stem, notice.markup).encode())
+    replace(page, export.page(page.stem, notice.markup).encode(errors="replace"))
 
 
-def _run(path: Path, sources: list[str], page: Path, given: dict[str, str]) -> str | None:
-    """Write the executed notebook and its page. Returns the message of a ledger that failed."""
-    cells = [c for c in _read(path).cells if "parameters" in c.metadata.get("tags", [])]
-    declared = {name for cell in cells for name in assigned(cell.source)}
+def _values(
+    declared: set[str], sources: list[str], given: dict[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The notebook's parameters, and the environment that keeps database passwords out of them."""
     values = {k: v for k, v in given.items() if k in declared or k not in VERIFY_OPTIONS}
-    if "out" in declared:
-        (page.parent / FINDINGS).unlink(missing_ok=True)
-        values |= {"out": str(page.parent), "page": str(page)}
-    lines, secrets = _hide_addresses([*sources, *given.get("source", "").splitlines()])
-    if lines:
+    sources = [*sources, *given.get("source", "").splitlines()]
+    hidden = {each: f"LEDGERLIB_SOURCE_{n}" for n, each in enumerate(sources) if "://" in each}
+    if sources:
+        lines = [FROM_ENVIRONMENT + hidden[each] if each in hidden else each for each in sources]
         values["source"] = "\n".join(lines)
-    for name in values.keys() - declared:
+    for name in sorted(values.keys() - declared):
         raise unknown("parameter", name, declared)
+    return values, {variable: address for address, variable in hidden.items()}
 
-    # Papermill saves as it goes, and a kill must not leave half a notebook in `out`.
+
+def _run(path: Path, page: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:
+    """Write the executed notebook and its page. Returns the message of a ledger that failed."""
     with TemporaryDirectory() as folder:
-        scratch = Path(folder, path.name)
-        failure = _execute(path, scratch, values, secrets)
-        executed = _read(scratch)
-        replace(page.with_suffix(".ipynb"), scratch.read_bytes())
-    replace(page, export.notebook_page(page.stem, executed).encode())
+        # Papermill saves as it goes, and a kill must not leave half a notebook in `out`.
+        executed = Path(folder, "executed.ipynb")
+        try:
+            failure = _execute(path, executed, values, secrets | {PAGE_VARIABLE: str(page)})
+        finally:
+            if executed.exists():
+                replace(page.with_suffix(".ipynb"), executed.read_bytes())
+        replace(page, export.notebook_page(page.stem, _read(executed)).encode(errors="replace"))
     return failure
-
-
-def _hide_addresses(sources: list[str]) -> tuple[list[str], dict[str, str]]:
-    """Swap each database address, which may hold a password, for an environment variable."""
-    secrets = {
-        f"LEDGERLIB_SOURCE_{n}": source for n, source in enumerate(sources) if "://" in source
-    }
-    names = {source: FROM_ENVIRONMENT + name for name, source in secrets.items()}
-    return [names.get(source, source) for source in sources], secrets
 
 
 def _execute(path: Path, to: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:

@@ -55,5 +55,5 @@ def test_tooltips_are_exact_and_axes_are_short():
 def test_names_stay_text():
     kinds = ["<script>x</script>", 'a,"b"', "007", "7", "true", "constructor", "back\\"]
     bundle = bars(one_day([*kinds, "bell\x07"]), unit='go\\"ld", "x": 1')
-    assert {*kinds, "bell "} <= set(texts(bundle, "text"))
+    assert {*kinds, "bell"} <= set(texts(bundle, "text"))
     assert len(texts(bundle, "title")) == 8

@@ -20,7 +20,7 @@ def test_a_table_is_exact_and_leaves_missing_values_blank():
             "id": ["007", None],
         }
     )
-    first = ["9,007,199,254,740,993", "1,200.50", "0.26", "2026-09-01", "007"]
+    first = ["9,007,199,254,740,993", "1,200.5", "0.26", "2026-09-01", "007"]
     assert cells(pages.table(frame)) == first + [""] * 5
 
 

@@ -1,0 +1,166 @@
+"""The sections of the `reconcile` notebook."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import ledgerlib
+from ledgerlib.charts import reconcile as charts
+from ledgerlib.charts.render import exact_decimals
+from ledgerlib.checks.report import Cause, Finding, Report
+from ledgerlib.checks.summary import _worst, headline
+from ledgerlib.errors import InputError
+from ledgerlib.pages import verdict as html
+from ledgerlib.pages.blocks import Html, heading, show, table
+from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace
+from ledgerlib.pages.parameters import (
+    is_live,
+    is_on,
+    open_journal,
+    papermill_options,
+    read_parameters,
+    sources,
+)
+from ledgerlib.sql import Queries
+from ledgerlib.text import count, printable
+
+sql = Queries(__file__)
+
+_POSTINGS = 12
+
+
+def run(given: dict[str, Any]) -> Report:
+    """Verify what the notebook's parameters name, and write `findings_file` if it is set."""
+    # First of all, so that no later failure leaves an earlier night's findings looking current.
+    if given["findings_file"]:
+        remove(Path(str(given["findings_file"])))
+    read_parameters(given)
+    options = {name: given[name] for name in ("only", "require")}
+    options["strict"] = is_on("strict", given["strict"])
+    complete = is_on("complete", given["complete"])
+    if given["archive"]:
+        if given["engine"] not in ("", "duckdb"):
+            raise InputError("An archive is kept with DuckDB. Leave out `engine` or `archive`.")
+        options |= {name: given[name] or None for name in ("archive", "config", "reducer")}
+        if not sources(given["source"]):
+            raise InputError("Set `source` to tonight's export, to add it to the archive.")
+        report = ledgerlib.nightly(*sources(given["source"]), complete=complete, **options)
+    elif complete:
+        raise InputError("`complete` compares an export with an archive. Set `archive` too.")
+    else:
+        journal = open_journal(*(given[name] for name in ("source", "config", "reducer", "engine")))
+        report = journal.verify(**options)
+    if given["findings_file"]:
+        replace(Path(given["findings_file"]), report.to_json().encode())
+    return report
+
+
+def verdict(report: Report) -> None:
+    """The verdict, and what it is a verdict on."""
+    span = report.journal.source.db.records(sql("span"))[0]
+    dates = (
+        span["first"] and f", from {span['first']:%Y-%m-%d} to {span['last']:%Y-%m-%d %H:%M} UTC"
+    )
+    show(
+        html.verdict(report), f"The journal has {count(span['postings'], 'posting')}{dates or ''}."
+    )
+
+
+def tonight(report: Report) -> None:
+    """With an archive: what is new, resolved and restated, and how the nights compare."""
+    if not report.memory:
+        return
+    show(heading("New since the last run", 2))
+    new = [cause for cause in report.causes() if _is_new(cause)]
+    show(_with_postings(report, new) if new else "No new finding.")
+    show(html.brief(report.memory.resolved, "Resolved"))
+    if report.memory.restated:
+        restated = pd.DataFrame(map(asdict, report.memory.restated))
+        show(table(restated, "Earlier days that late rows have restated"))
+    nights = pd.DataFrame(map(asdict, report.memory.nights))
+    show(
+        heading("Night by night", 2), charts.nightly_findings(nights), charts.nightly_volume(nights)
+    )
+
+
+def checks(report: Report) -> None:
+    show(html.checks(report))
+
+
+def findings(report: Report) -> None:
+    """The findings by cause. With an archive, those that `tonight` has not shown."""
+    causes = [cause for cause in report.causes() if not _is_new(cause)]
+    standing = [cause for cause in causes if _is_open(cause)]
+    if not report.findings:
+        show("No check found anything.")
+    elif report.memory:
+        show(heading("Standing from earlier runs"), None if standing else "None.")
+    if len(standing) > len(_worst(standing)):
+        show(charts.findings_by_check(report.to_frame()))
+    if standing:
+        show(_with_postings(report, standing))
+    show(html.brief([f for f in report.findings if f.acknowledged], "Acknowledged"))
+
+
+def flows(report: Report) -> None:
+    """Faucets and sinks over the whole journal: each asset's totals, and the busiest one's kinds."""
+    by_kind = report.journal.flows(by="all")
+    if by_kind.empty:
+        show("No value enters or leaves the game in this journal.")
+        return
+    # Amounts of different assets do not compare, so the busiest is the one with the most kinds.
+    ranked = by_kind.astype({"faucet": object, "sink": object}).groupby("asset")
+    with exact_decimals():
+        totals = ranked.agg(
+            kinds=("kind", "size"), faucets=("faucet", "sum"), sinks=("sink", "sum")
+        )
+        totals = totals.assign(net=totals["faucets"] - totals["sinks"]).reset_index()
+    totals = totals.sort_values(["kinds", "faucets"], ascending=False).drop(columns="kinds")
+    asset = totals["asset"].iloc[0]
+    show(charts.flows_by_kind(by_kind[by_kind["asset"] == asset], asset), table(totals, limit=8))
+
+
+def finish(report: Report, given: dict[str, Any]) -> None:
+    """Fail an unattended run on a failed ledger. The sample's planted faults fail nothing."""
+    if report.ok or not given["source"] or is_live():
+        return
+    notebook = given.get("PAPERMILL_OUTPUT_PATH") or papermill_options().get("output_path")
+    where = os.environ.get(PAGE_VARIABLE) or notebook
+    raise LedgerFailed(alarm(report, str(Path(where).absolute()) if where else "this notebook"))
+
+
+def alarm(report: Report, where: str) -> str:
+    """What someone reads at 3 am: the counts, the worst three causes, and where the rest is."""
+    lines = [headline(report)]
+    causes = list(filter(_is_open, report.causes()))
+    for place, cause in enumerate(causes[:3], 1):
+        finding = cause.finding
+        labels = ", ".join(filter(None, [finding.check, finding.status, f"id {finding.id}"]))
+        lines += [f"{place}. {finding.message} ({labels})", f"   Next: {finding.next_step}"]
+    if len(causes) > 3:
+        lines.append(f"And {count(len(causes) - 3, 'more cause')}, warnings included.")
+    return "\n".join(map(printable, [*lines, f"The report is in {where}"]))
+
+
+def _is_open(cause: Cause) -> bool:
+    return any(not f.acknowledged for f in [cause.finding, *cause.consequences])
+
+
+def _is_new(cause: Cause) -> bool:
+    return any(f.status == "new" for f in [cause.finding, *cause.consequences])
+
+
+def _with_postings(report: Report, causes: list[Cause]) -> Html:
+    refs = {cause.finding.ref for cause in _worst(causes)} - {None}
+    postings = report.journal.source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1))
+
+    def evidence(finding: Finding) -> Html | None:
+        rows = postings[postings["wanted"] == finding.ref].drop(columns="wanted")
+        caption = f"The first {_POSTINGS} postings" * (len(rows) > _POSTINGS)
+        shown = rows.head(_POSTINGS).dropna(axis="columns", how="all")
+        return table(shown, caption) if len(rows) else None
+
+    return html.causes(causes, evidence)

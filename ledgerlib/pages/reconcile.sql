@@ -1,0 +1,15 @@
+-- name: span
+select count(*) as postings, min(time) as first, max(time) as last from movements where not implied
+
+-- name: evidence
+-- The whole entries of some refs, so that a transfer's other half shows beside the faulty one.
+with wanted as (
+    select distinct ref as wanted, entry from movements where ref in ($refs)
+), numbered as (
+    select wanted, movements.*, row_number() over (partition by wanted order by seq, leg) as place
+    from movements join wanted on wanted.entry = movements.entry
+)
+select wanted, time, kind, coalesce(names.name, numbered.account) as account, asset, delta,
+    nullif(held, 0) as held, balance, case when implied then 'implied' else origin end as "row"
+from numbered left join names on names.account = numbered.account
+where place <= $most order by wanted, place

@@ -1,0 +1,107 @@
+"""Charts and text in Chromium, west of UTC and with no network."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from ledgerlib.pages import runner
+
+AWKWARD = "$5 or $6 \\(x\\) **bold** <img src=x>"
+CELL = f"""
+import altair as alt, pandas as pd
+from ledgerlib import pages
+from ledgerlib.charts import style
+
+days = pd.DataFrame({{"day": pd.date_range("2026-09-01", periods=9), "faucet": 9007199254740993}})
+chart = alt.Chart(style.plottable(days, "faucet")).mark_bar(size=30).encode(
+    style.time_x("day"), y="faucet:Q", tooltip=[style.day_tip("day"), style.amount_tip("faucet")]
+)
+pages.show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}), f"Live: {{pages.is_live()}}")
+"""
+
+
+@pytest.fixture(scope="module")
+def out(browser, tmp_path_factory, write_notebook):
+    folder = tmp_path_factory.mktemp("browser")
+    notebook = write_notebook(folder / "days.ipynb", 'source = ""', CELL)
+    assert runner.report(notebook, [], folder / "out", {}) == 0
+    return folder / "out"
+
+
+@pytest.fixture
+def lab(out, tmp_path):
+    """The address of a JupyterLab on loopback that shares no settings with the user's own."""
+    folders = ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"]
+    token = secrets.token_hex()
+    environment = os.environ | dict.fromkeys(folders, str(tmp_path)) | {"JUPYTER_TOKEN": token}
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    command += ["--port=0", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    command += ["--LabApp.news_url=None"]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    server = subprocess.Popen(command, cwd=out, env=environment, stderr=subprocess.DEVNULL)
+    try:
+        deadline = time.monotonic() + 120
+        while not (found := [p for p in tmp_path.glob("jpserver-*.json") if p.stat().st_size]):
+            assert server.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        yield json.loads(Path(found[0]).read_text())["url"], token
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def open_offline(browser, address, allowed, **options):
+    """A page that can reach only addresses under `allowed`, and the others that it asked for."""
+    page = browser.new_page(timezone_id="America/Los_Angeles", **options)
+    page.set_default_timeout(90_000)
+    refused = []
+
+    def refuse(route):
+        refused.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith(allowed), refuse)
+    page.goto(address)
+    return page, refused
+
+
+def test_the_page_shows_its_chart_with_scripts_off(browser, out):
+    address = (out / "days.html").as_uri()
+    page, refused = open_offline(browser, address, address, java_script_enabled=False)
+    bars = page.locator("figure .mark-rect path")
+    assert bars.count() == 9
+    assert bars.first.bounding_box()["height"] > 100
+    assert bars.first.text_content() == "Day: 1 Sep 2026\nFaucet: 9,007,199,254,740,993"
+    text = page.inner_text("main")
+    assert text.count(AWKWARD) == 2
+    assert "Live: False" in text
+    assert "import" not in text
+    assert refused == []
+
+
+def test_jupyterlab_draws_the_chart_saved_and_live(browser, lab):
+    url, token = lab
+    size = {"width": 1400, "height": 1400}
+    page, refused = open_offline(
+        browser, f"{url}lab/tree/days.ipynb?token={token}", url, viewport=size
+    )
+    # Until it has run a notebook itself, JupyterLab shows the saved image.
+    assert page.locator(".jp-RenderedImage img").bounding_box()["width"] > 600
+
+    page.get_by_text("| Idle").wait_for()
+    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.get_by_text("Live: True").wait_for()
+    page.locator(".vega-embed canvas").hover(position={"x": 165, "y": 150})
+    tooltip = page.locator("#vg-tooltip-element.visible").inner_text()
+    assert "1 Sep 2026" in tooltip
+    assert "9,007,199,254,740,993" in tooltip
+    assert "".join(page.locator(".jp-OutputArea").all_inner_texts()).count(AWKWARD) == 2
+    assert page.locator(".jp-OutputArea mjx-container").count() == 0
+    assert refused == []

@@ -1,0 +1,128 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+import ledgerlib
+from ledgerlib.charts import render
+from ledgerlib.checks.report import Finding
+from ledgerlib.errors import InputError
+from ledgerlib.pages import blocks, bundled, reconcile, runner
+
+DATA = Path(__file__).parents[2] / "data"
+FAULTY = str(DATA / "vixen" / "faulty" / "csv")
+LEGS = [
+    ("r1", "world/quest", -100),
+    ("r1", "ann", 100),
+    ("r2", "ann", -30),
+    ("r2", "world/shop", 30),
+]
+
+
+def journal_of(legs):
+    frame = pd.DataFrame(legs, columns=["ref", "account", "delta"])
+    return ledgerlib.load(frame.assign(asset="gold", kind=frame["ref"]))
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Call a section, and return the text of what it displays."""
+
+    def call(section, report):
+        displayed = []
+        monkeypatch.setattr(blocks, "display", displayed.append)
+        section(report)
+        markup = "".join(getattr(block, "markup", "<p>[chart]</p>") for block in displayed)
+        return BeautifulSoup(markup, "html.parser").get_text(" ")
+
+    return call
+
+
+def test_report_exits_as_verify_does_and_a_refusal_leaves_nothing_current(tmp_path, capsys):
+    assert runner.report("reconcile", [FAULTY], tmp_path, {"require": "balance-drift"}) == 1
+    assert f"The report is in {tmp_path / 'reconcile.html'}" in capsys.readouterr().err
+    expected = ledgerlib.load(FAULTY).verify()
+    assert json.loads((tmp_path / "findings.json").read_text()) == json.loads(expected.to_json())
+    page = BeautifulSoup((tmp_path / "reconcile.html").read_text(encoding="utf-8"), "html.parser")
+    assert page.text.index("Failed") < page.text.index("What was checked")
+    assert all(finding.message in page.text for finding in expected.findings[:3])
+    assert page.select("figure svg")
+    assert not page.select("script, link")
+
+    with pytest.raises(InputError, match="no-such-export"):
+        runner.report("reconcile", [str(tmp_path / "no-such-export")], tmp_path, {})
+    assert not (tmp_path / "findings.json").exists()
+    for name in ("reconcile.html", "reconcile.ipynb"):
+        assert "Failed: the ledger" not in (tmp_path / name).read_text(encoding="utf-8")
+
+
+def test_a_clean_export_passes(tmp_path):
+    assert runner.report("reconcile", [str(DATA / "vixen/clean/parquet")], tmp_path, {}) == 0
+    assert "Passed" in (tmp_path / "reconcile.html").read_text(encoding="utf-8")
+
+
+def test_plain_papermill_fails_last_with_the_worst_causes(tmp_path):
+    output = tmp_path / "tonight.ipynb"
+    command = [sys.executable, "-m", "papermill", bundled.notebooks()["reconcile"], output]
+    done = subprocess.run([*command, "-p", "source", FAULTY], capture_output=True, encoding="utf-8")
+    assert done.returncode == 1
+    ending = done.stderr[done.stderr.rindex("FAIL: ") :].strip().splitlines()
+    assert re.match(r"FAIL: \d+ errors from \d+ causes", ending[0])
+    assert "Famund 5,130" in ending[1]
+    assert sum(line.startswith("   Next: ") for line in ending) == 3
+    assert ending[-1] == f"The report is in {output}"
+    *_, flows, last = (c for c in nbformat.read(output, 4).cells if c.cell_type == "code")
+    assert {"image/png", render.VEGA_LITE} <= set(flows.outputs[0].data)
+    assert last.outputs[0].ename == "LedgerFailed"
+
+
+def test_a_finding_shows_its_postings_as_text(shown):
+    report = journal_of([*LEGS, ("<i>r3", "<b>bo", 1200), ("<i>r3", "ann", -7)]).verify()
+    text = shown(reconcile.findings, report)
+    assert "<i>r3 sum to +1,193" in text
+    assert "<b>bo gold 1,200" in text
+    assert "ann gold -7" in text
+
+
+def test_a_healthy_journal_says_so_and_shows_its_flows(shown):
+    report = journal_of(LEGS).verify()
+    assert "Passed: the ledger adds up" in shown(reconcile.verdict, report)
+    assert shown(reconcile.findings, report) == "No check found anything."
+    assert shown(reconcile.tonight, report) == ""
+    assert shown(reconcile.flows, report).endswith("gold 100 30 70")
+
+
+def test_skipped_checks_give_their_reason_and_never_read_as_a_pass(shown):
+    report = journal_of(LEGS).verify(only="bad-hold")
+    assert "Nothing could be checked" in shown(reconcile.verdict, report)
+    assert report.checks[0].reason in shown(reconcile.checks, report)
+
+
+def test_a_flood_of_one_check_stays_short_and_hides_no_other(shown):
+    report = journal_of(LEGS).verify()
+    flood = (Finding(str(n), "unbalanced", "error", "Off.", found=5) for n in range(100_000))
+    report.findings = [*flood, Finding("x", "stuck", "warning", "A lone warning.")]
+    text = shown(reconcile.findings, report)
+    assert "A lone warning." in text
+    assert "99,976 more causes" in text
+    assert len(text) < 5000
+    assert len(report._repr_html_()) < 30_000
+
+
+@pytest.mark.parametrize("name", bundled.notebooks())
+def test_a_bundled_notebook_is_saved_small_with_its_outputs(name):
+    path = bundled.notebooks()[name]
+    assert path.stat().st_size < 1_000_000
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert cells[0].metadata.tags == ["parameters"]
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert {output.output_type for output in outputs} <= {"display_data", "execute_result"}
+    charts = [output.data for output in outputs if render.VEGA_LITE in output.data]
+    assert charts
+    assert all("image/png" in chart for chart in charts)
