@@ -1,0 +1,42 @@
+"""Verify, chart and investigate a game's economy from its journal exports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ledgerlib.checks.report import Finding, Report
+from ledgerlib.errors import InputError
+from ledgerlib.journal import Journal, load
+
+if TYPE_CHECKING:
+    from ledgerlib.archive.nightly import acknowledge, nightly
+    from ledgerlib.economy.simulator import simulate
+    from ledgerlib.fold.ledger import Ledger
+    from ledgerlib.fold.store import Store
+
+__all__ = [
+    "Finding",
+    "InputError",
+    "Journal",
+    "Ledger",
+    "Report",
+    "Store",
+    "acknowledge",
+    "load",
+    "nightly",
+    "simulate",
+]
+
+# Imported on first use, because start-up is most of a small `verify`.
+_HOMES = {
+    "Ledger": "fold.ledger",
+    "Store": "fold.store",
+    "acknowledge": "archive.nightly",
+    "nightly": "archive.nightly",
+    "simulate": "economy.simulator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ledgerlib' has no attribute {name!r}")
+    return getattr(import_module(f"ledgerlib.{_HOMES[name]}"), name)

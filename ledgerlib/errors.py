@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(Exception):
     """The work could not be done with this input. The message says why and what to change."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython and papermill show in place of a traceback."""
+        return [str(self)]
+
 
 def unknown(what: str, given: str, valid: Iterable[str]) -> InputError:
     """Refuse a name, offering the nearest valid one, and all of them where they are few."""

@@ -1,0 +1,3 @@
+from ledgerlib.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The checks. `catalogue` lists them, and `run` runs them."""

@@ -1,0 +1,182 @@
+"""Every check, in the order of the report."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from ledgerlib.checks import outliers, oversupply, parcels, twins
+from ledgerlib.checks.scope import Scope
+from ledgerlib.errors import unknown
+from ledgerlib.sources.system import Probe
+from ledgerlib.sql import Queries, Raw
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    severity: Severity
+    unit: str  # what `examined` counts
+    idle: str  # why it is skipped when there was nothing to examine
+    next_step: str
+    probes: Callable[[Scope], list[Probe]] = lambda _: []
+
+
+def _query(check: str, name: str = "offending", **values: object) -> str:
+    return Queries(__file__, check.replace("-", "_"))(name, **values)
+
+
+def _unbalanced(scope: Scope) -> list[Probe]:
+    probes = [Probe(_query("unbalanced", rows=scope.entries), scope.examined("entries"))]
+    if scope.db.has("lone_halves"):
+        probes.append(Probe(_query("unbalanced", "lost_halves", halves=scope.halves), 0))
+    return probes
+
+
+def _repeated_ref(scope: Scope) -> list[Probe]:
+    return [Probe(_query("repeated-ref", rows=scope.refs), scope.examined("refs"))]
+
+
+def _balance_drift(scope: Scope) -> list[Probe]:
+    if not scope.has_statements:
+        return []
+    return [Probe(_query("balance-drift", drift=scope.drift), scope.examined("compared"))]
+
+
+def _broken_chain(scope: Scope) -> list[Probe]:
+    return [Probe(_query("broken-chain", replayed=scope.replayed), scope.examined("stated_rows"))]
+
+
+def _overdraft(scope: Scope) -> list[Probe]:
+    pooled = Probe(_query("overdraft", replayed=scope.replayed), scope.examined("guarded"))
+    return [pooled, *parcels.overdrawn(scope)]
+
+
+def _bad_hold(scope: Scope) -> list[Probe]:
+    if scope.source.probes.get("bad-hold"):
+        _ = scope.drift  # the sources' probes read `lagging`, which comes with it
+    return []
+
+
+def _missing_link(scope: Scope) -> list[Probe]:
+    if "related_ref" not in scope.given or not scope.from_zero:
+        return []
+    lone = Raw(
+        "select seq from lone_halves" if scope.db.has("lone_halves") else "select 0 where false"
+    )
+    return [Probe(_query("missing-link", lone=lone), _query("missing-link", "examined"))]
+
+
+def _stale_epoch(scope: Scope) -> list[Probe]:
+    if "epoch" not in scope.given:
+        return []
+    return [Probe(_query("stale-epoch"), _query("stale-epoch", "examined"))]
+
+
+def _export_skew(scope: Scope) -> list[Probe]:
+    if not scope.has_statements:
+        return []
+    return [Probe(_query("export-skew", drift=scope.drift), scope.examined("compared"))]
+
+
+def _missing_partner(scope: Scope) -> list[Probe]:
+    probes = [Probe(_query("missing-partner", "purged"), "select count(*) from purged")]
+    if scope.db.has("lone_halves"):
+        halves = _query("missing-partner", halves=scope.halves)
+        probes.append(Probe(halves, _query("missing-partner", "examined")))
+    return probes
+
+
+CHECKS = (
+    Check(
+        "unbalanced", "error", "entry", "no entry has legs that were recorded separately",
+        "Compare the entry's rows with the game's database, and restore the lost or edited leg.",
+        _unbalanced,
+    ),
+    Check(
+        "repeated-ref", "error", "ref", "there are no refs",
+        "Trace the excess and reverse the second application; then find what let the ref in twice.",
+        _repeated_ref,
+    ),
+    Check(
+        "balance-drift", "error", "holding",
+        "the export has no table of balances, or no opening balances to replay from",
+        "Find what wrote to the balance table outside the journal, and correct that row.",
+        _balance_drift,
+    ),
+    Check(
+        "broken-chain", "error", "row", "the rows state no running balance",
+        "Look between the two rows for one that is missing or edited.",
+        _broken_chain,
+    ),
+    Check(
+        "overdraft", "error", "holding", "no holder or escrow has a known opening balance",
+        "See what was paid out that was not there, and whether it was released or spent twice.",
+        _overdraft,
+    ),
+    Check(
+        "bad-hold", "error", "hold", "there are no holds",
+        "Decide which settlement is the true one, and correct the other or the hold's status.",
+        _bad_hold,
+    ),
+    Check(
+        "missing-link", "error", "link", "nothing refers to another row that must be present",
+        "Look for the absent rows in the game's database: the export or the write lost them.",
+        _missing_link,
+    ),
+    Check(
+        "stale-epoch", "error", "write", "the journal keeps no lease epochs",
+        "Find the server that wrote after losing its lease, and review what it wrote.",
+        _stale_epoch,
+    ),
+    Check(
+        "rewritten-history", "error", "row", "no row came in more than one export",
+        "Find who changed the row. History should be corrected by a new entry.",
+    ),
+    Check(
+        "oversupply", "error", "asset", "the config has no [caps] for these assets",
+        "Follow the item's custody to see which copy is the false one.",
+        oversupply.probes,
+    ),
+    Check(
+        "stuck", "warning", "parcel", "there are no holds, transfers or paired parcels",
+        "Settle or release it, or raise the limit under [checks] if this age is normal.",
+        parcels.stuck,
+    ),
+    Check(
+        "export-skew", "warning", "holding", "there is no table of balances to compare",
+        "Export all the tables in one transaction.",
+        _export_skew,
+    ),
+    Check(
+        "missing-partner", "warning", "transfer", "no entry is stored as separate halves",
+        "Confirm that the other side was purged or erased on purpose.",
+        _missing_partner,
+    ),
+    Check(
+        "record-health", "warning", "record", "there are no Roblox records",
+        "Fix the reducer or the op that keeps the record from compacting or being stored.",
+    ),
+    Check(
+        "retry-twin", "warning", "entry", "no entry has a time",
+        "Check whether the caller makes a new ref when it retries.",
+        twins.probes,
+    ),
+    Check(
+        "outlier", "warning", "faucet entry", "no faucet has enough history to judge by",
+        "Look at the first bad op and at what changed just before it.",
+        outliers.probes,
+    ),
+)  # fmt: skip
+
+BY_NAME = {check.name: check for check in CHECKS}
+
+
+def named(names: str | Iterable[str] | None) -> set[str]:
+    """Check names from a list or from comma-separated text."""
+    listed = names.split(",") if isinstance(names, str) else names or ()
+    wanted = {name.strip() for name in listed} - {""}
+    for name in sorted(wanted - set(BY_NAME)):
+        raise unknown("check", name, BY_NAME)
+    return wanted

@@ -1,0 +1,134 @@
+"""Group findings by cause, so that one edited row reads as one problem with its consequences."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from ledgerlib.checks.report import Finding
+
+# How far an entry's legs may lie from each other among other entries' rows.
+_INTERLEAVING = 200
+
+
+def link(findings: Sequence[Finding]) -> None:
+    """Set each finding's `cause` to the first finding in the line that explains it."""
+    index = _Index(findings)
+    roots: dict[str, str] = {}
+    explainers = {
+        "unbalanced": index.same_row,
+        "bad-hold": index.same_row,
+        "missing-partner": index.same_row,
+        "retry-twin": index.same_row,
+        "outlier": index.same_row,
+        "broken-chain": index.behind_break,
+        "balance-drift": index.behind_drift,
+        "overdraft": index.behind_overdraft,
+        "oversupply": index.behind_oversupply,
+    }
+    for check, explain in explainers.items():
+        for finding in index.by_check[check]:
+            if cause := next((each for each in explain(finding) if each is not finding), None):
+                root = roots.get(cause.id, cause.id)
+                if root != finding.id:
+                    finding.cause = roots[finding.id] = root
+
+
+class _Index:
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.by_check: dict[str, list[Finding]] = defaultdict(list)
+        self._found: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)
+        for finding in sorted(findings, key=_seq):
+            self.by_check[finding.check].append(finding)
+            if finding.severity == "error":
+                for key in self._keys(finding):
+                    self._found[finding.check, *key].append(finding)
+
+    @staticmethod
+    def _keys(finding: Finding) -> Iterator[tuple[Any, ...]]:
+        facts = finding.facts
+        yield from (("ref", ref) for ref in {finding.ref, *facts.get("refs", ())} - {None})
+        yield ("gap", finding.asset, _gap(finding))
+        yield ("asset", finding.asset)
+        for account in {finding.account, *facts.get("accounts", ())}:
+            yield ("holding", account, finding.asset)
+            yield ("holding", account, finding.asset, _gap(finding))
+
+    def _get(self, check: str, *key: Any) -> Sequence[Finding]:
+        return self._found.get((check, *key), ())
+
+    def same_row(self, finding: Finding) -> Iterator[Finding]:
+        for ref in sorted({finding.ref, *finding.facts.get("refs", ())} - {None}):
+            yield from self._get("rewritten-history", "ref", ref)
+            yield from self._get("repeated-ref", "ref", ref)
+            if finding.severity == "warning":
+                yield from self._get("unbalanced", "ref", ref)
+
+    def behind_break(self, finding: Finding) -> Iterator[Finding]:
+        holding, gap = (finding.account, finding.asset), _gap(finding)
+        previous = finding.facts.get("previous_seq")
+        yield from (f for f in self._get("unbalanced", "ref", finding.ref) if _gap(f) == gap)
+        yield from self.same_row(finding)
+        # An edited balance breaks the chain going in, and again coming out.
+        undone = self._get("broken-chain", "holding", *holding, -gap)
+        yield from _between(undone, previous, previous or 0)
+        # A lost leg shows at the holding's next row, and a lost entry at each of its holdings'.
+        since = None if previous is None else previous - _INTERLEAVING
+        unbalanced = self._get("unbalanced", "gap", finding.asset, gap)
+        yield from _between(unbalanced, since, _seq(finding) + _INTERLEAVING)
+        keys = self._get("missing-link", "holding", finding.account, None)
+        yield from _between(keys, previous, _seq(finding))
+        partners = self._get("broken-chain", "gap", finding.asset, -gap)
+        yield from (
+            other
+            for other in _between(partners, previous, _seq(finding) - 1)
+            if other.account != finding.account
+        )
+
+    def behind_drift(self, finding: Finding) -> Iterator[Finding]:
+        holding, gap = (finding.account, finding.asset), _gap(finding)
+        breaks = self._get("broken-chain", "holding", *holding)
+        if breaks and sum(map(_gap, breaks)) == gap:
+            yield from chain(self._get("broken-chain", "holding", *holding, gap), breaks)
+        if gap:
+            yield from self._get("unbalanced", "holding", *holding, gap)
+            yield from self._get("repeated-ref", "holding", *holding, gap)
+            yield from self._get("repeated-ref", "holding", *holding, -gap)
+            # A holding's last leg, once lost, breaks no chain.
+            lost = self._get("unbalanced", "gap", finding.asset, gap)
+            yield from _between(lost, finding.seq, None)
+        yield from self._get("rewritten-history", "holding", *holding)
+        yield from self._get("bad-hold", "holding", *holding)
+
+    def behind_overdraft(self, finding: Finding) -> Iterator[Finding]:
+        holding = (finding.account, finding.asset)
+        yield from self.same_row(finding)
+        if finding.facts.get("stated_too"):
+            return
+        for check in ("broken-chain", "repeated-ref", "bad-hold", "unbalanced"):
+            earlier = _between(self._get(check, "holding", *holding), None, _seq(finding))
+            yield from (f for f in earlier if check == "bad-hold" or _gap(f) > 0)
+        yield from (f for f in self._get("balance-drift", "holding", *holding) if _gap(f) > 0)
+
+    def behind_oversupply(self, finding: Finding) -> Iterator[Finding]:
+        for check in ("repeated-ref", "unbalanced", "balance-drift", "overdraft"):
+            yield from self._get(check, "asset", finding.asset)
+
+
+def _seq(finding: Finding) -> int:
+    return finding.seq or 0
+
+
+def _gap(finding: Finding) -> Any:
+    """How far above the replay this finding would leave a stated balance."""
+    if finding.check == "unbalanced":
+        return -(finding.found or 0)
+    return finding.facts.get("gap") or -(finding.facts.get("excess") or 0)
+
+
+def _between(findings: Sequence[Finding], low: int | None, high: int | None) -> Iterator[Finding]:
+    for at in range(0 if low is None else bisect_left(findings, low, key=_seq), len(findings)):
+        if high is not None and _seq(findings[at]) > high:
+            return
+        yield findings[at]

@@ -1,0 +1,15 @@
+-- name: offending
+select case when delta > 0 then '{account} received {size} {asset} under {ref}'
+        else '{account} sent {size} {asset} under {ref}' end
+        || ', but the other half is gone, as after a purge.' as message,
+    ref, account, asset, 0 as expected, delta as found, abs(delta) as size, seq, time,
+    [origin] as "rows"
+from $halves where short_account is null
+
+-- name: examined
+select count(distinct entry) from recorded_legs
+where paired or seq in (select seq from lone_halves)
+
+-- name: purged
+select '{account} is wholly absent from the latest export, as after a purge.' as message, account
+from purged

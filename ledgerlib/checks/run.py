@@ -1,0 +1,76 @@
+"""Run the checks on a source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from ledgerlib import progress
+from ledgerlib.checks import causes, wording
+from ledgerlib.checks.catalogue import CHECKS, Check
+from ledgerlib.checks.report import CheckResult, Finding
+from ledgerlib.checks.scope import Scope
+from ledgerlib.errors import InputError
+from ledgerlib.sources.system import Source
+
+if TYPE_CHECKING:
+    from ledgerlib.checks.screen import Suspects
+
+# Below this many rows the exact queries take less time than importing numpy.
+FEWEST_SCREENED_ROWS = 60_000
+
+
+def run_checks(
+    source: Source, only: Collection[str], screen: Callable[[Scope], Suspects] | None = None
+) -> tuple[list[CheckResult], list[Finding]]:
+    """The checks named in `only`, or all, and their findings grouped by cause."""
+    db = source.db
+    if not screen and db.local and db.value("select count(*) from legs") >= FEWEST_SCREENED_ROWS:
+        from ledgerlib.checks.screen import screen_all as screen
+    scope = Scope(source, screen)
+
+    @cache
+    def names() -> dict[str, str]:
+        return dict(db.rows("select account, name from names"))
+
+    results, findings = [], []
+    for check in CHECKS:
+        # Skew stands in for drift, so it is reported whenever drift was asked for.
+        stands_in = check.name == "export-skew" and "balance-drift" in only
+        if only and check.name not in only and not stands_in:
+            continue
+        progress.step(f"Checking {check.name}")
+        shared = [] if check.name in source.skipped else check.probes(scope)
+        probes = [*shared, *source.probes.get(check.name, ())]
+        records = [
+            row for probe in probes if probe.offending for row in db.records(probe.offending)
+        ]
+        counts = [probe.examined for probe in probes]
+        examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
+        found = wording.findings(check, records, names()) if records else []
+        if found or not only or check.name in only:
+            results.append(_result(check, int(examined), found, source))
+            findings += found
+    causes.link(findings)
+    return results, findings
+
+
+def status_of(findings: Sequence[Finding]) -> Literal["passed", "warned", "failed"]:
+    if any(finding.severity == "error" and not finding.acknowledged for finding in findings):
+        return "failed"
+    return "warned" if findings else "passed"
+
+
+def refuse_skipped(results: Sequence[CheckResult], required: Collection[str]) -> None:
+    for result in results:
+        if result.check in required and result.status == "skipped":
+            raise InputError(f"{result.check} is required, but was skipped: {result.reason}.")
+
+
+def _result(check: Check, examined: int, found: list[Finding], source: Source) -> CheckResult:
+    if not examined and not found:
+        reason = source.skipped.get(check.name, check.idle)
+        return CheckResult(check.name, "skipped", 0, 0, reason, check.unit)
+    examined = max(examined, 1)
+    return CheckResult(check.name, status_of(found), examined, len(found), None, check.unit)

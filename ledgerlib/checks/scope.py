@@ -1,0 +1,89 @@
+"""The rows that the checks look at: all of them, or the groups that a screen could not clear."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ledgerlib.checks import skew
+from ledgerlib.sources.system import Source
+from ledgerlib.sql import Queries, Raw
+
+if TYPE_CHECKING:
+    from ledgerlib.checks.screen import Suspects
+
+sql = Queries(__file__)
+
+
+class Scope:
+    """Each property is the name of a relation, made when a check first asks for it."""
+
+    def __init__(self, source: Source, screen: Callable[[Scope], Suspects] | None = None) -> None:
+        self.source = source
+        self.db = source.db
+        self.config = source.config
+        self.from_zero = source.opening == "zero"
+        self.given = source.db.columns("legs")
+        self.has_statements = source.has_statements
+        self._screen = screen
+
+    @cached_property
+    def suspects(self) -> Suspects | None:
+        return self._screen(self) if self._screen else None
+
+    @cached_property
+    def has_escrow(self) -> bool:
+        if self.suspects:
+            return self.suspects.has_escrow
+        return bool(self.db.rows("select 1 from movements where class = 'escrow' limit 1"))
+
+    @cached_property
+    def states_world(self) -> bool:
+        """Whether the table of balances covers world accounts too, and can be held to them."""
+        return all(self.db.rows(sql(query)) for query in ("world_statement", "world_leg"))
+
+    @cached_property
+    def entries(self) -> Raw:
+        return self._narrowed("entries", "recorded_legs", self.source.entry_key)
+
+    @cached_property
+    def refs(self) -> Raw:
+        return self._narrowed("refs", "recorded_legs", self.source.ref_key)
+
+    @cached_property
+    def replayed(self) -> Raw:
+        """Each holding's rows with their running balance."""
+        rows = self._narrowed("holdings", "recorded_legs", "account, asset")
+        self.db.table("replayed", sql("replayed", rows=rows, from_zero=self.from_zero))
+        return Raw("replayed")
+
+    @cached_property
+    def drift(self) -> Raw:
+        """The holdings that differ from the stated, less the rows in `lagging`, which it makes."""
+        stated = self._narrowed("holdings", "statements", "account, asset")
+        values = {"from_zero": self.from_zero, "states_world": self.states_world}
+        gaps = sql("gaps", replayed=self.replayed, stated=stated, **values)
+        self.db.table("gaps", gaps if self.has_statements else f"select * from ({gaps}) limit 0")
+        skew.find_lagging(self.db, self.states_world)
+        self.db.table("drift", sql("drift", states_world=self.states_world))
+        return Raw("drift")
+
+    @cached_property
+    def halves(self) -> Raw:
+        """The lone halves, each with the holding, if any, that drifts by just its missing leg."""
+        self.db.table("halves", sql("halves", drift=self.drift))
+        return Raw("halves")
+
+    def examined(self, what: str) -> int | str:
+        """A count from the screen, or else the query for it."""
+        if self.suspects:
+            return self.suspects.examined[what]
+        if what in ("compared", "guarded", "stated_rows"):
+            _ = self.replayed
+        return sql(what, from_zero=self.from_zero, states_world=self.states_world)
+
+    def _narrowed(self, groups: str, relation: str, key: str) -> Raw:
+        if not self.suspects:
+            return Raw(relation)
+        return self.suspects.narrowed(self.db, groups, relation, key)

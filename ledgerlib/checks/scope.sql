@@ -1,0 +1,95 @@
+-- name: world_statement
+select 1 from statements where class <> 'holder' limit 1
+
+-- name: world_leg
+select 1 from movements where class <> 'holder' and not implied limit 1
+
+-- name: replayed
+-- `excess` is how far a row's stated balance is from the sum so far. On a whole chain it never
+-- changes, and the first is the opening balance.
+with summed as (
+    select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance,
+        implied, origin,
+        sum(delta) over so_far as moved, sum(held) over so_far as set_aside,
+        coalesce(lead(entry) over in_order = entry, false) as mid_entry
+    from $rows
+    window in_order as (partition by account, asset order by seq, leg),
+        so_far as (partition by account, asset order by seq, leg rows unbounded preceding)
+), chained as (
+    select *, balance - moved as excess,
+        lag(balance - moved ignore nulls) over in_order as previous_excess,
+        lag(case when balance is not null then seq end ignore nulls) over in_order as previous_seq,
+        case when $from_zero then 0 else first_value(balance - moved ignore nulls) over (
+            partition by account, asset order by seq, leg
+            rows between unbounded preceding and unbounded following
+        ) end as opening
+    from summed
+    window in_order as (partition by account, asset order by seq, leg)
+)
+select *, opening + moved as running from chained
+
+-- name: gaps
+with totals as (
+    select account, asset, min(class) as class, max(opening) + sum(delta) as total,
+        sum(held) as set_aside, max(seq) as seq, max_by(time, seq) as time,
+        max_by(origin, seq) as last_origin
+    from $replayed group by account, asset
+), stated as (
+    select account, asset, min(class) as class, balance, held, min(origin) as origin
+    from $stated group by account, asset, balance, held
+), compared as (
+    select account, asset, coalesce(totals.class, stated.class) as class, seq, time, last_origin,
+        origin, coalesce(balance, 0) as balance, coalesce(held, 0) as held,
+        coalesce(balance, 0) - coalesce(total, 0) as gap,
+        coalesce(held, 0) - coalesce(set_aside, 0) as held_gap
+    from totals full join stated using (account, asset)
+    where $from_zero or total is not null
+)
+select * from compared
+where (gap <> 0 or held_gap <> 0) and (class = 'holder' or ($states_world and class <> 'unseen'))
+    and account not in (select account from purged)
+
+-- name: drift
+with behind as (
+    select account, asset, sum(delta) as delta, sum(held) as held from lagging
+    where class = 'holder' or $states_world group by account, asset
+)
+select gaps.* replace (
+    gap + coalesce(behind.delta, 0) as gap, held_gap + coalesce(behind.held, 0) as held_gap
+)
+from gaps left join behind on behind.account = gaps.account and behind.asset = gaps.asset
+where gap + coalesce(behind.delta, 0) <> 0 or held_gap + coalesce(behind.held, 0) <> 0
+
+-- name: halves
+with lone as (
+    select *, row_number() over (partition by asset, delta order by seq desc) as nth
+    from lone_halves
+), short as (
+    select account, asset, gap, row_number() over (partition by asset, gap order by account) as nth
+    from $drift where held_gap = 0
+)
+select lone.*, short.account as short_account
+from lone left join short on short.asset = lone.asset and gap = -delta and short.nth = lone.nth
+
+-- name: entries
+select count(distinct entry) from recorded_legs where paired
+
+-- name: refs
+select count(distinct ref) from recorded_legs
+
+-- name: stated_rows
+select count(balance) from replayed
+
+-- name: guarded
+select count(*) from (
+    select distinct account, asset from replayed
+    where class in ('holder', 'escrow') and opening is not null
+) as holdings
+
+-- name: compared
+select count(*) from (
+    select account, asset, class from replayed where opening is not null
+    union
+    select account, asset, class from statements where $from_zero
+) as holdings
+where class = 'holder' or ($states_world and class <> 'unseen')

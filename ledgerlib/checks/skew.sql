@@ -1,0 +1,34 @@
+-- name: best_cut
+-- The latest row just before which most of the drifting holdings agreed with the stated.
+with turns as (
+    select replayed.seq, recorded,
+        cast(running - delta = gaps.balance and set_aside - replayed.held = gaps.held as integer)
+            - cast(running = gaps.balance and set_aside = gaps.held as integer) as turn
+    from replayed join gaps on gaps.account = replayed.account and gaps.asset = replayed.asset
+), agreeing as (
+    select seq, recorded, sum(turn) over (order by seq desc) as holdings from turns where turn <> 0
+)
+select seq, recorded from agreeing where holdings * 3 >= (select count(*) from gaps)
+order by holdings desc, seq desc limit 1
+
+-- name: gaps
+select account, asset, gap, held_gap from gaps
+
+-- name: first_near
+select min(seq) from recorded_legs where seq = $cut or recorded >= $earliest
+
+-- name: tail
+select seq, entry, account, asset, delta, held,
+    seq >= $cut and coalesce(recorded > $latest, true) as must_lag
+from recorded_legs where seq >= $first and (class = 'holder' or ($states_world and not implied))
+    and account not in (select account from purged)
+
+-- name: holdings_after
+select count(*) from (
+    select account, asset from (select * from ($tail) as tail where must_lag limit $enough) as some_rows
+    group by account, asset having sum(delta) <> 0
+) as holdings
+
+-- name: lagging
+select seq, entry, time, recorded, account, asset, class, delta, held, origin
+from recorded_legs where $chosen

@@ -1,0 +1,204 @@
+"""The `ledgerlib` command: parse, call, print."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import ledgerlib
+from ledgerlib import output, progress
+from ledgerlib.economy.flows import PERIODS
+from ledgerlib.errors import InputError
+from ledgerlib.journal import Journal
+from ledgerlib.text import printable, redact
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Options = argparse.Namespace
+
+_COULD_NOT_RUN = 2
+_PAGE_OPTIONS = ("config", "reducer", "engine", "only", "require", "strict", "archive", "complete")
+_BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "balance", "memo"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        _say(str(error))
+    except KeyboardInterrupt:
+        _say("Interrupted.")
+    except Exception as error:
+        # Left to Python this would exit 1, which a nightly job reads as findings.
+        if os.environ.get("LEDGERLIB_DEBUG"):
+            raise
+        _say(f"Unexpected {type(error).__name__}: {error}\nLEDGERLIB_DEBUG=1 shows where.")
+    return _COULD_NOT_RUN
+
+
+def _say(message: str) -> None:
+    print(*map(printable, redact(message).split("\n")), sep="\n", file=sys.stderr)
+
+
+def _load(options: Options) -> Journal:
+    return ledgerlib.load(
+        *options.sources, config=options.config, reducer=options.reducer, engine=options.engine
+    )
+
+
+def _verify(options: Options) -> int:
+    checks = {"only": options.only, "require": options.require or (), "strict": options.strict}
+    if options.complete and not options.archive:
+        raise InputError("--complete compares an export with an archive, so it needs --archive.")
+    if options.archive and options.engine == "spark":
+        raise InputError("An archive is kept on one machine. Leave out --archive or --engine.")
+    with progress.shown():
+        if options.archive:
+            report = ledgerlib.nightly(
+                *options.sources,
+                archive=options.archive,
+                config=options.config,
+                reducer=options.reducer,
+                complete=options.complete,
+                **checks,
+            )
+        else:
+            report = _load(options).verify(**checks)
+    output.show_report(report, options.format)
+    return report.exit_status
+
+
+def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable[[Options], int]:
+    def run(options: Options) -> int:
+        with progress.shown():
+            journal = _load(options)
+            frame = question(journal, options)
+        output.show_frame(frame, options.format)
+        for note in journal.notes:
+            _say(note)
+        return 0
+
+    return run
+
+
+def _history(journal: Journal, options: Options) -> pd.DataFrame:
+    frame = journal.history(options.account, options.asset, options.ref)
+    if options.format != "text":
+        return frame
+    return frame.assign(account=frame["name"].fillna(frame["account"]))[_BRIEF_HISTORY]
+
+
+def _trace(journal: Journal, options: Options) -> pd.DataFrame:
+    return journal.forensics.trace(ref=options.ref, finding=options.finding, method=options.method)
+
+
+def _ack(options: Options) -> int:
+    for finding in ledgerlib.acknowledge(options.id, options.reason, archive=options.archive):
+        _say(f"Acknowledged {finding.id}, {finding.check}: {finding.message}")
+    return 0
+
+
+def _report(options: Options) -> int:
+    from ledgerlib.pages import runner
+
+    given = {name: getattr(options, name) for name in _PAGE_OPTIONS}
+    texts = {name: "true" if value is True else value for name, value in given.items() if value}
+    with progress.shown():
+        return runner.report(
+            options.notebook, options.sources, options.out, texts | dict(options.parameters)
+        )
+
+
+def _demo(options: Options) -> int:
+    from ledgerlib.pages import runner
+
+    with progress.shown():
+        pages = runner.demo(options.out)
+    print(*pages, sep="\n")
+    return 0
+
+
+def _init(options: Options) -> int:
+    from ledgerlib.pages import runner
+
+    print(*runner.init(options.folder), sep="\n")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ledgerlib",
+        description=ledgerlib.__doc__,
+        epilog="Exit status: 0 no errors, 1 errors found, 2 could not run.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[Options], int], what: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=what, description=what, allow_abbrev=False)
+        sub.set_defaults(run=run)
+        sub.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+        sub.add_argument("--reducer", metavar="FILE", help="Python code for Roblox records")
+        return sub
+
+    def reading(sub: argparse.ArgumentParser, formats: bool = True) -> argparse.ArgumentParser:
+        sub.add_argument(
+            "sources", nargs="+", metavar="SOURCE", help="files, folders, globs or an archive"
+        )
+        sub.add_argument("--engine", choices=["duckdb", "spark"])
+        if formats:
+            sub.add_argument("--format", choices=["text", "csv", "json"], default="text")
+        return sub
+
+    def checking(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument("--only", metavar="CHECK,...", help="run just these checks")
+        sub.add_argument("--require", metavar="CHECK,...", help="exit 2 if one of these is skipped")
+        sub.add_argument("--strict", action="store_true", help="fail on warnings too")
+        sub.add_argument("--archive", metavar="DIR", help="remember rows and findings here")
+        sub.add_argument("--complete", action="store_true", help="the export is the whole history")
+
+    sub = command("demo", _demo, "run the notebooks on the sample")
+    sub.add_argument("--out", type=Path, default=Path("ledgerlib-demo"), metavar="DIR")
+    sub = command("init", _init, "copy the notebooks, the sample and a config, for JupyterLab")
+    sub.add_argument("folder", type=Path, metavar="DIR")
+    checking(reading(command("verify", _verify, "check a journal")))
+    sub = command("ack", _ack, "acknowledge a finding, so that it no longer fails the run")
+    sub.add_argument("id", metavar="ID")
+    sub.add_argument("--reason", required=True, metavar="TEXT")
+    sub.add_argument("--archive", required=True, metavar="DIR")
+    balances = _answering(lambda journal, options: journal.balances(options.at))
+    sub = reading(command("balances", balances, "what each account has"))
+    sub.add_argument("--at", metavar="TIME", help="a UTC date or an ISO time")
+    flows = _answering(lambda journal, options: journal.flows(options.by))
+    sub = reading(command("flows", flows, "faucets and sinks by kind"))
+    sub.add_argument("--by", choices=PERIODS, default="day")
+    replay = _answering(lambda journal, _: journal.replay())
+    reading(command("replay", replay, "each op's verdict, for request logs and Roblox records"))
+    sub = reading(command("history", _answering(_history), "the postings"))
+    for name in ("--account", "--asset", "--ref"):
+        sub.add_argument(name)
+    sub = reading(command("trace", _answering(_trace), "where value is now"))
+    start = sub.add_mutually_exclusive_group(required=True)
+    start.add_argument("--ref", help="the value that this ref paid out")
+    start.add_argument("--finding", metavar="ID", help="this finding's excess")
+    sub.add_argument("--method", choices=["fifo", "haircut"], default="fifo")
+    sub = command("report", _report, "run a notebook, and write it with its page")
+    sub.add_argument("notebook", metavar="NOTEBOOK", help="a bundled notebook's name, or a path")
+    checking(reading(sub, formats=False))
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR")
+    sub.add_argument(
+        "-p", nargs=2, action="append", default=[], dest="parameters", metavar=("NAME", "VALUE")
+    )
+    return parser

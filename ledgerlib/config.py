@@ -1,0 +1,137 @@
+"""The config: one dataclass a section, checked by pydantic only when a user gives one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from ledgerlib.errors import InputError, unknown
+
+COLUMN_NAMES = (
+    *("ref", "seq", "time", "account", "delta", "from", "to", "amount", "asset", "kind"),
+    *("balance", "entry", "related_ref", "epoch", "actor", "memo", "label"),
+)
+
+
+@dataclass(frozen=True)
+class JournalSettings:
+    one_sided: bool = False
+    opening: Literal["zero", "stated", "unknown"] | None = None  # None: told from the first rows
+    asset: str = "units"  # for a table with no asset column
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    separator: str | None = None
+    encoding: str = "utf-8"
+    decimal_mark: Literal[".", ","] | None = None
+    time_format: str | None = None
+    timezone: str = "UTC"  # of times written without an offset
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class AccountSettings:
+    world: tuple[str, ...] = ("world/*",)
+    escrow: tuple[str, ...] = ("world/escrow", "world/mail")
+    holders: tuple[str, ...] = ()  # exceptions to `world`, such as a guild bank in Vixen
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    hold_hours: float = 24
+    parcel_days: float = 7
+    parcel_pattern: str | None = None  # its first group finds a parcel's id in a ref
+    twin_seconds: float = 120
+
+
+@dataclass(frozen=True)
+class EconomySettings:
+    currency: str | None = None  # what prices are quoted in
+    dormant_days: int = 30
+
+
+@dataclass(frozen=True)
+class ArchiveSettings:
+    max_age_hours: float | None = None
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    memory: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    columns: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    journal: JournalSettings = JournalSettings()
+    input: InputSettings = InputSettings()
+    accounts: AccountSettings = AccountSettings()
+    checks: CheckSettings = CheckSettings()
+    caps: Mapping[str, Decimal] = field(default_factory=dict)  # asset pattern: most that may exist
+    activities: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # name: kind patterns
+    economy: EconomySettings = EconomySettings()
+    archive: ArchiveSettings = ArchiveSettings()
+    engine: EngineSettings = EngineSettings()
+
+
+ConfigLike = Config | Mapping[str, Any] | str | PathLike[str] | None
+
+
+def read_config(given: ConfigLike) -> Config:
+    """The config from a TOML file or a mapping of the same shape."""
+    if given is None or isinstance(given, Config):
+        return given or Config()
+    if isinstance(given, Mapping):
+        return _validated(given, "The config")
+    import tomllib
+
+    path = Path(given)
+    try:
+        return _validated(tomllib.loads(path.read_text("utf-8-sig")), path.name)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+
+
+def _validated(settings: Mapping[str, Any], label: str) -> Config:
+    from pydantic import TypeAdapter, ValidationError
+
+    _refuse_unknown_keys(settings)
+    try:
+        config = TypeAdapter(Config).validate_python(settings)
+        re.compile(config.checks.parcel_pattern or "")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        section, *keys = problem["loc"][:2]
+        reason = problem["msg"].replace("valid tuple", "list, in square brackets")
+        place = " ".join([f"[{section}]", *map(str, keys)])
+        raise InputError(f"{label}: {place} is {problem['input']!r}. {reason}.") from None
+    except re.error as error:
+        raise InputError(f"{label}: [checks] parcel_pattern is not a pattern: {error}.") from None
+    memory = config.engine.memory
+    if memory and not re.fullmatch(r"\d+(\.\d+)? ?[KMGT]i?B", memory, re.IGNORECASE):
+        raise InputError(f'{label}: [engine] memory is {memory!r}. Write it as "4GB".')
+    return config
+
+
+def _refuse_unknown_keys(settings: Mapping[str, Any]) -> None:
+    sections = {
+        section.name: [*getattr(section.default, "__dataclass_fields__", ())]
+        for section in fields(Config)
+    } | {"columns": [*COLUMN_NAMES]}
+    for section, keys in settings.items():
+        if section not in sections:
+            homes = [home for home, valid in sections.items() if section in valid]
+            if homes:
+                raise InputError(f"In the config, {section} belongs under [{homes[0]}].")
+            raise unknown("config section", section, sections)
+        for key in keys if isinstance(keys, Mapping) and sections[section] else ():
+            if key not in sections[section]:
+                raise unknown(f"[{section}] setting", key, sections[section])

@@ -1,0 +1,141 @@
+"""The engine seam: everything that the library asks of DuckDB."""
+
+from __future__ import annotations
+
+import csv
+import glob
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from ledgerlib.errors import InputError
+from ledgerlib.sql import identifier, literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be kept exactly."
+
+
+class Database:
+    """A private in-memory DuckDB, with a temporary folder that goes when it does."""
+
+    local = True  # False for an engine whose rows do not fit this machine
+
+    def __init__(self, memory: str | None = None) -> None:
+        self._temporary = TemporaryDirectory(prefix="ledgerlib-", ignore_cleanup_errors=True)
+        self.folder = Path(self._temporary.name)
+        self._kinds: dict[str, str] = {}
+        self.connection = duckdb.connect(
+            config={
+                "temp_directory": str(self.folder / "spill"),
+                "autoinstall_known_extensions": False,
+                "python_enable_replacements": False,
+            }
+        )
+        self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+        self.run("set parquet_metadata_cache = true")
+        if memory:
+            self.run(f"set memory_limit = {literal(memory)}")
+
+    def run(self, statement: str) -> None:
+        with _plain_errors():
+            self.connection.execute(statement)
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        with _plain_errors():
+            return self.connection.execute(query).fetchall()
+
+    def records(self, query: str) -> list[dict[str, Any]]:
+        rows = self.rows(query)
+        names = [column[0] for column in self.connection.description]
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def value(self, query: str) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        rows = self.rows(query)
+        return rows[0][0] if rows else None
+
+    def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
+        """The rows a few at a time. Other queries may run in between."""
+        with _plain_errors(), self.connection.cursor() as cursor:
+            cursor.execute(query)
+            while batch := cursor.fetchmany(10_000):
+                yield from batch
+
+    def arrow(self, query: str) -> pa.Table:
+        with _plain_errors():
+            return self.connection.sql(query).to_arrow_table()
+
+    def frame(self, query: str) -> pd.DataFrame:
+        """The result with exact amounts and UTC times."""
+        from ledgerlib.frames import exact_frame
+
+        return exact_frame(self.arrow(query))
+
+    def columns(self, relation: str) -> dict[str, str]:
+        """Each column's type, in lower case."""
+        return {row[0]: row[1].lower() for row in self.rows(f"describe select * from {relation}")}
+
+    def has(self, name: str) -> bool:
+        return name in self._kinds
+
+    def view(self, name: str, query: str) -> None:
+        self._create("view", name, query)
+
+    def table(self, name: str, query: str) -> None:
+        """Run the query now and keep its rows."""
+        self._create("table", name, query)
+
+    def drop(self, name: str) -> None:
+        if kind := self._kinds.pop(name, None):
+            self.run(f"drop {kind} {name}")
+
+    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        """Make a table of Python rows, without holding them all. Empty text becomes null."""
+        path = self.folder / f"{name}.csv"
+        with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            writer.writerow(columns)
+            writer.writerows(rows)
+        types = ", ".join(f"{literal(column)}: 'varchar'" for column in columns)
+        casts = ", ".join(
+            f"{cast_text(identifier(column), type_)} as {identifier(column)}"
+            for column, type_ in columns.items()
+        )
+        self.table(
+            name,
+            f"""select {casts} from read_csv({literal(glob.escape(str(path)))}, header = true,
+                auto_detect = false, columns = {{{types}}}, quote = '"', escape = '"',
+                max_line_size = 16000000, parallel = false)""",
+        )
+        path.unlink()
+
+    def _create(self, kind: str, name: str, query: str) -> None:
+        if self._kinds.get(name, kind) != kind:
+            self.drop(name)
+        self.run(f"create or replace {kind} {name} as {query}")
+        self._kinds[name] = kind
+
+
+def cast_text(text: str, type_: str) -> str:
+    """A cast of text in which a time keeps its offset; a plain cast to timestamp drops it."""
+    if type_ == "timestamp":
+        return f"make_timestamp(epoch_us(cast({text} as timestamptz)))"
+    return f"cast({text} as {type_})"
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Reword the failures that come from the data or the machine rather than from a query."""
+    try:
+        yield
+    except duckdb.OutOfRangeException as error:
+        raise InputError(TOO_MANY_DIGITS) from error
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise InputError(str(error).splitlines()[0]) from error

@@ -1,0 +1,1 @@
+"""The designer's questions: flows, supply, wealth, prices and what-if."""

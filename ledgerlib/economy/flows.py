@@ -1,0 +1,30 @@
+"""Balances at a moment, and faucets and sinks by period."""
+
+from datetime import date
+
+from ledgerlib.errors import unknown
+from ledgerlib.sources.system import Source
+from ledgerlib.sql import Queries, Raw
+from ledgerlib.text import moment
+
+sql = Queries(__file__)
+
+PERIODS = ("day", "week", "month", "all")
+
+
+def balances(at: str | date | None) -> str:
+    """The query for every holding's balance, now or at a moment."""
+    rows = "postings" if at is None else f"({sql('until', at=moment(at))})"
+    return sql("balances", rows=Raw(rows))
+
+
+def entry_flows(source: Source) -> Raw:
+    """The query for each entry's faucet or sink: the one definition of both."""
+    return sql("entry_flows", entry=Raw(source.entry_key))
+
+
+def flows(source: Source, by: str) -> str:
+    if by not in PERIODS:
+        raise unknown("period", by, PERIODS)
+    start = f"date_trunc('{by}', time)" if by != "all" else "cast(null as timestamp)"
+    return sql("flows", entry_flows=entry_flows(source), start=Raw(start), by=by)

@@ -1,0 +1,1 @@
+"""The investigator's questions: history, tracing and repair."""

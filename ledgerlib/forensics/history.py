@@ -1,0 +1,18 @@
+"""The postings of an account, an asset or a ref."""
+
+from ledgerlib import lookup
+from ledgerlib.database import Database
+from ledgerlib.sql import literal
+
+
+def history(db: Database, account: str | None, asset: str | None, ref: str | None) -> str:
+    """The query for the postings that meet every condition given, in replay order."""
+    conditions = ["true"]
+    if account is not None:
+        conditions.append(f"postings.account = {literal(lookup.account(db, account))}")
+    if asset is not None:
+        conditions.append(f"asset = {literal(lookup.asset(db, asset))}")
+    if ref is not None:
+        conditions.append(f"ref in ({literal(lookup.refs(db, ref))})")
+    return f"""select postings.*, name from postings left join names using (account)
+        where {" and ".join(conditions)} order by seq, leg, postings.account, asset"""

@@ -1,0 +1,43 @@
+"""What a person typed, to the account, asset or ref that they meant."""
+
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.sql import Queries
+
+sql = Queries(__file__)
+
+_CANDIDATES = 10
+
+
+def account(db: Database, given: str) -> str:
+    """By its id, a player's name, or the start of either half of a Vixen id."""
+    return _one(db, "account", given, ("account_exactly", "account_by_name", "account_loosely"))
+
+
+def asset(db: Database, given: str) -> str:
+    """By its whole name or its last part: `gold` for `currency/gold`."""
+    return _one(db, "asset", given, ("asset_exactly", "asset_loosely"))
+
+
+def refs(db: Database, given: str) -> list[str]:
+    """A ref, its ending (`loot/kill-7`, `Aloc/loot/kill-7`), or the ref of a transfer's halves."""
+    given = str(given)
+    if db.rows(sql("ref_exactly", given=given)):
+        return [given]
+    if halves := db.rows(sql("ref_halves", given=given)):
+        return sorted(ref for (ref,) in halves)
+    return [_one(db, "ref", given, ("ref_loosely",))]
+
+
+def _one(db: Database, what: str, given: str, ways: tuple[str, ...]) -> str:
+    given = str(given)
+    for way in ways:
+        found = db.rows(sql(way, given=given, most=_CANDIDATES + 1))
+        if len(found) == 1:
+            return str(found[0][0])
+        if found:
+            listed = "".join(f"\n  {' '.join(filter(None, row))}" for row in found[:_CANDIDATES])
+            more = "\n  ..." * (len(found) > _CANDIDATES)
+            raise InputError(f"More than one {what} matches {given!r}:{listed}{more}")
+    nearest = db.rows(sql("nearest", given=given, choices=sql(f"{what}_choices")))
+    raise unknown(what, given, [name for (name,) in nearest])

@@ -1,0 +1,66 @@
+"""The relations that every source becomes."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+Amount = int | Decimal
+
+UNSEEN = "world/unseen"
+OPENING = "opening"
+
+
+class Leg(NamedTuple):
+    """One row of `legs`, for sources that make them in Python. docs/api.md explains each field."""
+
+    seq: int
+    leg: int
+    entry: str
+    ref: str
+    kind: str
+    time: datetime | None
+    account: str
+    asset: str
+    delta: Amount
+    held: Amount = 0
+    balance: Amount | None = None
+    related_ref: str | None = None
+    epoch: int | None = None
+    actor: str | None = None
+    memo: str | None = None
+    label: str | None = None
+    implied: bool = False
+    paired: bool = True
+    reversal: bool = False
+    origin: str = ""
+
+
+# What a column of `legs` holds where a source leaves it out.
+LEG_DEFAULTS = {
+    "leg": "0",
+    "recorded": "time",
+    "held": "0",
+    "balance": "cast(null as integer)",
+    "related_ref": "cast(null as varchar)",
+    "epoch": "cast(null as bigint)",
+    "actor": "cast(null as varchar)",
+    "memo": "cast(null as varchar)",
+    "label": "cast(null as varchar)",
+    "implied": "false",
+    "paired": "true",
+    "reversal": "false",
+}
+
+POSTING_COLUMNS = (*Leg._fields[:-1], "recorded", "class", "origin")
+
+# Relations that always exist, empty where the export has nothing for them.
+SIDE_RELATIONS = {
+    "stated_balances": {
+        "account": "varchar",
+        "asset": "varchar",
+        "balance": "integer",
+        "held": "integer",
+        "origin": "varchar",
+    },
+    "names": {"account": "varchar", "name": "varchar", "owner": "varchar"},
+}

@@ -1,0 +1,174 @@
+-- name: malformed
+select file, "row", kind, amount from pithy_ledger_transactions
+where kind not in ($kinds) or amount < 0 order by part, "row" limit 1
+
+-- name: stated_balances
+select user_id as account, currency as asset, balance, held,
+    file || ', row ' || cast("row" as varchar) as origin
+from pithy_ledger_accounts
+
+-- name: rows
+-- `base` is the ref that the caller gave. A caller's own ref may end in `:out` or `:resolve`,
+-- so the kind, and never the suffix, says that a ref was derived.
+select id, ref, user_id, currency, kind as verb, amount, nullif(related_ref, '') as related_ref,
+    nullif(memo, '') as memo, created_at, export, file || ', id ' || cast(id as varchar) as origin,
+    case when kind = 'transfer_out' and ref like '%:out' then substring(ref, 1, length(ref) - 4)
+        when kind = 'transfer_in' and ref like '%:in' then substring(ref, 1, length(ref) - 3)
+        when kind in ('capture', 'release') and ref like '%:resolve'
+            then substring(ref, 1, length(ref) - 8)
+        when kind in ('credit', 'debit', 'hold') and coalesce(related_ref, '') = '' then ref
+        else coalesce(related_ref, ref) end as base
+from pithy_ledger_transactions
+
+-- name: holds
+-- Each hold with what became of it. A settlement under a hand-made ref is found by `related_ref`.
+with placed as (
+    select ref, min(id) as id, min(user_id) as user_id, min(currency) as currency,
+        min(amount) as amount, min(created_at) as created_at, min(origin) as origin
+    from pithy_rows where verb = 'hold' group by ref
+), settled as (
+    select base, count(*) as settlements, min(id) as first_id, max(id) as last_id,
+        min_by(verb, id) as verb, min(user_id) as settler, min(currency) as settled_in,
+        max(case when verb = 'capture' then amount end) as captured,
+        max(case when verb = 'release' then amount end) as released
+    from pithy_rows where verb in ('capture', 'release') group by base
+)
+select placed.*, coalesce(settlements, 0) as settlements, first_id, last_id, settler, settled_in,
+    captured, released,
+    case verb when 'capture' then 'captured' when 'release' then 'released' else 'open' end as status
+from placed left join settled on settled.base = placed.ref
+
+-- name: odd_transfers
+-- The halves of transfers that are not one out and one in. The nth out pairs with the nth in.
+with odd as (
+    select base from pithy_rows where verb in ('transfer_out', 'transfer_in') group by base
+    having count(*) <> 2 or min(verb) = max(verb)
+), numbered as (
+    select id, base, row_number() over (partition by base, verb order by id) as nth
+    from pithy_rows semi join odd using (base) where verb in ('transfer_out', 'transfer_in')
+)
+select id, nth, count(*) over (partition by base, nth) = 1 as lone from numbered
+
+-- name: own_legs
+-- A capture frees the whole hold, whatever part of it is taken.
+select r.id as seq,
+    case when r.verb like 'transfer%'
+        then r.base || '@transfer-' || cast(coalesce(odd.nth, 1) as varchar)
+        else r.ref || '@' || cast(r.id as varchar) end as entry,
+    r.ref,
+    case when r.base like '_%:%' and r.base not like ':%' then split_part(r.base, ':', 1)
+        when r.verb like 'transfer%' then 'transfer'
+        when r.verb in ('capture', 'release') then 'hold'
+        when r.related_ref is null then r.verb
+        when r.verb = 'credit' then 'debit' else 'credit' end as kind,
+    r.created_at as time, r.user_id as account, r.currency as asset,
+    case when r.verb in ('credit', 'transfer_in') then r.amount
+        when r.verb in ('hold', 'release') then 0 else -r.amount end as delta,
+    case r.verb when 'hold' then r.amount when 'release' then -coalesce(hold.amount, 0)
+        when 'capture' then -coalesce(hold.amount, 0) else 0 end as held,
+    r.related_ref, r.memo, r.verb as label, coalesce(odd.lone, false) as lone,
+    r.verb in ('credit', 'debit') and r.related_ref is not null as reversal, r.origin
+from pithy_rows as r
+left join pithy_odd_transfers as odd on odd.id = r.id
+left join pithy_holds as hold
+    on hold.ref = case when r.verb in ('capture', 'release') then r.base end
+
+-- name: legs
+select seq, 0 as leg, entry, ref, kind, time, account, asset, delta, held, related_ref, memo,
+    label, false as implied, label like 'transfer%' and not lone as paired, reversal, origin
+from pithy_legs
+union all
+select seq, 1, entry, ref, kind, time,
+    case when lone then 'world/unseen' else 'world/' || kind end, asset, -delta, 0, related_ref,
+    memo, label, true, false, reversal, origin
+from pithy_legs where lone or (label in ('credit', 'debit', 'capture') and delta <> 0)
+
+-- name: lone_halves
+select seq, entry, ref, time, account, asset, delta, origin from pithy_legs where lone
+
+-- name: purged
+-- A purge leaves no marker: the user is only absent from all of a later export.
+with latest as (
+    select user_id from pithy_ledger_transactions_read
+    where export = (select max(export) from pithy_ledger_accounts)
+)
+select distinct user_id as account from pithy_ledger_transactions
+anti join pithy_ledger_accounts using (user_id) anti join latest using (user_id)
+where exists (select 1 from latest)
+
+-- name: accounts_before_journal
+select count(*) from pithy_ledger_accounts
+where created_at < (select min(created_at) - interval 1 hour from pithy_ledger_transactions)
+
+-- name: bad_settlements
+with bad as (
+    select * from pithy_holds
+    where settlements > 1 or captured > amount or released <> amount
+        or settler <> user_id or settled_in <> currency or first_id < id
+)
+select case when settlements > 1
+            then 'The hold {ref} on {amount} {asset} of {account} was settled {found} times.'
+        when captured > bad.amount
+            then '{found} {asset} was captured from {account} under {ref}, a hold of only {amount}.'
+        when released <> bad.amount
+            then '{found} {asset} was released to {account} under {ref}, a hold of {amount}.'
+        when first_id < bad.id then 'The hold {ref} of {account} was settled before it was placed.'
+        else 'The hold {ref} of {account} was settled against another user or currency.'
+    end as message,
+    bad.ref, bad.user_id as account, bad.currency as asset, bad.amount,
+    case when settlements > 1 then 1 else bad.amount end as expected,
+    case when settlements > 1 then settlements else coalesce(captured, released) end as found,
+    last_id as seq, max(r.created_at) as time, array_agg(r.origin) as "rows",
+    array_agg(r.ref) as refs
+from bad join pithy_rows as r on r.base = bad.ref and r.verb in ('hold', 'capture', 'release')
+group by bad.ref, bad.id, bad.user_id, bad.currency, bad.amount, settlements, captured, released,
+    first_id, last_id
+
+-- name: bad_statuses
+-- Rows that the state tables had not seen yet, and purged users, are no disagreement.
+with stated as (
+    select distinct ref, user_id, currency, amount, status,
+        file || ', row ' || cast("row" as varchar) as origin
+    from pithy_ledger_holds
+)
+select case when hold.ref is null then 'The holds table lists {ref}, which no entry placed.'
+        when stated.ref is null then 'The hold {ref} of {account} is missing from the holds table.'
+        when stated.status <> hold.status then 'The holds table says that {ref} of {account} is '
+            || '{stated_status}, but its entries say {status}.'
+        else 'The holds table has {found} {asset} of {account} under {ref}, but the entry has '
+            || '{expected} of {entry_account}.'
+    end as message,
+    'status' as variant, coalesce(hold.ref, stated.ref) as ref,
+    coalesce(stated.user_id, hold.user_id) as account, hold.user_id as entry_account,
+    coalesce(stated.currency, hold.currency) as asset,
+    hold.amount as expected, stated.amount as found, hold.status, stated.status as stated_status,
+    hold.id as seq, hold.created_at as time, [hold.origin, stated.origin] as "rows"
+from pithy_holds as hold full join stated on stated.ref = hold.ref
+where (hold.ref is null or stated.ref is null or stated.status <> hold.status
+        or stated.amount <> hold.amount or stated.user_id <> hold.user_id
+        or stated.currency <> hold.currency)
+    and coalesce(hold.settlements, 0) < 2
+    and coalesce(hold.last_id, hold.id, 0) not in (select seq from lagging)
+    and coalesce(hold.user_id, '') not in (select account from purged)
+    and (hold.ref is not null or (select first_expected_seq from extent) <= 0)
+
+-- name: stuck
+select '{account} has had {found} {asset} on hold under {ref} for {open_seconds}.' as message,
+    ref, user_id as account, currency as asset, 0 as expected, amount as found, id as seq,
+    created_at as time, [origin] as "rows", epoch(last_time) - epoch(created_at) as open_seconds
+from pithy_holds
+cross join (select max(created_at) as last_time from pithy_ledger_transactions)
+where status = 'open' and epoch(last_time) - epoch(created_at) > $seconds
+    and user_id not in (select account from purged)
+
+-- name: bad_reversals
+select '{ref} gives back {found} {asset} for {account}, which is not what {undone_ref} moved.'
+        as message,
+    'reversal' as variant, undo.ref, undo.user_id as account, undo.currency as asset,
+    done.amount as expected, undo.amount as found, done.ref as undone_ref, undo.id as seq,
+    undo.created_at as time, [done.origin, undo.origin] as "rows"
+from pithy_rows as undo join pithy_rows as done on done.ref = undo.related_ref
+where undo.verb in ('credit', 'debit') and undo.related_ref is not null
+    and (done.amount <> undo.amount or done.user_id <> undo.user_id
+        or done.currency <> undo.currency or done.verb = undo.verb
+        or done.verb not in ('credit', 'debit'))

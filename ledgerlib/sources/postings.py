@@ -1,0 +1,86 @@
+"""From a source's `legs` to the `postings` that everything else reads."""
+
+from typing import Literal
+
+from ledgerlib.database import TOO_MANY_DIGITS
+from ledgerlib.errors import InputError
+from ledgerlib.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
+from ledgerlib.sources.reading.typed import widest
+from ledgerlib.sources.system import Source
+from ledgerlib.sql import Queries, Raw, identifier, matches
+
+sql = Queries(__file__)
+
+_FIRST_ROWS = 2000
+_FEWEST_OPEN_HOLDINGS = 5
+_NOTES = {
+    "stated": "Opening balances are taken from the first stated ones, and cannot be checked.",
+    "unknown": "Opening balances are unknown, so each balance is a net change.",
+}
+
+
+def complete(source: Source) -> None:
+    """Make `movements` (the legs, with their class), `postings` (with openings) and `extent`."""
+    db, accounts = source.db, source.config.accounts
+    source.has_statements = db.has("stated_balances")
+    for name, columns in (SIDE_RELATIONS | {"purged": {"account": "varchar"}}).items():
+        if not db.has(name):
+            nulls = ", ".join(f"cast(null as {type_}) as {c}" for c, type_ in columns.items())
+            db.view(name, f"select {nulls} where false")
+    given, stated = db.columns("legs"), db.columns("stated_balances")
+    amounts = [c for c in ("delta", "held", "balance") if c in given]
+    amount = Raw(widest([*(given[c] for c in amounts), stated["balance"], stated["held"]]))
+    defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
+    account_class = sql(
+        "class",
+        unseen=UNSEEN,
+        escrow=matches("account", accounts.escrow),
+        holder=matches("account", accounts.holders),
+        world=Raw(f"{matches('account', accounts.world)} or {source.also_world}"),
+    )
+    values = {"amount": amount, "account_class": account_class}
+    db.view("movements", sql("movements", defaults=Raw(", ".join(["*", *defaults])), **values))
+    db.view("recorded_legs", "select * from movements where paired or not implied")
+    db.view("statements", sql("statements", **values))
+    if amount.startswith("decimal(38"):
+        _refuse_long_sums(source, amount)
+
+    source.opening = source.config.journal.opening or source.opening or _opening(source, given)
+    if source.opening != "zero" and not source.config.journal.opening:
+        source.notes.append(
+            "The journal starts mid-history. If it should start from nothing, "
+            'set [journal] opening = "zero".'
+        )
+    if source.opening in _NOTES:
+        source.notes.append(_NOTES[source.opening])
+    db.view("extent", sql("extent", from_zero=source.opening == "zero"))
+    columns_ = Raw(", ".join(map(identifier, POSTING_COLUMNS)))
+    postings = f"select {columns_} from movements"
+    if source.opening == "stated":
+        db.view("openings", sql("openings", kind=OPENING, unseen=UNSEEN, amount=amount))
+        postings += f" union all select {columns_} from openings"
+    db.view("postings", postings)
+
+
+def keep_openings(source: Source) -> None:
+    """Work the openings out once. Checks never need them, so this waits for the first question."""
+    if source.opening == "stated":
+        source.db.table("kept_openings", "select * from openings")
+        source.db.view("openings", "select * from kept_openings")
+
+
+def _opening(source: Source, columns: dict[str, str]) -> Literal["zero", "stated"]:
+    """Openings are stated ones if most holdings already had something at the start."""
+    if "balance" not in columns:
+        return "zero"
+    first = source.db.value("select min(seq) from legs") or 0
+    holdings, open_ = source.db.rows(sql("open_at_start", before=first + _FIRST_ROWS))[0]
+    return "stated" if open_ >= _FEWEST_OPEN_HOLDINGS and open_ * 2 > holdings else "zero"
+
+
+def _refuse_long_sums(source: Source, amount: str) -> None:
+    """DuckDB lets a sum run a little past its type before it objects."""
+    scale = int(amount.rstrip(")").split(",")[1])
+    largest = source.db.value(sql("largest_total"))
+    if largest is not None and int(largest) >= 10 ** (38 - scale):
+        raise InputError(TOO_MANY_DIGITS)

@@ -1,0 +1,1 @@
+"""Files and frames to typed tables. Nothing here knows what a ledger is."""

@@ -1,0 +1,46 @@
+"""What a system expects of a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+# millis: a time that, as a number, counts milliseconds. order: an integer, a time or else text.
+# json: the whole object, as JSON text; the column need not exist.
+Type = Literal["text", "amount", "integer", "time", "millis", "order", "json"]
+
+
+@dataclass(frozen=True)
+class Column:
+    type: Type = "text"
+    required: bool = True  # must be in the header
+    blank: bool = False  # may be empty, which reads as null
+    header: str | None = None  # its name in the file, if not ours
+
+
+def optional(type_: Type = "text") -> Column:
+    return Column(type_, required=False, blank=True)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table is recognised by its required columns, and loaded under `name`.
+
+    It gains the columns `part` (which file, counting up in the order given), `file` (that file's
+    label), `export` (which export it came in, counting up likewise) and `row` (within the file).
+
+    A "log" only grows, so exports of it add up, and a row counts once: by `key`, or without one
+    by content and occurrence. A "state" is true of one moment, so only the latest export's counts.
+    A "lookup" is a state that stays useful when a later export lacks it.
+    """
+
+    name: str
+    columns: Mapping[str, Column]
+    role: Literal["log", "state", "lookup"] = "log"
+    key: tuple[str, ...] = ()
+
+    def header(self, column: str) -> str:
+        return self.columns[column].header or column
+
+    @property
+    def required(self) -> list[str]:
+        return [c for c, spec in self.columns.items() if spec.required and spec.type != "json"]

@@ -1,0 +1,85 @@
+"""What a system declares, and what it hands to the shared code."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from ledgerlib.config import Config
+from ledgerlib.database import Database
+from ledgerlib.model import Leg
+from ledgerlib.sources.reading.schema import Table
+from ledgerlib.sources.reading.typed import exact_type
+from ledgerlib.sql import identifier
+
+if TYPE_CHECKING:
+    from ledgerlib.sources.reading.parts import Part
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One way to fail a check.
+
+    `offending` selects a row a finding. Its `message` is a template, filled from the row's other
+    columns; docs/architecture.md lists the columns that have a meaning. `examined` is a count,
+    or a query for one.
+    """
+
+    offending: str
+    examined: str | int
+
+
+@dataclass
+class Source:
+    """A loaded export: its relations in `db`, and what only its system can know."""
+
+    db: Database
+    config: Config
+    reducer: Any = None
+    system: str = ""
+    parts: Sequence[Part] = ()
+    probes: dict[str, list[Probe]] = field(default_factory=lambda: defaultdict(list))
+    # Check: why its shared probes cannot run. The source's own probes still do.
+    skipped: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    opening: Literal["zero", "stated", "unknown"] | None = None
+    # A condition on `account`, for a system that has world accounts beyond the config's.
+    also_world: str = "false"
+    # Columns of `legs` that tell refs and entries apart, if cheaper than the joined text.
+    ref_key: str = "ref"
+    entry_key: str = "entry"
+    has_statements: bool = False
+    # True if later rows never change the legs of earlier ones, so a screen can carry on.
+    append_only: bool = False
+
+    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        """Like `db.put`; columns of the type "amount" get one exact type that fits them all."""
+        amounts = [identifier(column) for column, type_ in columns.items() if type_ == "amount"]
+        as_text = {c: "varchar" if type_ == "amount" else type_ for c, type_ in columns.items()}
+        self.db.put(name, as_text, rows)
+        if amounts:
+            type_ = exact_type(self.db, name, amounts)
+            casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
+            self.db.table(name, f"select * replace ({casts}) from {name}")
+
+    def put_legs(self, legs: Iterable[Leg], name: str = "legs") -> None:
+        types = dict.fromkeys(Leg._fields, "varchar")
+        types |= dict.fromkeys(["seq", "leg", "epoch"], "bigint") | {"time": "timestamp"}
+        types |= dict.fromkeys(["delta", "held", "balance"], "amount")
+        types |= dict.fromkeys(["implied", "paired", "reversal"], "boolean")
+        self.put(name, types, legs)
+
+
+@dataclass(frozen=True)
+class System:
+    """A kind of export. `build` runs once those of `tables` that were found are in the database.
+
+    It makes `legs` if its journal is there, and may make `stated_balances`, `names` and
+    `lone_halves`.
+    """
+
+    name: str
+    tables: Sequence[Table]
+    build: Callable[[Source], None]

@@ -1,0 +1,68 @@
+"""Vixen's double-entry journal."""
+
+from ledgerlib.sources.reading.schema import Column, Table, optional
+from ledgerlib.sources.system import Probe, Source, System
+from ledgerlib.sql import Queries, Raw
+
+sql = Queries(__file__)
+
+_UUID = "________-____-____-____-____________"
+NOT_A_PLAYER = f"account not like '{_UUID}/{_UUID}'"
+
+_INTENT = dict.fromkeys(["op_account", "op_character", "op_kind", "op_id"], Column())
+_HOLDING = dict.fromkeys(["account", "asset"], Column())
+
+LEDGER = Table(
+    "live_ledger",
+    {
+        "sequence": Column("integer"),
+        **_INTENT,
+        **_HOLDING,
+        "delta": Column("amount"),
+        "balance": Column("amount"),
+        "at": optional("time"),
+        "recorded": Column("time"),
+        "detail": optional(),
+    },
+    key=("sequence",),
+)
+KEYS = Table(
+    "live_ledger_op",
+    {"first_sequence": Column("integer"), **_INTENT},
+    key=("first_sequence", *_INTENT),
+)
+BALANCES = Table("live_balance", {**_HOLDING, "quantity": Column("amount")}, "state", (*_HOLDING,))
+PLAYERS = Table(
+    "live_player",
+    {"account": Column(), "character": Column(), "name": Column(blank=True)},
+    "lookup",
+    ("account", "character"),
+)
+ASSET_NAMES = Table("asset_names", {"asset": Column(), "address": Column()}, "lookup", ("asset",))
+
+
+def build(source: Source) -> None:
+    db = source.db
+
+    def named(table: Table) -> Raw:
+        rows = Raw(table.name)
+        return Raw(f"({sql('named_assets', rows=rows)})") if db.has(ASSET_NAMES.name) else rows
+
+    if db.has(PLAYERS.name):
+        db.view("names", sql("names"))
+    if db.has(BALANCES.name):
+        db.view("stated_balances", sql("stated_balances", rows=named(BALANCES)))
+    if not db.has(LEDGER.name):
+        return
+    db.view("legs", sql("legs", rows=named(LEDGER)))
+    source.also_world = NOT_A_PLAYER
+    source.ref_key = ", ".join(_INTENT)
+    source.entry_key = f"{source.ref_key}, recorded"
+    source.append_only = True
+    if db.has(KEYS.name):
+        source.probes["missing-link"].append(
+            Probe(sql("keys_without_rows"), f"select count(*) from ({sql('keys')})")
+        )
+
+
+SYSTEM = System("Vixen", [LEDGER, KEYS, BALANCES, PLAYERS, ASSET_NAMES], build)

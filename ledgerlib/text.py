@@ -1,0 +1,53 @@
+"""Amounts, times and users' text, written for people."""
+
+import re
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+from ledgerlib.errors import InputError
+from ledgerlib.model import Amount
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_SPANS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+def digits(amount: Amount, separator: str = "") -> str:
+    """An amount to its last digit, with no exponent and no trailing zeros."""
+    text = format(Decimal(amount), f"{separator}f")
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def count(number: int, noun: str) -> str:
+    """`1 entry`, `2,500 entries`."""
+    plural = re.sub(r"(?<![aeiou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def duration(seconds: float) -> str:
+    """A span in its largest unit that reads well: `90 seconds`, `4 minutes`."""
+    for unit, length in _SPANS:
+        if abs(seconds) >= (2 * length if length > 1 else 1):
+            return count(round(abs(seconds) / length), unit)
+    return "under a second"
+
+
+def moment(when: str | date) -> datetime:
+    """A time that a user gave, in UTC. A bare date is the midnight that starts it."""
+    try:
+        parsed = datetime.fromisoformat(str(when).strip())
+    except ValueError:
+        raise InputError(
+            f"{when!r} is not a time. Write it as 2026-09-10 or 2026-09-10T18:30:00Z."
+        ) from None
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or start a line of its own."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def redact(text: str) -> str:
+    """Text with the password of any PostgreSQL address in it hidden."""
+    text = re.sub(r"(postgres(?:ql)?://[^:/\s]*:)\S*@", r"\1***@", text)
+    return re.sub(r"(password=)[^&\s]+", r"\1***", text, flags=re.IGNORECASE)
