@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ledgerlib.fold.core import Amount, Core, Movement, Time
+from ledgerlib.fold.core import Core, Movement, Time
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,
@@ -12,6 +12,7 @@ from ledgerlib.fold.verdict import (
     Verdict,
     refused,
 )
+from ledgerlib.model import Amount
 
 INVALID_AMOUNT = refused("invalid_amount")
 INSUFFICIENT_FUNDS = refused("insufficient_funds")
@@ -72,7 +73,9 @@ class Ledger(Core):
         """Create money for a user. The ref's prefix names the faucet."""
         if (whole := _whole(amount)) < 1:
             return INVALID_AMOUNT
-        verdict = self._one_sided(ref, user, currency, whole, 0, None, memo, time)
+        verdict = self._one_sided(
+            ref, _kind(ref, "credit"), user, currency, whole, 0, None, memo, time
+        )
         if verdict is APPLIED:
             self._reversible[ref] = user, currency, whole
         return verdict
@@ -89,7 +92,9 @@ class Ledger(Core):
         """Destroy some of a user's available money. The ref's prefix names the sink."""
         if (whole := _whole(amount)) < 1:
             return INVALID_AMOUNT
-        verdict = self._one_sided(ref, user, currency, -whole, 0, None, memo, time)
+        verdict = self._one_sided(
+            ref, _kind(ref, "debit"), user, currency, -whole, 0, None, memo, time
+        )
         if verdict is APPLIED:
             self._reversible[ref] = user, currency, -whole
         return verdict
@@ -111,7 +116,7 @@ class Ledger(Core):
         if received in used and sent not in used:
             return SPENT
         legs = (user, currency, -whole), (to, currency, whole)
-        verdict = self.apply(ref, legs, ref.partition(":")[0], time, memo=memo, key=sent)
+        verdict = self.apply(ref, legs, _kind(ref, "transfer"), time, memo=memo, key=sent)
         if verdict is APPLIED:
             used[received] = used[sent]
         return INSUFFICIENT_FUNDS if verdict is INSUFFICIENT else verdict
@@ -122,7 +127,9 @@ class Ledger(Core):
         """Set money aside until `capture` or `release` names the same ref."""
         if (whole := _whole(amount)) < 1:
             return INVALID_AMOUNT
-        verdict = self._one_sided(ref, user, currency, 0, whole, None, None, time)
+        verdict = self._one_sided(
+            ref, _kind(ref, "hold"), user, currency, 0, whole, None, None, time
+        )
         if verdict is APPLIED:
             self._holds[ref] = user, currency, whole
         return verdict
@@ -146,7 +153,8 @@ class Ledger(Core):
         if (resolve := f"{ref}:resolve") in self._fingerprints:
             return REF_CONFLICT
         self._holds[ref] = None
-        return self._one_sided(resolve, user, currency, -taken, -held, ref, memo, time)
+        kind = _kind(ref, "hold")
+        return self._one_sided(resolve, kind, user, currency, -taken, -held, ref, memo, time)
 
     def release(self, ref: str, memo: str | None = None, time: Time = None) -> Verdict:
         """Give a whole hold back."""
@@ -161,7 +169,8 @@ class Ledger(Core):
         if (reversal := f"{ref}:reverse") in self._fingerprints:
             return REF_CONFLICT
         user, currency, delta = entry
-        verdict = self._one_sided(reversal, user, currency, -delta, 0, ref, memo, time)
+        kind = _kind(ref, "credit" if delta > 0 else "debit")
+        verdict = self._one_sided(reversal, kind, user, currency, -delta, 0, ref, memo, time)
         if verdict is APPLIED:
             self._reversible[ref] = None
         return verdict
@@ -169,6 +178,7 @@ class Ledger(Core):
     def _one_sided(
         self,
         ref: str,
+        kind: str,
         user: str,
         currency: str,
         delta: Amount,
@@ -177,13 +187,18 @@ class Ledger(Core):
         memo: str | None,
         time: Time,
     ) -> Verdict:
-        kind = ref.partition(":")[0]
         legs: tuple[Movement, ...] = ((user, currency, delta),)
         if delta:
             legs += ((f"world/{kind}", currency, -delta),)
         aside = ((user, currency, held),) if held else ()
         verdict = self.apply(ref, legs, kind, time, aside, None, None, related_ref, memo)
         return INSUFFICIENT_FUNDS if verdict is INSUFFICIENT else verdict
+
+
+def _kind(ref: str, verb: str) -> str:
+    """Only a ref's prefix says why money moved. A bare ref falls back on the verb."""
+    prefix, colon, _ = ref.partition(":")
+    return prefix if prefix and colon else verb
 
 
 def _whole(amount: object) -> int:

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from ledgerlib.errors import InputError
 from ledgerlib.fold.builtin import HELD, RECEIVED, RESERVED, RULES, knows, remember
-from ledgerlib.fold.core import Amount
 from ledgerlib.fold.tables import (
     Op,
     Record,
@@ -27,6 +26,7 @@ from ledgerlib.fold.tables import (
     unstorable,
 )
 from ledgerlib.fold.verdict import APPLIED, PENDING, Verdict, refused
+from ledgerlib.model import Amount
 
 SEEN_LIMIT = 2048
 BY_REDUCER, ERROR, ONCE = refused("reducer"), refused("error"), refused("once")
@@ -182,7 +182,7 @@ class Store:
             return "no_balance"
         try:
             if op["Kind"] != "__Reset":
-                return RULES[op["Kind"]](state, op, op.get("Field", self.balance))
+                return RULES[op["Kind"]](state, op, op.get("Field", self.balance or ""))
             if not isinstance(op["State"], dict | list):
                 return "invalid"
             if op.get("Floor", 0) > len(self.migrations):

@@ -154,3 +154,30 @@ def test_random_play_conserves_value_and_only_applied_ops_change_anything(seed):
         assert sum(ledger.balances.values()) == 0
         assert 0 <= ledger.available(user, "gold") <= ledger.balance(user, "gold")
     assert min(seen[verdict] for verdict in ("applied", "replayed", "refused")) > 50
+
+
+def test_the_history_is_a_journal(ledger):
+    ledger.debit("alice", "chips", 50, "buyin:hand-3", time="2026-09-10T01:00:00+02:00")
+    ledger.debit("alice", "chips", 30, "buyin:hand-4")
+    ledger.reverse("buyin:hand-4")
+    ledger.hold("alice", "chips", 100, "bet:hand-9")
+    ledger.transfer("alice", "bob", "chips", 5, "tip:1")
+    ledger.intent("bob", "loot", "1", drop("bob", Decimal("0.5")), epoch=3)
+    journal = ledger.journal()
+    assert journal.verify().findings == []
+    balances = journal.balances().set_index(["account", "asset"])
+    assert balances["balance"].to_dict() == ledger.balances
+    assert balances["held"]["alice", "chips"] == 100
+    flows = journal.flows(by="day").set_index(["period", "kind"])
+    assert (flows["sink"]["2026-09-09", "buyin"], flows["faucet"]["undated", "buyin"]) == (50, 0)
+
+
+def test_the_journal_knows_the_ledgers_world_accounts():
+    ledger = Ledger(is_world=lambda account: account == "mint")
+    ledger.apply("a", [("mint", "gold", -5), ("ann", "gold", 5)])
+    assert list(ledger.journal().flows(by="all")["faucet"]) == [5]
+
+
+def test_a_ledger_without_history_has_no_journal():
+    with pytest.raises(InputError, match="history=False"):
+        Ledger(history=False).journal()

@@ -1,0 +1,25 @@
+"""Roblox Ledger records, exported as Open Cloud entries and folded through the game's reducer."""
+
+from ledgerlib.sources.reading.schema import Column, Table, optional
+from ledgerlib.sources.system import Source, System
+
+_COLUMNS = {
+    "path": Column(),
+    "id": Column(),
+    "value": Column(blank=True),
+    "state": optional(),
+    "created": Column("time", required=False, blank=True, header="createTime"),
+    "revised": Column("time", required=False, blank=True, header="revisionCreateTime"),
+    "entry": Column("json"),
+}
+# With every column in the key, no row is dropped as a copy: each export keeps all its keys.
+ENTRIES = Table("roblox_entries", _COLUMNS, key=(*_COLUMNS,))
+
+
+def build(source: Source) -> None:
+    from ledgerlib.sources.roblox import relations
+
+    relations.build(source)
+
+
+SYSTEM = System("Roblox", [ENTRIES], build)

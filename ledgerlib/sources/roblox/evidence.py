@@ -1,0 +1,202 @@
+"""What reading the keys one at a time leaves behind, for the checks that span keys."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from ledgerlib.fold.builtin import NAMES_LAST
+from ledgerlib.fold.recovery import Key, Marker
+from ledgerlib.fold.tables import Op, Record
+from ledgerlib.model import UNSEEN, Amount
+
+Amounts = dict[str, Amount]
+Change = tuple[str, str, Amount, Amount]  # account, asset, delta, held
+
+
+class Revision(NamedTuple):
+    """One entry of an export. Times are Unix seconds."""
+
+    store: str
+    key: str
+    value: Record
+    created: float | None
+    revised: float | None
+    origin: str
+    size: int
+
+    @property
+    def account(self) -> str:
+        return f"{self.store}/{self.key}"
+
+    @property
+    def gap_ref(self) -> str:
+        """The ref of the entry that bridges the previous export and this snapshot."""
+        return f"snapshot:{self.account}@{self.revised or 0:.0f}"
+
+
+@dataclass(slots=True)
+class Site:
+    """A place in one key's log that other keys' ops may have to come before or after."""
+
+    number: int
+    store: str
+    account: str
+    origin: str
+    rank: int
+    entry: str = ""  # shared by the legs of one transaction, to keep them side by side
+
+
+class Seen(NamedTuple):
+    """An op that involves another key, and the assets it changed, or would if it is stamped."""
+
+    op: Op
+    site: Site
+    amounts: Amounts
+
+    @property
+    def sender(self) -> str | None:
+        return f"{self.site.store}/{self.op['From']}" if "From" in self.op else None
+
+
+@dataclass(slots=True)
+class Parcel:
+    """Money that a key set aside, in `_Held` or `_Booked`."""
+
+    tag: str  # what the receiver will remember it under: t or g
+    name: str
+    terms: dict[str, Any]
+    opened: Site
+    amounts: Amounts
+    closed: Site | None = None
+    closer: Op | None = None  # None if it closed out of sight, between two exports
+    delivered: bool = False
+
+    @property
+    def receiver(self) -> str | None:
+        return f"{self.opened.store}/{self.terms['To']}" if "To" in self.terms else None
+
+
+@dataclass
+class Evidence:
+    """Where legs, verdicts and findings go, and everything known of more than one key."""
+
+    markers: dict[Key, Marker]
+    write: Callable[[str, tuple[Any, ...]], None]  # adds a row to the named table
+    now: float = 0
+    read_from: float = 0  # when the export's first key may have been read
+    partial: bool = False
+    examined: Counter[str] = field(default_factory=Counter)
+    errors: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    unfolded: Counter[str] = field(default_factory=Counter)  # records by store, with no reducer
+    strangers: Counter[str] = field(default_factory=Counter)  # entries by store that are no record
+    supply: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(int))
+    logs: dict[str, list[Site]] = field(default_factory=dict)
+    parcels: list[Parcel] = field(default_factory=list)
+    deliveries: list[Seen] = field(default_factory=list)
+    legs: list[Seen] = field(default_factory=list)
+    # A name such as `x:trade:7`, then each account that compacted it away, with the print.
+    traces: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    written: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    precedes: list[tuple[Site, Site]] = field(default_factory=list)
+    together: list[list[Site]] = field(default_factory=list)
+
+    def post(
+        self,
+        site: Site,
+        changes: Iterable[Change],
+        ref: str,
+        kind: str,
+        time: float | None = None,
+        against: str | None = None,
+        entry: str | None = None,
+        position: int = 0,
+        label: str | None = None,
+        paired: bool = False,
+    ) -> None:
+        """Write legs, and an implied leg on `against` for whatever they do not sum to."""
+        head = site.number, position, entry or f"{site.account}:{ref}", ref, kind, time, label
+        rest: Amounts = {}
+        for account, asset, delta, held in changes:
+            implied = account == UNSEEN
+            self.write("legs", (*head, account, asset, delta, held, implied, paired, site.origin))
+            rest[asset] = rest.get(asset, 0) - delta
+            if not implied:
+                self.supply[asset] += delta
+        for asset, delta in rest.items():
+            if delta and against:
+                self.write("legs", (*head, against, asset, delta, 0, True, False, site.origin))
+
+    def find(
+        self,
+        check: str,
+        message: str,
+        where: Sequence[Site | Revision],
+        ref: str | None = None,
+        time: float | None = None,
+        asset: str | None = None,
+        expected: Amount | None = None,
+        found: Amount | None = None,
+        excess: Amount | None = None,
+    ) -> None:
+        """Report a finding on the first account of `where`. `excess` is the value it created."""
+        account = where[0].account if where else None
+        rows = "\n".join(place.origin for place in where)
+        if excess is None and expected is not None and found is not None:
+            excess = found - expected
+        row = check, message, ref, account, asset, expected, found, excess, time, rows
+        self.write("findings", row)
+
+    def excuse(self, partner: str | None, at: float) -> str | None:
+        """Why a healthy export might lack the other side of an op made at this time."""
+        if partner is None:
+            if self.partial:
+                return "the export does not cover the whole game"
+            if at >= self.read_from:
+                return "its partner may have been read before it happened"
+            return "names are forgotten after 30 days" if self.now - at > NAMES_LAST else None
+        if partner not in self.written:
+            return f"{partner} is not in the export"
+        revised, erased = self.written[partner]
+        if revised is None or revised < at:
+            # So the export was already under way, which excuses others too. It began between
+            # that revision and the op; allow up to twice the span that is now proven.
+            self.read_from = min(self.read_from, max(revised or 0, at - (self.now - at)))
+            return f"the export's revision of {partner} is older than that"
+        if erased and erased >= at:
+            return f"{partner} has since been erased"
+        return "names are forgotten after 30 days" if revised - at > NAMES_LAST else None
+
+    def order(self) -> Iterator[tuple[int, int]]:
+        """Each site's place and number, in an order that keeps each log's and follows time.
+
+        Ranks only rise, and each round ends on the logs, so those hold even if links conflict.
+        """
+        for _ in range(50):
+            for before, after in self.precedes:
+                after.rank = max(after.rank, before.rank + 1)
+            for sites in self.together:
+                top = max(site.rank for site in sites)
+                for site in sites:
+                    site.rank = top
+            moved = False
+            for log in self.logs.values():
+                for before, after in pairwise(log):
+                    if after.rank <= before.rank:
+                        after.rank, moved = before.rank + 1, True
+            if not moved and all(a.rank < b.rank for a, b in self.precedes):
+                break
+        places = sorted(
+            ((site.rank, site.entry or site.account), site.number)
+            for log in self.logs.values()
+            for site in log
+        )
+        for place, (_, group) in enumerate(groupby(places, itemgetter(0))):
+            yield from ((place, number) for _, number in group)
+
+
+def changes(account: str, amounts: Amounts, delta: int = 1, held: int = 0) -> list[Change]:
+    """Legs that move each amount in (1) or out (-1) of an account's balance and its held part."""
+    return [(account, asset, delta * amount, held * amount) for asset, amount in amounts.items()]

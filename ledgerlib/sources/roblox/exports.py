@@ -1,0 +1,115 @@
+"""From entries to exports and revisions, and one pass over them that folds every key."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError
+from ledgerlib.fold.recovery import Key, Marker, settle
+from ledgerlib.fold.store import Store, later_format, ops_of
+from ledgerlib.fold.tables import as_dict
+from ledgerlib.sources.roblox.evidence import Evidence, Revision
+from ledgerlib.sources.roblox.health import UnknownStore
+from ledgerlib.sources.roblox.history import History
+from ledgerlib.sources.roblox.transactions import link_transactions
+from ledgerlib.sources.roblox.transfers import link_transfers
+from ledgerlib.sql import Queries
+
+sql = Queries(__file__, "roblox")
+
+# Open Cloud allows some 300 reads a minute; allow for an export that ran at half that pace.
+SECONDS_A_READ = 0.4
+# A few partners are absent from any export: new keys, and players who asked to be deleted.
+MOST_ABSENT = 0.1
+
+
+def number_exports(db: Database) -> None:
+    """Make `roblox_revisions`: the entries, each with the export that it belongs to, from 0.
+
+    An export may be one file or many, given in any order. Taking the files from oldest to newest,
+    one belongs to the export after the last that had any of its keys.
+    """
+    db.table("roblox_keys", sql("keys"))
+    for origin, path in db.rows(sql("odd_paths")):
+        raise InputError(f"{origin}: {path!r} is not the path of an Open Cloud data store entry.")
+    last: dict[str, int] = {}
+    numbers = []
+    for batch, keys in db.stream(sql("batches")):
+        numbers.append((batch, number := 1 + max(last.get(key, -1) for key in keys)))
+        last.update(dict.fromkeys(keys, number))
+    db.put("roblox_exports", {"batch": "bigint", "export": "bigint"}, numbers)
+    db.table("roblox_revisions", sql("revisions"))
+
+
+def revisions(db: Database, query: str) -> Iterator[Revision]:
+    """The rows of a query on `roblox_revisions`, parsed."""
+    for store, key, text, created, revised, origin in db.stream(query):
+        value = as_dict(json.loads(text, parse_float=_number)["value"])
+        is_v7 = store.startswith("Ledger$") or key.startswith(("$T:", "$P:"))
+        if problem := later_format({"z": ""} if is_v7 else value):
+            raise InputError(f"{store}/{key} ({origin}) {problem}.")
+        yield Revision(store, key, value, created, revised, origin, len(text.encode()))
+
+
+def read(
+    db: Database,
+    stores: Mapping[str, Store],
+    write: Callable[[str, tuple[Any, ...]], None],
+    export: int,
+    stuck_after: float,
+    whole_history: bool,
+) -> Evidence:
+    """Fold every key as it stood at an export, with or without its earlier revisions."""
+    scope = {"export": export, "whole_history": whole_history}
+    found = revisions(db, sql("in_order", markers=True, **scope))
+    markers: dict[Key, Marker] = {(r.store, r.key): r.value for r in found}
+    now, entries, present = db.rows(sql("extent", export=export))[0]
+    evidence = Evidence(markers, write, now or 0, (now or 0) - 60 - SECONDS_A_READ * entries)
+
+    unknown = UnknownStore()
+    found = revisions(db, sql("in_order", markers=False, **scope))
+    for _, group in groupby(found, lambda revision: revision.account):
+        history = list(group)
+        last, store = history[-1], stores.get(history[0].store, unknown)
+        if "Ops" not in last.value:
+            evidence.strangers[last.store] += 1
+            continue
+        try:
+            state = History([r for r in history if "Ops" in r.value], store, evidence).read()
+        except InputError as error:
+            raise InputError(f"{last.account} ({last.origin}): {error}") from None
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            problem = f"is not shaped as Ledger writes a record ({type(error).__name__}: {error})"
+            raise InputError(f"{last.account} ({last.origin}) {problem}.") from None
+        if store is unknown:
+            evidence.unfolded[last.store] += 1
+        elif whole_history:
+            stamped = any("Tx" in op for op in ops_of(last.value))
+            settled = store.fold(settle(last.value, markers)) if stamped else None
+            write("states", (last.account, _text(state), settled and _text(settled)))
+
+    named = {d.sender for d in evidence.deliveries} | {p.receiver for p in evidence.parcels}
+    named.discard(None)
+    evidence.partial = (
+        len(evidence.written) < 2
+        or not set(stores) <= set(present)
+        or len(named - set(evidence.written)) > MOST_ABSENT * len(named)
+    )
+    link_transfers(evidence, stuck_after)
+    link_transactions(evidence)
+    return evidence
+
+
+def _number(text: str) -> float:
+    """Luau has one kind of number, and some exporters write 5 as 5.0."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+def _text(state: object) -> str:
+    try:
+        return json.dumps(state, ensure_ascii=False, default=repr, skipkeys=True)
+    except ValueError:  # a table that contains itself; record-health says so
+        return ""

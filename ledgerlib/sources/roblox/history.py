@@ -1,0 +1,187 @@
+"""One key, across every export that has it: each op once, and what lies between the exports."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from ledgerlib.fold.builtin import BOOKED, HELD, RECEIVED, RULES
+from ledgerlib.fold.recovery import settle, unstamped
+from ledgerlib.fold.store import SEEN_LIMIT, Step, Store, ops_of
+from ledgerlib.fold.tables import Op, State, is_number
+from ledgerlib.fold.verdict import APPLIED, refused
+from ledgerlib.model import OPENING, UNSEEN
+from ledgerlib.sources.roblox import health
+from ledgerlib.sources.roblox.evidence import (
+    Amounts,
+    Change,
+    Evidence,
+    Parcel,
+    Revision,
+    Seen,
+    Site,
+    changes,
+)
+
+DELIVERIES = "__TransferDeliver", "__Given"
+# These end a hold without saying whether the money arrived; only the receiver's key can tell.
+HANDOVERS = "__TransferSettle", "__Sent", "__Reset"
+NAME_TAGS = {"tx": "x", "del": "t", "res": "s", "set": "s", "gv": "g", "bk": "b", "sn": "b"}
+
+
+class History:
+    """Folds the revisions of one key into legs, verdicts and evidence."""
+
+    def __init__(self, revisions: Sequence[Revision], store: Store, evidence: Evidence) -> None:
+        self.revisions, self.store, self.evidence = revisions, store, evidence
+        self.account = revisions[0].account
+        self.state: State = {}
+        self.sites: list[Site] = []
+        self.parcels: dict[tuple[str, str, float, float], Parcel] = {}
+        self.position = 0
+
+    def read(self) -> State:
+        """Go through the key's whole visible history, and return its latest state."""
+        first, last = self.revisions[0], self.revisions[-1]
+        self.evidence.logs[self.account] = self.sites
+        self.evidence.written[self.account] = last.revised, last.value.get("Erased")
+        if last.value.get("Erased") or len(last.value.get("Seen") or ()) >= SEEN_LIMIT:
+            self.evidence.examined["forgetful"] += 1
+        self._jump(first, OPENING)
+        self.evidence.examined["compacted"] += len(first.value.get("Seen") or ())
+        for earlier, later in pairwise(self.revisions):
+            interval = health.Interval(earlier, later)
+            steps = self._replay(interval.departed, earlier)
+            self.evidence.examined["compacted"] += len(
+                interval.absorbed - {s.op["Id"] for s in steps}
+            )
+            interval.check(steps, self.state, self.store, self.evidence)
+            self._jump(later, "erased" if interval.erased else "compacted")
+        health.check_record(last, self._replay(ops_of(last.value), last), self.state, self.evidence)
+        return self.state
+
+    def _jump(self, revision: Revision, kind: str) -> None:
+        """Move to a snapshot. Whatever changes was changed by ops that no export shows."""
+        site, start = self._site(revision, None), self.store.start(revision.value)
+        moved, held = self._advance(start, site, None)
+        ref = f"{OPENING}:{self.account}" if kind == OPENING else revision.gap_ref
+        self.evidence.post(site, self._legs(moved, held), ref, kind, against=UNSEEN)
+
+        traces = self.evidence.traces
+        for op_id in revision.value.get("Seen") or ():
+            prefix, _, name = op_id.partition(":")
+            if tag := NAME_TAGS.get(prefix):
+                name = name.rpartition(":")[0] if tag == "x" else name
+                traces[f"{tag}:{name}"].setdefault(self.account, "")
+        for name, value in start.get(RECEIVED, {}).items():
+            if not name.startswith("o:"):
+                traces[name][self.account] = str(value).partition("#")[2]
+
+    def _replay(self, ops: Iterable[Op], revision: Revision) -> list[Step]:
+        evidence, steps = self.evidence, []
+        applied: dict[str, Op | None] = dict.fromkeys(revision.value.get("Seen") or ())
+        for op in ops:
+            step = self.store.step(self.state, op)
+            steps.append(step)
+            op_id, kind, verdict = op["Id"], op["Kind"], step.verdict
+            time = time_of(op)
+            if not isinstance(self.store, health.UnknownStore):
+                if "Tx" in op and revision is not self.revisions[-1]:
+                    verdict = refused("aborted")
+                row = self.account, op_id, verdict.verdict, verdict.reason, kind, time, step.error
+                evidence.write("verdicts", row)
+            if step.error:
+                evidence.errors[revision.store, kind, step.error] += 1
+
+            if verdict is APPLIED:
+                repeat = op_id in applied
+                moved = self._apply(step, revision, time, repeat)
+                if repeat:
+                    health.report_repeat(op, applied[op_id], moved, revision, evidence)
+                applied[op_id] = op
+            elif "TxSticky" in op and op_id not in applied:
+                if "Tx" not in op:
+                    evidence.legs.append(Seen(op, self._site(revision, time), {}))
+                elif revision is self.revisions[-1]:
+                    evidence.legs.append(Seen(op, self._site(revision, time), self._due(op)))
+        evidence.examined["ops"] += len(steps)
+        return steps
+
+    def _apply(self, step: Step, revision: Revision, time: float | None, repeat: bool) -> Amounts:
+        op, kind = step.op, step.op["Kind"]
+        is_leg = "TxSticky" in op
+        if is_leg or kind in RULES or kind == "__Reset":
+            site, position = self._site(revision, time), 0
+        else:
+            self.position += 1
+            site, position = self.sites[-1], self.position
+        moved, held = self._advance(step.state, site, op)
+        if is_leg and not repeat:
+            self.evidence.legs.append(Seen(op, site, moved))
+        elif kind in DELIVERIES:
+            self.evidence.deliveries.append(Seen(op, site, moved))
+        elif moved or held:
+            label = next((str(op[name]) for name in self.store.labels if name in op), None)
+            entry = f"{self.account}:{op['Id']}" + (f"#{self.position}" if repeat else "")
+            against = UNSEEN if is_leg else f"world/{kind}"
+            legs = self._legs(moved, held)
+            self.evidence.post(site, legs, op["Id"], kind, time, against, entry, position, label)
+        return moved
+
+    def _advance(self, state: State, site: Site, op: Op | None) -> tuple[Amounts, Amounts]:
+        """Take the next state, and return the changes in what is free and in what is held."""
+        before, self.state = self.state, state
+        held: Amounts = {}
+        if any(state.get(book) is not before.get(book) for book in (HELD, BOOKED)):
+            present = {
+                (tag, name, terms["Amount"], terms["At"]): terms
+                for tag, book in (("t", HELD), ("g", BOOKED))
+                for name, terms in state.get(book, {}).items()
+            }
+            for key in [key for key in self.parcels if key not in present]:
+                parcel = self.parcels.pop(key)
+                parcel.closed, parcel.closer = site, op
+                if op and op["Kind"] not in HANDOVERS:
+                    _add(held, parcel.amounts, -1)
+            for key, terms in present.items():
+                if key not in self.parcels:
+                    field = terms.get("Field", self.store.balance)
+                    amounts = self.store.holdings({field: terms["Amount"]})
+                    self.parcels[key] = parcel = Parcel(key[0], key[1], terms, site, amounts)
+                    self.evidence.parcels.append(parcel)
+                    _add(held, amounts, 1)
+                self.parcels[key].terms = terms
+        return self.store.holdings(state, since=before), held
+
+    def _legs(self, moved: Amounts, held: Amounts) -> list[Change]:
+        if not held:
+            return changes(self.account, moved)
+        return [
+            (self.account, asset, moved.get(asset, 0) + held.get(asset, 0), held.get(asset, 0))
+            for asset in moved | held
+        ]
+
+    def _due(self, leg: Op) -> Amounts:
+        """What a stamped leg changes once its transaction is settled as the markers say."""
+        record = settle(self.revisions[-1].value, self.evidence.markers)
+        before = self.store.start(record)
+        for step in self.store.steps(record):
+            if step.op == unstamped(leg):
+                return self.store.holdings(step.state, since=before)
+            before = step.state
+        return {}
+
+    def _site(self, revision: Revision, time: float | None) -> Site:
+        self.evidence.examined["sites"] += 1
+        number, rank = self.evidence.examined["sites"], int((time or 0) * 1e6)
+        self.sites.append(Site(number, revision.store, self.account, revision.origin, rank))
+        return self.sites[-1]
+
+
+def time_of(op: Op) -> float | None:
+    """When an op was made, if Ledger stamped it. A game's own `At` field could mean anything."""
+    time = op.get("TxAt") or op.get("OnceAt") or (op.get("At") if op["Kind"] in RULES else None)
+    return time if is_number(time) else None
+
+
+def _add(total: Amounts, amounts: Amounts, sign: int) -> None:
+    for asset, amount in amounts.items():
+        total[asset] = total.get(asset, 0) + sign * amount

@@ -1,0 +1,84 @@
+-- name: keys
+-- A scope other than the default one is a store of its own.
+with parsed as (
+    select *, regexp_extract(
+            path, '(?:^|/)data-stores/(.+?)(?:/scopes/([^/]+))?/entries/', ['store', 'scope']
+        ) as named,
+        count(*) over (partition by part) as in_file
+    from roblox_entries where state is distinct from 'DELETED'
+), placed as (
+    select named.store || case when named.scope in ('', 'global') then '' else ':' || named.scope end
+            as store,
+        id as key, path, entry, epoch(created) as created, epoch(revised) as revised, part, "row",
+        file || ', row ' || cast("row" as varchar) as origin,
+        case when in_file = 1 then export else part end as bundle
+    from parsed
+)
+-- A batch is a file, or a folder of one-entry files. A key's second showing in it starts another.
+select *, dense_rank() over (order by bundle, showing) as batch
+from (
+    select *, row_number() over (partition by bundle, store, key order by revised, part, "row")
+        as showing
+    from placed
+) as shown
+
+-- name: odd_paths
+select origin, path from roblox_keys where store = '' order by part, "row" limit 1
+
+-- name: batches
+select batch, list(store || '/' || key) from roblox_keys
+group by batch order by max(revised), batch
+
+-- name: revisions
+-- Copies of one revision count once, from the first export that had it.
+select store, key, entry, created, revised, origin, export,
+    ends_with(store, '_Tx') as is_marker,
+    min(cast(part as hugeint) * 1e12::hugeint + "row") over (partition by store, key) as place
+from roblox_keys join roblox_exports using (batch)
+qualify entry is distinct from lag(entry) over (partition by store, key order by revised, export)
+
+-- name: in_order
+select store, key, entry, created, revised, origin from roblox_revisions
+where export <= $export and is_marker = $markers
+qualify $whole_history
+    or row_number() over (partition by store, key order by revised desc, export desc) = 1
+order by place, revised, export
+
+-- name: extent
+select max(revised), count(distinct (store, key)), coalesce(list(distinct store), [])
+from roblox_revisions where export <= $export
+
+-- name: legs
+select dense_rank() over (order by place, position, entry) as seq,
+    row_number() over (partition by place, position, entry order by legs.rowid) - 1 as leg,
+    entry, ref, kind, make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, account, asset,
+    delta, held, label, implied, paired, origin
+from roblox_legs as legs join roblox_order using (site)
+order by seq, leg
+
+-- name: verdicts
+select rowid + 1 as n, key, ref, verdict, coalesce(reason, '') as reason, kind,
+    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, error
+from roblox_verdicts
+
+-- name: transactions
+select ref, key, kind, make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, stamped, fate
+from roblox_transactions
+
+-- name: states
+select key, state, coalesce(settled, state) as settled from roblox_states
+
+-- name: export_supply
+select make_timestamp(cast(seconds * 1e6 as bigint)) as time, asset, supply from roblox_supply
+
+-- name: findings
+with found as (
+    select * from roblox_findings where check_name = $check
+), placed as (
+    select ref, account, max(seq) as seq, max_by(entry, seq) as entry
+    from legs semi join found using (ref, account) group by ref, account
+)
+select '{text}' as message, text, ref, account, asset, expected, found.found, excess, seq, entry,
+    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time,
+    string_split(origins, chr(10)) as "rows"
+from found left join placed using (ref, account)
