@@ -47,7 +47,7 @@ def load(
 
 
 class Journal:
-    """A loaded export. Frames hold exact amounts: integers, or Decimals where there are fractions."""
+    """A loaded export. Frames hold exact amounts: integers, or Decimals for fractions."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -105,6 +105,17 @@ class Journal:
             return self.db.frame(query)
         except duckdb.Error as error:
             raise InputError(str(error)) from None
+
+    def slice(
+        self,
+        asset: str | None = None,
+        start: str | date | None = None,
+        end: str | date | None = None,
+    ) -> Journal:
+        """One asset or period, with its opening balances, as a journal on this machine."""
+        from ledgerlib.spark import cut
+
+        return Journal(cut(self.source, asset, start, end))
 
     @cached_property
     def economy(self) -> Economy:

@@ -1,8 +1,8 @@
 -- name: offending
--- The stated balance and the replayed one are both evidence. Escrow is judged after each whole
--- entry, since a game may release before it deposits within one.
+-- Where a row states its balance, that is what the holder had; a replay that differs is a broken
+-- chain. Escrow is judged after each whole entry, since a game may release before it deposits.
 with levels as (
-    select *, least(running, coalesce(balance, running)) as level from $replayed
+    select *, coalesce(balance, running) as level from $replayed
     where opening is not null and (class = 'holder' or (class = 'escrow' and not mid_entry))
 ), short as (
     select *, level - greatest(set_aside, 0) as available from levels
