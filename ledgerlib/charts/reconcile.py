@@ -15,8 +15,8 @@ _SEVERITY = alt.Color(
 def findings_by_check(findings: pd.DataFrame) -> alt.Chart:
     """How many findings each check has, from a frame with `check` and `severity`."""
     counts = findings.groupby(["check", "severity"]).size().reset_index(name="findings")
-    chart = alt.Chart(style.plottable(counts, "findings"), title="Findings by check")
-    return chart.mark_bar().encode(
+    chart = alt.Chart(style.plottable(counts, "findings"), title="Findings by check", mark="bar")
+    return chart.encode(
         alt.X("findings:Q", axis=style.amount_axis("Findings", tickMinStep=1)),
         alt.Y("check:N", title=None, sort="-x"),
         _SEVERITY,
@@ -27,13 +27,19 @@ def findings_by_check(findings: pd.DataFrame) -> alt.Chart:
 def flows_by_kind(flows: pd.DataFrame, asset: str) -> alt.Chart:
     """One asset's largest kinds, sinks to the left and faucets to the right."""
     kinds, order = style.top_and_other(flows, "kind", ["faucet", "sink"])
-    sides = _sides(kinds, "kind")
-    chart = alt.Chart(sides, title=f"Where {asset} comes from, and where it goes")
-    return chart.mark_bar().encode(
+    sides = kinds.melt(["kind"], ["faucet", "sink"], "flow", "amount")
+    sides = style.plottable(sides[sides["amount"] != 0], "amount")
+    sides["signed"] = sides["amount"].where(sides["flow"] == "faucet", -sides["amount"])
+    chart = alt.Chart(sides, title=f"Where {asset} comes from, and where it goes", mark="bar")
+    return chart.encode(
         alt.X("signed:Q", axis=style.amount_axis(f"{asset}, with sinks below zero")),
         alt.Y("kind:N", title=None, sort=order),
         style.flow_colour("flow"),
-        tooltip=[alt.Tooltip("kind:N", title="Kind"), *_flow_tips(asset)],
+        tooltip=[
+            alt.Tooltip("kind:N", title="Kind"),
+            alt.Tooltip("flow:N", title="Flow"),
+            style.amount_tip("amount"),
+        ],
     )
 
 
@@ -55,16 +61,6 @@ def nightly_volume(nights: pd.DataFrame) -> alt.Chart:
     return chart.encode(alt.Y("postings:Q", axis=axis), color=alt.value(style.SERIES[1]))
 
 
-def _sides(flows: pd.DataFrame, by: str) -> pd.DataFrame:
-    sides = flows.melt([by], ["faucet", "sink"], "flow", "amount")
-    sides = style.plottable(sides[sides["amount"] != 0], "amount")
-    return sides.assign(signed=sides["amount"].where(sides["flow"] == "faucet", -sides["amount"]))
-
-
-def _flow_tips(asset: str) -> list[alt.Tooltip]:
-    return [alt.Tooltip("flow:N", title="Flow"), style.amount_tip("amount", f"Amount of {asset}")]
-
-
 def _runs(nights: pd.DataFrame, most: int = 90) -> pd.DataFrame:
     """A label for each of the last runs. Its number keeps two runs of one night apart."""
     times = pd.to_datetime(nights["time"], utc=True)
@@ -75,7 +71,7 @@ def _runs(nights: pd.DataFrame, most: int = 90) -> pd.DataFrame:
 def _by_run(runs: pd.DataFrame, title: str, tips: list[alt.Tooltip]) -> alt.Chart:
     axis = alt.Axis(labelExpr="slice(datum.value, 7)", labelAngle=0, labelOverlap=True)
     width = min(style.WIDTH, 60 * max(runs["run"].nunique(), 4))
-    chart = alt.Chart(runs, title=title, width=width, height=140).mark_bar()
+    chart = alt.Chart(runs, title=title, width=width, height=140, mark="bar")
     return chart.encode(
         alt.X("run:O", title="Run (UTC)", axis=axis),
         tooltip=[alt.Tooltip("when:N", title="Run"), *tips],

@@ -19,7 +19,7 @@ import pandas as pd
 import vl_convert
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"
-_VERSION = "5.20"
+_VERSION = "5.8"  # the nearest to JupyterLab's own 5.6, so that all three drawings agree
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
 _TOOLTIP_KEY = re.compile(r'(?:^\{|, )("(?:[^"\\]|\\.)*"): ')
 _DESCRIBED_MARK = re.compile(r'<path aria-label="([^"]*)" role="graphics-symbol"([^>]*)/>')
@@ -69,6 +69,9 @@ def _mime_bundle(spec: Spec, **_: Any) -> Spec:
     spec["$schema"] = "https://vega.github.io/schema/vega-lite/v5.json"
     for node in _dicts(spec):
         _clean_text(node)
+        # Only a scale keeps Vega-Lite 5.6 out of the reader's zone, even in a tooltip.
+        if node.get("type") == "temporal":
+            node["scale"] = {"type": "utc"} | (node.get("scale") or {})
     png = vl_convert.vegalite_to_png(spec, vl_version=_VERSION, allowed_base_urls=[])
     title = spec.get("title", "A chart")
     return {

@@ -5,6 +5,7 @@ Importing this module makes Altair use the theme below and display through `rend
 
 from collections.abc import Sequence
 from decimal import Decimal
+from math import nan
 from typing import Any
 
 import altair as alt
@@ -58,8 +59,8 @@ def plottable(frame: pd.DataFrame, *amounts: str) -> pd.DataFrame:
     """Turn each named column into float coordinates, with its exact text in `<name>_text`."""
     return frame.assign(
         **{f"{name}_text": [exact(value) for value in frame[name]] for name in amounts},
-        **{name: [None if pd.isna(v) else float(v) for v in frame[name]] for name in amounts},
-    ).astype(dict.fromkeys(amounts, float))
+        **{name: [nan if pd.isna(v) else float(v) for v in frame[name]] for name in amounts},
+    )
 
 
 def top_and_other(
@@ -98,7 +99,8 @@ def flow_colour(field: str) -> alt.Color:
 
 def amount_axis(title: str | None, **options: Any) -> alt.Axis:
     """An axis that reads 1.2M. The title gives the unit."""
-    return alt.Axis(title=title, labelExpr=_SHORT_NUMBER, **{"tickCount": 6} | options)
+    options.setdefault("tickCount", 6)
+    return alt.Axis(title=title, labelExpr=_SHORT_NUMBER, **options)
 
 
 def time_x(field: str, title: str | None = "Date (UTC)", **options: Any) -> alt.X:
@@ -113,7 +115,7 @@ def time_x(field: str, title: str | None = "Date (UTC)", **options: Any) -> alt.
 
 def day_tip(field: str, title: str = "Day") -> alt.Tooltip:
     """A tooltip line with a date in UTC."""
-    return alt.Tooltip(f"{field}:T", title=title, timeUnit="utcyearmonthdate", format="%-d %b %Y")
+    return alt.Tooltip(f"{field}:T", title=title, format="%-d %b %Y")
 
 
 def amount_tip(field: str, title: str | None = None) -> alt.Tooltip:

@@ -103,7 +103,7 @@ def _is_number(value: object) -> bool:
 
 
 def _cells(column: list[Any]) -> list[str]:
-    moments = [value for value in column if isinstance(value, datetime) and value is not pd.NaT]
+    moments = [value for value in column if isinstance(value, datetime) and pd.notna(value)]
     whole_days = all(moment.time() == time() for moment in moments)
     return [
         value.markup if isinstance(value, Html) else escape(_text(value, whole_days))

@@ -27,7 +27,7 @@ def execute(
                 metadata={"supported_encryption": ["curve"]},
             )
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             options |= {"env": os.environ | secrets, "transport_encryption": "auto"}
             await super().start_kernel(**options)
 

@@ -118,7 +118,7 @@ def open_journal(
     if not named:
         show("This page shows the bundled sample, a simulated game. Set `source` to see your own.")
     return ledgerlib.load(
-        *named or [SAMPLE / sample],
+        *named or [str(SAMPLE / sample)],
         config=config or None,
         reducer=reducer or None,
         engine=engine or None,
@@ -127,5 +127,5 @@ def open_journal(
 
 def is_live() -> bool:
     """Whether someone is at the notebook to work its controls. Under papermill nobody is."""
-    kernel = getattr(get_ipython(), "kernel", None)  # type: ignore[no-untyped-call]
+    kernel = getattr(get_ipython(), "kernel", None)
     return kernel is not None and bool(kernel.get_parent()["content"].get("allow_stdin"))

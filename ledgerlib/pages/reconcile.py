@@ -11,7 +11,7 @@ import ledgerlib
 from ledgerlib.charts import reconcile as charts
 from ledgerlib.charts.render import exact_decimals
 from ledgerlib.checks.report import Cause, Finding, Report
-from ledgerlib.checks.summary import _worst, headline
+from ledgerlib.checks.summary import headline, worst
 from ledgerlib.errors import InputError
 from ledgerlib.pages import verdict as html
 from ledgerlib.pages.blocks import Html, heading, show, table
@@ -98,7 +98,7 @@ def findings(report: Report) -> None:
         show("No check found anything.")
     elif report.memory:
         show(heading("Standing from earlier runs"), None if standing else "None.")
-    if len(standing) > len(_worst(standing)):
+    if len(standing) > len(worst(standing)):
         show(charts.findings_by_check(report.to_frame()))
     if standing:
         show(_with_postings(report, standing))
@@ -106,7 +106,7 @@ def findings(report: Report) -> None:
 
 
 def flows(report: Report) -> None:
-    """Faucets and sinks over the whole journal: each asset's totals, and the busiest one's kinds."""
+    """Faucets and sinks over all time: each asset's totals, and the busiest one's kinds."""
     by_kind = report.journal.flows(by="all")
     if by_kind.empty:
         show("No value enters or leaves the game in this journal.")
@@ -154,7 +154,7 @@ def _is_new(cause: Cause) -> bool:
 
 
 def _with_postings(report: Report, causes: list[Cause]) -> Html:
-    refs = {cause.finding.ref for cause in _worst(causes)} - {None}
+    refs = {cause.finding.ref for cause in worst(causes)} - {None}
     postings = report.journal.source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1))
 
     def evidence(finding: Finding) -> Html | None:

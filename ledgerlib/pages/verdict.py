@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from ledgerlib.checks.report import Cause, Finding, Report
-from ledgerlib.checks.summary import _worst, headline
+from ledgerlib.checks.summary import headline, worst
 from ledgerlib.pages.blocks import MUTED, TONES, Html, banner, joined, note, table
 from ledgerlib.text import count, printable
 
@@ -73,7 +73,7 @@ def checks(report: Report) -> Html:
 
 def causes(found: list[Cause], evidence: Evidence = lambda _: None) -> Html:
     """The worst causes in full, with every check among them, and a count of the rest."""
-    shown = _worst(found)
+    shown = worst(found)
     rest = len(found) - len(shown)
     more = f"And {count(rest, 'more cause')}: findings.json, or verify --format csv, has them all."
     return joined(
@@ -95,7 +95,7 @@ def brief(findings: Sequence[Finding], caption: str) -> Html | None:
 def _card(cause: Cause, evidence: Html | None) -> Html:
     finding = cause.finding
     tone = "quiet" if finding.acknowledged else {"error": "fail"}.get(finding.severity, "warn")
-    when = finding.time and f"{finding.time:%Y-%m-%d %H:%M} UTC"
+    when = f"{finding.time:%Y-%m-%d %H:%M} UTC" if finding.time else None
     labels = " · ".join(filter(None, [finding.status, when, f"id {finding.id}"]))
     parts = [
         f"<div>{_coloured(f'{finding.severity}: {finding.check}', tone)} {_small(labels)}</div>",

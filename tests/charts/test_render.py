@@ -40,7 +40,7 @@ def test_the_saved_image_has_the_pixels_that_were_drawn():
         return zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
 
     bundle = bars(one_day(["quest"]))
-    drawn = vl_convert.vegalite_to_png(bundle[render.VEGA_LITE], vl_version="5.20")
+    drawn = vl_convert.vegalite_to_png(bundle[render.VEGA_LITE], vl_version="5.8")
     saved = base64.b64decode(bundle["image/png"])
     assert pixels(saved) == pixels(drawn)
     assert len(saved) < len(drawn) / 2

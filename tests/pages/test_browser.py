@@ -22,7 +22,8 @@ days = pd.DataFrame({{"day": pd.date_range("2026-09-01", periods=9), "faucet": 9
 chart = alt.Chart(style.plottable(days, "faucet")).mark_bar(size=30).encode(
     style.time_x("day"), y="faucet:Q", tooltip=[style.day_tip("day"), style.amount_tip("faucet")]
 )
-pages.show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}), f"Live: {{pages.is_live()}}")
+pages.show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}))
+pages.show(f"Live: {{pages.is_live()}}")
 """
 
 
