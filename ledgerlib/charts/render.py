@@ -20,7 +20,8 @@ import vl_convert
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"
 _VERSION = "5.8"  # the nearest to JupyterLab's own 5.6, so that all three drawings agree
-_NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
+_NOT_IN_XML = re.compile("[\x00-\x1f\x7f\u2028\u2029\ufffe\uffff]")
+_LOOKALIKES = str.maketrans('\\"', "\N{SET MINUS}\N{RIGHT DOUBLE QUOTATION MARK}")
 _TOOLTIP_KEY = re.compile(r'(?:^\{|, )("(?:[^"\\]|\\.)*"): ')
 _DESCRIBED_MARK = re.compile(r'<path aria-label="([^"]*)" role="graphics-symbol"([^>]*)/>')
 
@@ -103,9 +104,9 @@ def _clean_text(node: Spec) -> None:
             node[key] = _printable(value)
         elif isinstance(value, list):
             node[key] = [_printable(item) if isinstance(item, str) else item for item in value]
-    # Vega-Lite pastes a field's title into expressions without escaping its backslashes.
+    # Vega-Lite pastes a field's title into expressions without escaping it.
     if isinstance(node.get("title"), str):
-        node["title"] = node["title"].replace("\\", "\N{SET MINUS}")
+        node["title"] = node["title"].translate(_LOOKALIKES)
 
 
 def _printable(text: str) -> str:

@@ -141,7 +141,7 @@ def alarm(report: Report, where: str) -> str:
         labels = ", ".join(filter(None, [finding.check, finding.status, f"id {finding.id}"]))
         lines += [f"{place}. {finding.message} ({labels})", f"   Next: {finding.next_step}"]
     if len(causes) > 3:
-        lines.append(f"And {count(len(causes) - 3, 'more cause')}, warnings included.")
+        lines.append(f"And {count(len(causes) - 3, 'more cause')}.")
     return "\n".join(map(printable, [*lines, f"The report is in {where}"]))
 
 

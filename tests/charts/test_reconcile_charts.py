@@ -1,0 +1,38 @@
+from xml.etree import ElementTree
+
+import pandas as pd
+
+from ledgerlib.charts import reconcile, render
+
+
+def tooltips(chart):
+    svg = ElementTree.fromstring(render.to_svg(chart._repr_mimebundle_()[render.VEGA_LITE]))
+    return sorted(node.text for node in svg.iter("{http://www.w3.org/2000/svg}title"))
+
+
+def test_each_kind_has_a_bar_for_each_side_that_it_uses():
+    kinds = ['a"b\\', "constructor"]
+    flows = pd.DataFrame({"kind": kinds, "faucet": [1200, 0], "sink": [5, 70]})
+    assert tooltips(reconcile.flows_by_kind(flows, 'g"old')) == [
+        'Kind: a"b\\\nFlow: faucet\nAmount: 1,200',
+        'Kind: a"b\\\nFlow: sink\nAmount: 5',
+        "Kind: constructor\nFlow: sink\nAmount: 70",
+    ]
+
+
+def test_findings_are_counted_by_check():
+    findings = pd.DataFrame({"check": ["stuck"] * 1500 + ["overdraft"], "severity": "error"})
+    assert tooltips(reconcile.findings_by_check(findings)) == [
+        "Check: overdraft\nFindings: 1",
+        "Check: stuck\nFindings: 1,500",
+    ]
+
+
+def test_two_runs_of_one_night_keep_their_own_bars():
+    times = pd.to_datetime(["2026-09-01 00:30", "2026-09-01 04:00"])
+    chart = reconcile.nightly_volume(pd.DataFrame({"time": times, "postings": [4000, 3]}))
+    assert chart.data["run"].nunique() == 2
+    assert tooltips(chart) == [
+        "Run: 2026-09-01 00:30 UTC\nPostings: 4,000",
+        "Run: 2026-09-01 04:00 UTC\nPostings: 3",
+    ]
