@@ -21,6 +21,11 @@ import vl_convert
 VEGA_LITE = "application/vnd.vegalite.v5+json"
 _VERSION = "5.8"  # the nearest to JupyterLab's own 5.6, so that all three drawings agree
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\u2028\u2029\ufffe\uffff]")
+# Vega takes these strings for JavaScript's own names. A trailing space is not drawn.
+_MISREAD = re.compile(
+    r"if|constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
+    r"|__\w+__"
+)
 _LOOKALIKES = str.maketrans('\\"', "\N{SET MINUS}\N{RIGHT DOUBLE QUOTATION MARK}")
 _TOOLTIP_KEY = re.compile(r'(?:^\{|, )("(?:[^"\\]|\\.)*"): ')
 _DESCRIBED_MARK = re.compile(r'<path aria-label="([^"]*)" role="graphics-symbol"([^>]*)/>')
@@ -110,7 +115,7 @@ def _clean_text(node: Spec) -> None:
 
 
 def _printable(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
+    return _NOT_IN_XML.sub(" ", text) + " " * bool(_MISREAD.fullmatch(text))
 
 
 def _dicts(tree: Any) -> Iterator[Spec]:

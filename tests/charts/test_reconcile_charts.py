@@ -16,16 +16,19 @@ def test_each_kind_has_a_bar_for_each_side_that_it_uses():
     assert tooltips(reconcile.flows_by_kind(flows, 'g"old')) == [
         'Kind: a"b\\\nFlow: faucet\nAmount: 1,200',
         'Kind: a"b\\\nFlow: sink\nAmount: 5',
-        "Kind: constructor\nFlow: sink\nAmount: 70",
+        "Kind: constructor \nFlow: sink\nAmount: 70",
     ]
 
 
-def test_findings_are_counted_by_check():
-    findings = pd.DataFrame({"check": ["stuck"] * 1500 + ["overdraft"], "severity": "error"})
-    assert tooltips(reconcile.findings_by_check(findings)) == [
-        "Check: overdraft\nFindings: 1",
-        "Check: stuck\nFindings: 1,500",
+def test_findings_are_counted_by_day_and_check():
+    times = pd.to_datetime(["2026-09-01 23:59"] * 1500 + ["2026-09-03 00:00", None])
+    findings = pd.DataFrame({"check": ["stuck"] * 1500 + ["overdraft"] * 2, "time": times})
+    chart = reconcile.findings_by_day(findings)
+    assert tooltips(chart) == [
+        "Day: 1 Sep 2026\nCheck: stuck\nFindings: 1,500",
+        "Day: 3 Sep 2026\nCheck: overdraft\nFindings: 1",
     ]
+    assert chart.to_dict()["title"]["subtitle"] == "Leaves out 1 with no time"
 
 
 def test_two_runs_of_one_night_keep_their_own_bars():
