@@ -111,7 +111,7 @@ class Store:
                 return Step(op, BY_REDUCER, state)
             if not isinstance(reduced, dict):
                 return Step(op, ERROR, state, f"returned a {type(reduced).__name__}, not a state")
-            after = _keep(reduced, state, RESERVED)
+            after = _keep(dict(reduced), state, RESERVED)
         if "TxSticky" in op:
             after = remember(after, f"x:{op['TxSticky']}", op.get("TxAt"), op.get("TxTerms"))
         elif "Once" in op:
@@ -239,9 +239,11 @@ def describe(error: BaseException) -> str:
 
 def exact(number: Any) -> Amount:
     """A Luau number as an exact amount: the shortest decimal that reads back as the same double."""
-    if not is_number(number):
+    if not (is_number(number) or isinstance(number, Decimal)):
         return 0
-    return int(number) if number == int(number) else Decimal(repr(number))
+    if abs(number) >= 1e38:
+        raise InputError("An amount has more than 38 digits, the most that can be kept exactly.")
+    return int(number) if number == int(number) else Decimal(str(number))
 
 
 def _keep(state: State, original: State, books: Sequence[str]) -> State:

@@ -1,27 +1,25 @@
 """Luau tables as JSON holds them: copying, filling from a Default, and what can be stored."""
 
 import math
+from copy import deepcopy
 from typing import Any
 
 State = dict[str, Any]
 Op = dict[str, Any]
 Record = dict[str, Any]
 
-_CONTAINERS = frozenset({dict, list})
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 
 
-def clone(table: Any) -> Any:
-    """A deep copy of a dict or list, many times faster than `copy.deepcopy`."""
-    copy = table.copy()
-    if type(table) is list:
-        if not _CONTAINERS.isdisjoint(map(type, table)):
-            return [clone(value) if type(value) in _CONTAINERS else value for value in table]
-    elif not _CONTAINERS.isdisjoint(map(type, table.values())):
-        for name, value in table.items():
-            if type(value) in _CONTAINERS:
-                copy[name] = clone(value)
-    return copy
+def clone(value: Any) -> Any:
+    """A deep copy. On plain JSON values it is many times faster than `copy.deepcopy`."""
+    if type(value) is dict:
+        if _SCALARS.issuperset(map(type, value.values())):
+            return value.copy()
+        return {name: v if type(v) in _SCALARS else clone(v) for name, v in value.items()}
+    if type(value) is list:
+        return [item if type(item) in _SCALARS else clone(item) for item in value]
+    return deepcopy(value)
 
 
 def as_dict(value: object) -> dict[str, Any]:

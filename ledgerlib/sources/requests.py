@@ -26,7 +26,7 @@ _TEXT = Column(blank=True)
 _PLAYER = re.compile("/".join(["-".join(f".{{{size}}}" for size in (8, 4, 4, 4, 12))] * 2))
 _VERBS = ("credit", "debit", "transfer", "hold", "capture", "release", "reverse")
 _EXCUSES = ("export-skew", "missing-partner")
-# One row for each leg that a request moved or lost, and at least one for each request.
+# One row for each leg that a request asked for, and at least one for each request.
 _DECIDED = {"n": "bigint", "leg": "bigint"}
 _DECIDED |= dict.fromkeys(["verdict", "reason", "account", "asset"], "varchar")
 _DECIDED |= dict.fromkeys(["delta", "held"], "amount")
@@ -112,6 +112,8 @@ def _decide_verbs(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
         if op not in _VERBS:
             raise InputError(f"{origin}: {unknown('op', op, _VERBS)}")
         amount = _number(text)
+        if isinstance(amount, Decimal) and amount.adjusted() >= 38:
+            raise InputError(f"{origin}: the amount has more than 38 digits.")
         if op in ("release", "reverse"):
             verdict = getattr(ledger, op)(ref)
         elif op == "capture":
@@ -128,7 +130,8 @@ def _decide_verbs(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
         if ledger.entries:  # only the ledger knows whose hold or entry a ref names
             _, legs, _, _, aside, *_ = ledger.entries.pop()
             (user, currency, delta), held = legs[0], aside[0][2] if aside else 0
-        elif verdict.reason == "spent":
+        elif op in _VERBS[:4] and verdict.reason != "invalid_amount":
+            amount = int(amount)
             delta, held = {"credit": (amount, 0), "hold": (0, amount)}.get(op, (-amount, 0))
         yield n, 0, verdict.verdict, verdict.reason, user, currency, delta, held
         if op == "transfer":
@@ -139,15 +142,18 @@ def _decide_intents(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
     for n, origin, player, kind, operation, movements, epoch in rows:
         try:
             listed = json.loads(movements or "[]", parse_float=Decimal)
-            legs = [(str(m["account"] or ""), str(m["asset"] or ""), m["delta"]) for m in listed]
+            legs: list[Any] = [
+                (str(m["account"] or ""), str(m["asset"] or ""), m["delta"]) for m in listed
+            ]
             verdict = ledger.intent(player, kind, operation, legs, epoch or 0)
         except (InputError, KeyError, TypeError, ValueError):
             raise InputError(
                 f"{origin}: movements must be a list of objects with account, asset and a number "
                 "as delta."
             ) from None
-        moves = verdict.verdict == "applied" or verdict.reason == "spent"
-        for leg, movement in enumerate(legs if moves else [(player, None, 0)]):
+        if verdict.reason == "unbalanced":
+            legs = [(player, None, 0)]
+        for leg, movement in enumerate(legs):
             yield n, leg, verdict.verdict, verdict.reason, *movement, 0
 
 
@@ -158,8 +164,8 @@ def _is_vixen_world(account: str) -> bool:
 def _number(text: str | None) -> Amount:
     """An amount as it was sent. What is no number at all is refused as -1 is."""
     try:
-        return int(text) if text and text.isdecimal() else Decimal(text or -1)
-    except (InvalidOperation, ValueError):
+        return int(text) if text and text.isdecimal() and len(text) < 19 else Decimal(text or -1)
+    except InvalidOperation:
         return -1
 
 

@@ -62,8 +62,7 @@ select min(n), min(origin), min(actor), min(op_kind), min(op_id),
 from before_requests group by entry
 
 -- name: verdicts
-select n, '' as key, ref, verdict, coalesce(reason, '') as reason, kind, "at" as time, account,
-    origin
+select n, '' as key, ref, verdict, coalesce(reason, '') as reason, kind, "at" as time, origin
 from requests join decided using (n) where leg = 0
 
 -- name: pithy_asked

@@ -4,6 +4,7 @@ import copy
 import gzip
 import json
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,14 @@ def test_a_reducer_that_mutates_and_then_fails_changes_nothing(ending, reason):
     assert reasons(store, log) == [reason]
     assert store.fold(log) == store.default == {"Bag": {"Gems": [1]}}
     assert log == record(op("Any"))
+
+
+def test_any_kind_of_container_is_protected_from_a_refused_op():
+    def collect(state, op):
+        state.setdefault("Bag", Counter())[op["Kind"]] += 1
+        return state if op["Kind"] == "Keep" else None
+
+    assert Store({}, collect).fold(record(op("Keep"), op("Drop"))) == {"Bag": {"Keep": 1}}
 
 
 def test_an_error_names_its_line():

@@ -179,6 +179,7 @@ def test_a_log_of_refusals_still_replays(tmp_path):
     ("request_", "message"),
     [
         (call(0, "credti", 1, "a"), "row 1: There is no op 'credti'. Did you mean 'credit'"),
+        (call(0, "debit", 1e300, "a"), "row 1: the amount has more than 38 digits"),
         (call(0, "transfer", 1, "a"), "row 1: this transfer does not say whose money"),
         (intent("1", 1) | {"movements": [{"account": "a"}]}, "row 1: movements must be a list"),
     ],

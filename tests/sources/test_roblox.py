@@ -276,6 +276,7 @@ def test_record_health(load):
         ({"z": "text"}, "Ledger 7.x"),
         ({"Ops": [], "Floor": 2}, "PlayerData/1 .* needs 2 migrations"),
         ({"Ops": [], "Snapshot": {"_Held": {"t": 5}}}, "not shaped as Ledger writes"),
+        ({"Ops": [earn(1, 1e300)]}, "PlayerData/1 .* more than 38 digits"),
         ({"Coins": 5}, "None of these data store entries is a Ledger record"),
     ],
 )

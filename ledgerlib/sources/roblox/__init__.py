@@ -1,5 +1,8 @@
 """Roblox Ledger records, exported as Open Cloud entries and folded through the game's reducer."""
 
+import sys
+from contextlib import redirect_stdout
+
 from ledgerlib.sources.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Source, System
 
@@ -19,7 +22,9 @@ ENTRIES = Table("roblox_entries", _COLUMNS, key=(*_COLUMNS,))
 def build(source: Source) -> None:
     from ledgerlib.sources.roblox import relations
 
-    relations.build(source)
+    # What a reducer prints must not end up among the results.
+    with redirect_stdout(sys.stderr):
+        relations.build(source)
 
 
 SYSTEM = System("Roblox", [ENTRIES], build)

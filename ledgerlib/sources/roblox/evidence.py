@@ -160,10 +160,12 @@ class Evidence:
         if partner not in self.written:
             return f"{partner} is not in the export"
         revised, erased = self.written[partner]
-        if revised is None or revised < at:
+        if revised is None:
+            return f"the export does not say when {partner} was last written"
+        if revised < at:
             # So the export was already under way, which excuses others too. It began between
             # that revision and the op; allow up to twice the span that is now proven.
-            self.read_from = min(self.read_from, max(revised or 0, at - (self.now - at)))
+            self.read_from = min(self.read_from, max(revised, at - (self.now - at)))
             return f"the export's revision of {partner} is older than that"
         if erased and erased >= at:
             return f"{partner} has since been erased"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
@@ -76,13 +77,8 @@ def read(
         if "Ops" not in last.value:
             evidence.strangers[last.store] += 1
             continue
-        try:
+        with _blaming(f"{last.account} ({last.origin})"):
             state = History([r for r in history if "Ops" in r.value], store, evidence).read()
-        except InputError as error:
-            raise InputError(f"{last.account} ({last.origin}): {error}") from None
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            problem = f"is not shaped as Ledger writes a record ({type(error).__name__}: {error})"
-            raise InputError(f"{last.account} ({last.origin}) {problem}.") from None
         if store is unknown:
             evidence.unfolded[last.store] += 1
         elif whole_history:
@@ -97,9 +93,22 @@ def read(
         or not set(stores) <= set(present)
         or len(named - set(evidence.written)) > MOST_ABSENT * len(named)
     )
-    link_transfers(evidence, stuck_after)
-    link_transactions(evidence)
+    with _blaming("A transfer, booking or marker"):
+        link_transfers(evidence, stuck_after)
+        link_transactions(evidence)
     return evidence
+
+
+@contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    """Stored values can have any shape, so a wrong one is bad input wherever it is first used."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{subject} is not shaped as Ledger writes it ({cause}).") from error
 
 
 def _number(text: str) -> float:

@@ -117,6 +117,8 @@ def _explain(source: Source, evidence: Evidence, stores: Mapping[str, Store]) ->
             "No reducer was given, so balances and flows are unknown, and transactions are "
             "checked only for lost legs."
         )
+    elif not evidence.supply:
+        notes.append("No record holds any of the reducer's assets. Check each Store's `assets`.")
     for store, keys in evidence.unfolded.items() if stores else ():
         message = f"The reducer has no Store for {store}, which leaves out {count(keys, 'key')}."
         notes.append(message)
