@@ -68,10 +68,10 @@ def nightly_findings(nights: pd.DataFrame) -> alt.Chart:
 
 
 def nightly_volume(nights: pd.DataFrame) -> alt.Chart:
-    """The postings that each run added, from `time` and `postings`."""
+    """The rows that each run added, from `time` and `postings`."""
     added = style.plottable(_runs(nights)[["run", "when", "postings"]], "postings")
-    chart = _by_run(added, "Postings added by each run", [style.amount_tip("postings")])
-    axis = style.amount_axis("Postings", tickMinStep=1)
+    chart = _by_run(added, "Rows added by each run", [style.amount_tip("postings", "Rows")])
+    axis = style.amount_axis("Rows", tickMinStep=1)
     return chart.encode(alt.Y("postings:Q", axis=axis), color=alt.value(style.SERIES[1]))
 
 

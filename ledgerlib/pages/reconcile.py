@@ -53,6 +53,8 @@ def run(given: dict[str, Any]) -> Report:
     else:
         journal = open_journal(*(given[name] for name in ("source", "config", "reducer", "engine")))
         report = journal.verify(**options)
+    if not given["source"] and not report.ok:
+        show("The sample has a dupe incident in it, on purpose.")
     if given["findings_file"]:
         replace(Path(given["findings_file"]), report.to_json().encode())
     return report
@@ -93,7 +95,7 @@ def checks(report: Report) -> None:
 def findings(report: Report) -> None:
     """The findings by cause. With an archive, those that `tonight` has not shown."""
     causes = [cause for cause in report.causes() if not _is_new(cause)]
-    standing = [cause for cause in causes if _is_open(cause)]
+    standing = [cause for cause in causes if html.unacknowledged(cause)]
     if not report.findings:
         show("No check found anything.")
     elif report.memory:
@@ -135,18 +137,14 @@ def finish(report: Report, given: dict[str, Any]) -> None:
 def alarm(report: Report, where: str) -> str:
     """What someone reads at 3 am: the counts, the worst three causes, and where the rest is."""
     lines = [headline(report)]
-    causes = list(filter(_is_open, report.causes()))
+    causes = list(filter(html.unacknowledged, report.causes()))
     for place, cause in enumerate(causes[:3], 1):
-        finding = cause.finding
+        finding = html.unacknowledged(cause)[0]
         labels = ", ".join(filter(None, [finding.check, finding.status, f"id {finding.id}"]))
         lines += [f"{place}. {finding.message} ({labels})", f"   Next: {finding.next_step}"]
     if len(causes) > 3:
         lines.append(f"And {count(len(causes) - 3, 'more cause')}.")
     return "\n".join(map(printable, [*lines, f"The report is in {where}"]))
-
-
-def _is_open(cause: Cause) -> bool:
-    return any(not f.acknowledged for f in [cause.finding, *cause.consequences])
 
 
 def _is_new(cause: Cause) -> bool:

@@ -92,9 +92,15 @@ def brief(findings: Sequence[Finding], caption: str) -> Html | None:
     return table(pd.DataFrame(rows), caption, limit=15) if rows else None
 
 
+def unacknowledged(cause: Cause) -> list[Finding]:
+    """A cause's findings that still count, its root first."""
+    return [finding for finding in (cause.finding, *cause.consequences) if not finding.acknowledged]
+
+
 def _card(cause: Cause, evidence: Html | None) -> Html:
     finding = cause.finding
-    tone = "quiet" if finding.acknowledged else {"error": "fail"}.get(finding.severity, "warn")
+    tone = "fail" if any(f.severity == "error" for f in unacknowledged(cause)) else "warn"
+    tone = tone if unacknowledged(cause) else "quiet"
     when = f"{finding.time:%Y-%m-%d %H:%M} UTC" if finding.time else None
     labels = " · ".join(filter(None, [finding.status, when, f"id {finding.id}"]))
     parts = [
@@ -102,7 +108,10 @@ def _card(cause: Cause, evidence: Html | None) -> Html:
         f"<div>{escape(_text(finding.message))}</div>",
     ]
     if cause.consequences:
-        effects = [f"{f.check}: {f.message}" for f in cause.consequences[:_CONSEQUENCES]]
+        effects = [
+            f"{f.check}{' (new)' * (f.status == 'new')}: {f.message}"
+            for f in cause.consequences[:_CONSEQUENCES]
+        ]
         if rest := len(cause.consequences) - len(effects):
             effects.append(f"and {count(rest, 'more effect')}")
         items = "".join(f"<li>{escape(_text(effect))}</li>" for effect in effects)

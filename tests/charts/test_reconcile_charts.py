@@ -36,6 +36,6 @@ def test_two_runs_of_one_night_keep_their_own_bars():
     chart = reconcile.nightly_volume(pd.DataFrame({"time": times, "postings": [4000, 3]}))
     assert chart.data["run"].nunique() == 2
     assert tooltips(chart) == [
-        "Run: 2026-09-01 00:30 UTC\nPostings: 4,000",
-        "Run: 2026-09-01 04:00 UTC\nPostings: 3",
+        "Run: 2026-09-01 00:30 UTC\nRows: 4,000",
+        "Run: 2026-09-01 04:00 UTC\nRows: 3",
     ]

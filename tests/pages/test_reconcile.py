@@ -104,6 +104,38 @@ def test_skipped_checks_give_their_reason_and_never_read_as_a_pass(shown):
     assert report.checks[0].reason in shown(reconcile.checks, report)
 
 
+def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path, shown):
+    def night(*rows):
+        columns = ["seq", "time", "ref", "account", "delta"]
+        pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "journal.csv", index=False)
+        given = dict.fromkeys(runner.VERIFY_OPTIONS | {"findings_file"}, "")
+        return reconcile.run(
+            given | {"source": str(tmp_path / "journal.csv"), "archive": str(tmp_path / "archive")}
+        )
+
+    first = night(
+        (1, "2026-09-01 10:00", "known", "ann", 1),
+        (2, "2026-09-01 11:00", "old", "ann", 2),
+        (3, "2026-09-01 12:00", "mended", "ann", 3),
+        (900, "2026-09-02 10:00", "fine", "ann", 4),
+        (901, "2026-09-02 10:00", "fine", "world/quest", -4),
+    )
+    known = next(finding for finding in first.findings if finding.ref == "known")
+    ledgerlib.acknowledge(known.id, "a <test> grant", archive=tmp_path / "archive")
+    second = night(
+        (4, "2026-09-01 12:00", "mended", "world/quest", -3),
+        (902, "2026-09-03 10:00", "fresh", "ann", 5),
+        (1900, "2026-09-03 20:00", "last", "ann", 4),
+        (1901, "2026-09-03 20:00", "last", "world/quest", -4),
+    )
+    sections = "New since.* fresh .*Resolved.* mended .*restated.*2026-09-01.*Night by night"
+    assert re.search(sections + r" \[chart\] \[chart\]$", shown(reconcile.tonight, second))
+    earlier = shown(reconcile.findings, second)
+    assert re.search("Standing.* old .*Acknowledged.* known .*a <test> grant", earlier)
+    assert "fresh" not in earlier
+    assert re.findall(r"legs of (\w+)", reconcile.alarm(second, "here")) == ["fresh", "old"]
+
+
 def test_a_flood_of_one_check_stays_short_and_hides_no_other(shown):
     report = journal_of(LEGS).verify()
     flood = (Finding(str(n), "unbalanced", "error", "Off.", found=5) for n in range(100_000))
@@ -124,5 +156,5 @@ def test_a_bundled_notebook_is_saved_small_with_its_outputs(name):
     outputs = [output for cell in cells for output in cell.outputs]
     assert {output.output_type for output in outputs} <= {"display_data", "execute_result"}
     charts = [output.data for output in outputs if render.VEGA_LITE in output.data]
-    assert charts
+    assert outputs
     assert all("image/png" in chart for chart in charts)

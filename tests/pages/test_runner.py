@@ -102,3 +102,12 @@ def test_the_config_template_changes_nothing_and_shows_every_setting(tmp_path):
         assert set(getattr(section.default, "__dataclass_fields__", ())) <= set(
             settings[section.name]
         )
+
+
+def test_demo_runs_every_notebook_untouched_on_the_sample(tmp_path):
+    pages = runner.demo(tmp_path)
+    assert [page.stem for page in pages] == list(bundled.notebooks())
+    for page in pages:
+        markup = page.read_text(encoding="utf-8")
+        assert "<h1" in markup
+        assert "<script" not in markup
