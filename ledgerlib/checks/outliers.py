@@ -1,6 +1,109 @@
+"""Faucets far outside their own history: in one entry, for one player, or over a whole day."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from decimal import ROUND_DOWN, Context
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
 from ledgerlib.checks.scope import Scope
+from ledgerlib.model import Amount
 from ledgerlib.sources.system import Probe
+from ledgerlib.sql import Queries, Raw, fill
+
+sql = Queries(__file__)
+
+# How many times its usual high each measure must be. The first that is says what kind of fault it is.
+FACTORS = {"entry": 10, "player": 5, "total": 5}
+FAR = 3  # in a period with one such entry, the entries this many times the usual high are bad too
+FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS = 30, 5, 28
+STRETCHES = 14  # a journal with too few days is cut into this many periods
+
+
+class Period(NamedTuple):
+    kind: str
+    asset: str
+    period: int
+    entries: int
+    players: int
+    entry: Amount
+    player: Amount
+    total: Amount
+
+    @property
+    def each(self) -> float:
+        return float(self.total) / self.players
 
 
 def probes(scope: Scope) -> list[Probe]:
-    return []
+    db = scope.db
+    period, span = _periods(scope)
+    # Only the size of the largest take is kept, so a player's hash does as well as the id.
+    player = Raw("hash(account)" if scope.suspects else "account")
+    enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
+    db.table("faucet_periods", sql("periods", period=period, player=player, **enough))
+    periods = map(Period._make, db.rows(sql("uneven", factor=min(FACTORS.values()))))
+    odd = [row for _, own in groupby(periods, lambda p: p[:2]) for row in _odd(list(own))]
+    if not odd:
+        return [Probe("", sql("examined"))]
+    columns = dict.fromkeys(["kind", "asset", "level"], "varchar")
+    columns |= dict.fromkeys(["period", "episode"], "bigint")
+    columns |= dict.fromkeys(["usual", "fence", "typical"], db.columns("faucet_periods")["total"])
+    db.put("odd_periods", columns, odd)
+    flagged = fill("kind in ($kinds)", kinds=sorted({row[0] for row in odd}))
+    offending = sql("offending", period=period, flagged=flagged, far=FAR, span=span)
+    return [Probe(offending, sql("examined"))]
+
+
+def _periods(scope: Scope) -> tuple[Raw, str]:
+    """SQL for a row's period, and what to call one."""
+    earliest, latest, mostly_timed, first, last = scope.db.rows(sql("extent"))[0]
+    if mostly_timed and latest - earliest >= timedelta(days=FEWEST_PERIODS):
+        return Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day"
+    rows = ((last or 0) - (first or 0)) // STRETCHES + 1
+    stretch = fill("cast(floor((seq - $first) / $rows) as bigint)", first=first or 0, rows=rows)
+    return stretch, "one stretch of the journal"
+
+
+def _odd(periods: Sequence[Period]) -> Iterator[tuple[Any, ...]]:
+    """Judge each period by the ordinary ones before it, and the first few by each other.
+
+    An odd period never joins the history, so a faucet that stays broken never comes to look usual.
+    """
+    so_far = accumulate(period.entries for period in periods)
+    first = max(FEWEST_PERIODS, 1 + sum(entries < FEWEST_ENTRIES for entries in so_far))
+    history, episode, was = list(periods[:first]), 0, None
+    highs = _highs(history)
+    for at, period in enumerate(periods):
+        if _level(period, highs) or at % FEWEST_PERIODS == 0:
+            highs = _highs(history)
+        if level := _level(period, highs):
+            episode += level != was
+            typical = _typical(history)
+            limits = highs[level], highs[level] * FACTORS[level], typical
+            yield period.kind, period.asset, level, period.period, episode, *limits
+        elif at >= first:
+            history = [*history[1 - max(first, MOST_PERIODS) :], period]
+        was = level
+
+
+def _highs(history: Sequence[Period]) -> dict[str, Any]:
+    """Each measure's 90th percentile, which is never the highest, so one bad period is ignored."""
+    place = (len(history) - 1) * 9 // 10
+    return {name: sorted(getattr(p, name) for p in history)[place] for name in (*FACTORS, "each")}
+
+
+def _typical(history: Sequence[Period]) -> Amount:
+    """The median of the periods' mean entries, rounded down to the amounts' own last digit."""
+    middle = sorted(history, key=lambda p: p.total / p.entries)[len(history) // 2]
+    if isinstance(middle.total, int):
+        return middle.total // middle.entries
+    return (middle.total / middle.entries).quantize(middle.total, ROUND_DOWN, Context(prec=80))
+
+
+def _level(period: Period, highs: dict[str, Any]) -> str | None:
+    for name, factor in FACTORS.items():
+        if getattr(period, name) > factor * highs[name]:
+            # A launch or a weekend brings more players, who each take no more than before.
+            return None if name == "total" and period.each < 2 * highs["each"] else name
+    return None

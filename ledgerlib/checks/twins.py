@@ -1,6 +1,55 @@
+"""Entries that repeat another's legs moments later, more than ordinary play would."""
+
+from ledgerlib.checks import parcels
 from ledgerlib.checks.scope import Scope
 from ledgerlib.sources.system import Probe
+from ledgerlib.sql import Queries, Raw
+
+sql = Queries(__file__)
+
+FALSE_SHARE = 0.1  # of the twins reported, how many may be expected to be coincidences
+PROMPT_MS = 3000  # a twin that takes ten times as long must be ten times less likely
 
 
 def probes(scope: Scope) -> list[Probe]:
-    return []
+    db = scope.db
+    if not db.rows(f"select 1 from movements where {sql('eligible')} limit 1"):
+        return []
+    examined = scope.examined("refs")
+    entries = examined if isinstance(examined, int) else db.value(examined)
+    window = max(1, round(scope.config.checks.twin_seconds * 1000))
+    rows = _screened(scope, window) if scope.suspects else Raw("movements")
+    key = Raw(scope.source.entry_key)
+    history = sql("history", eligible=sql("eligible"), rows=rows, entry_key=key, window=window)
+    db.table("twin_history", history)
+    if not db.rows("select 1 from twin_history limit 1"):
+        return [Probe("", entries)]
+    limits = {"entries": entries, "false_share": FALSE_SHARE}
+    chances = sql("chances", window=window, prompt=PROMPT_MS)
+    db.table("twin_legs", sql("unlikely", chances=chances, **limits))
+    if not db.rows("select 1 from twin_legs limit 1"):
+        return [Probe("", entries)]
+    return [Probe(sql("offending", entry_key=key, releases=_releases(scope), **limits), entries)]
+
+
+def _releases(scope: Scope) -> Raw:
+    """Two releases are no twins if they come from different parcels."""
+    if not scope.has_escrow:
+        return Raw("select seq, leg, account, asset, '' as parcel from twin_legs where false")
+    parcels.match(scope.source)
+    return Raw("select seq, leg, account, asset, parcel from parcel_legs where delta < 0")
+
+
+def _screened(scope: Scope, window: int) -> Raw:
+    """The legs of every player, kind and asset in which an amount may repeat soon."""
+    from ledgerlib.checks.screen.fingerprints import distinct, fetch
+
+    db = scope.db
+    rows = f"movements where {sql('eligible')}"
+    prints = fetch(db, {"print": sql("fingerprint", window=window)}, rows)["print"]
+    prints.sort()
+    suspects = distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> 32)
+    db.put("twin_suspects", {"dealings": "ubigint"}, zip(suspects.tolist()))
+    timed_key = ", ".join(dict.fromkeys([*scope.source.entry_key.split(", "), "recorded"]))
+    db.table("twin_rows", sql("suspects", timed_key=Raw(timed_key)))
+    return Raw("twin_rows")

@@ -1,0 +1,164 @@
+-- name: eligible
+class = 'holder' and recorded is not null and (delta <> 0 or held <> 0) and not reversal
+
+-- name: fingerprint
+-- The high half names a player's dealings of one kind and asset. In the low half, equal amounts
+-- that are close in time differ by one at most.
+(hash(account, kind, asset) >> 32 << 32)
+    + ((hash(delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
+
+-- name: suspects
+select seq, leg, account, class, kind, asset, delta, held, time, reversal, $timed_key
+from movements where hash(account, kind, asset) >> 32 in (select dealings from twin_suspects)
+
+-- name: history
+-- All the dealings, of that kind and asset, of each player who has a leg repeated within the window.
+-- A retry often keeps the game's time, so the gap is the lesser by the two clocks.
+with own as (
+    select seq, leg, concat_ws('/', $entry_key) as entry, account, kind, asset, delta, held,
+        epoch_ms(recorded) as stored, epoch_ms(coalesce(time, recorded)) as played
+    from $rows where $eligible
+), compared as (
+    select *, lag(seq) over alike as first_seq, lag(leg) over alike as first_leg,
+        coalesce(stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike, false)
+            as twin,
+        least(stored - lag(stored) over alike, abs(played - lag(played) over alike)) as twin_gap,
+        stored - lag(stored) over alike as stored_gap,
+        case when entry <> lag(entry) over dealings
+            then least(stored - lag(stored) over dealings, abs(played - lag(played) over dealings))
+        end as any_gap
+    from own
+    window dealings as (partition by account, kind, asset order by stored, seq, leg),
+        alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
+)
+select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored, twin, stored_gap,
+    case when twin then twin_gap else any_gap end as gap
+from compared qualify bool_or(twin) over (partition by account, kind, asset)
+
+-- name: chances
+-- The chance that ordinary play gives this twin: that the next entry comes so soon, times that it
+-- has the same amount. Gaps are compared in bands, each twice as long as the last.
+with clock as (
+    select min(case when stored % 1000 <> 0 then 50 when stored % 60000 <> 0 then 1000
+        when stored % 86400000 <> 0 then 60000 else 86400000 end) as tick
+    from twin_history
+), banded as (
+    select twin_history.*, greatest(gap, tick) as span,
+        case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
+            as band,
+        twin and not coalesce(lag(twin) over (
+            partition by account, kind, asset, delta, held order by stored, seq, leg
+        ), false) as starts_run
+    from twin_history cross join clock where tick <= $window
+), amounts as (
+    select kind, asset, delta, count(*) as legs from movements group by kind, asset, delta
+), kinds as (
+    select kind, asset, delta, legs,
+        sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
+    from amounts semi join twin_history using (kind, asset)
+), extent as (
+    select greatest(epoch_ms(max(recorded)) - epoch_ms(min(recorded)), 86400000) as period
+    from movements
+), counted as (
+    select *, count(*) over player as own_legs, count(*) over alike as own_alike,
+        count(case when not twin then band end) over player as own_soon,
+        avg(case when not twin and band is not null then 1 else 0 end) over (partition by kind)
+            as kind_soon,
+        count(case when not twin then band end) over (
+            partition by account, kind, asset order by band range between 1 preceding and 1 following
+        ) as own_as_soon,
+        count(case when twin then 1 end) over (
+            partition by account, kind, asset, delta, held order by band
+            range between 1 preceding and 1 following
+        ) as own_twins,
+        count(case when twin then 1 end) over (
+            partition by account, kind, asset, delta, held order by stored
+            range between $window preceding and $window following
+        ) as burst,
+        count(case when not twin then band end) over pace as kind_as_soon,
+        count(case when starts_run then 1 end) over pace as kind_runs,
+        count(case when twin then 1 end) over (partition by kind, asset, sign(delta)) as kind_twins
+    from banded
+    window player as (partition by account, kind, asset),
+        alike as (partition by account, kind, asset, delta, held),
+        pace as (
+            partition by kind, asset, sign(delta) order by band
+            range between 1 preceding and 1 following
+        )
+), rated as (
+    -- Repeats are a habit where the player keeps them up, or where one entry in twenty has them.
+    select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
+            as same_amount,
+        greatest(
+            (own_legs - burst) * span / period, greatest(own_soon / own_legs, kind_soon) * span / $window,
+           
+            own_as_soon / own_legs, kind_as_soon / kind_legs,
+            case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
+                then kind_runs / (kind_legs - kind_twins) else 0 end
+        ) as so_soon,
+        case when gap > 0 or stored_gap = 0 then (own_twins - burst) / own_legs else 0 end as own_habit
+    from counted join kinds using (kind, asset, delta) cross join extent where twin
+)
+select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap,
+    greatest(gap / $prompt, 1) as lateness,
+    greatest(own_habit, so_soon * same_amount) as chance,
+    greatest(own_habit, so_soon) as chance_if_chosen
+from rated
+
+-- name: unlikely
+select * from ($chances) as rated qualify chance * lateness * $entries <= $false_share * count(*) over ()
+
+-- name: offending
+-- A twin repeats every leg. A player who pays chooses the amount, so only its timing is a surprise.
+-- It is reported if chance would give under `false_share` of the twins that are at least as
+-- unlikely (Benjamini and Hochberg's rule). Retries are prompt, so a late twin must be less likely.
+with ends as (
+    select seq, leg, account from twin_legs union select first_seq, first_leg, account from twin_legs
+), located as (
+    select seq, leg, account, entry as located_entry, $entry_key
+    from movements join ends using (seq, leg, account)
+), whole as (
+    select * from recorded_legs semi join located using ($entry_key)
+), entries as (
+    select entry, min(ref) as ref, min(seq) as seq, min(time) as time, min(origin) as origin,
+        bool_or(class = 'holder' and (delta < 0 or held > 0)) as chosen,
+        min(case when not paired then related_ref end) as settles,
+        array_to_string(list_sort(array_agg(
+            account || ' ' || asset || ' ' || cast(delta as varchar) || ' ' || cast(held as varchar)
+                || ' ' || coalesce(parcel, '')
+        )), ' ') as content
+    from whole left join ($releases) as releases using (seq, leg, account, asset) group by entry
+), pairs as (
+    select copy.entry, copy.ref, copy.seq, copy.time, copy.origin, first.ref as first_ref,
+        first.origin as first_origin, twin_legs.account, kind, asset, delta, held, stored_gap,
+        lateness, min(case when copy.chosen then chance_if_chosen else chance end)
+            over (partition by copy.entry) as chance
+    from twin_legs
+    join located as here on here.seq = twin_legs.seq and here.leg = twin_legs.leg
+        and here.account = twin_legs.account
+    join located as there on there.seq = first_seq and there.leg = first_leg
+        and there.account = twin_legs.account
+    join entries as copy on copy.entry = here.located_entry
+    join entries as first on first.entry = there.located_entry
+    where copy.content = first.content and copy.ref <> first.ref
+        and copy.settles is not distinct from first.settles
+    qualify row_number() over (
+        partition by copy.entry order by delta > 0 desc, abs(delta) desc, twin_legs.account, asset
+    ) = 1
+), ranked as (
+    select *, count(*) over (order by chance * lateness) as place from pairs
+)
+select '{ref} repeats {first_ref} {apart_seconds} later, '
+        || case when delta > 0 then 'paying {account} {amount} {asset} again.'
+            when delta < 0 then 'taking {amount} {asset} from {account} again.'
+            else 'moving a hold on {amount} {asset} of {account} again.' end
+        || ' The odds of that in ordinary play are about 1 in {odds}.' as message,
+    entry, ref, first_ref, account, kind, asset, 0 as expected, delta as found, delta as excess,
+    abs(case when delta = 0 then held else delta end) as amount, seq, time,
+    stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", odds, odds as size
+from (
+    select *, cast(round(1 / chance, -cast(floor(log10(1.0001 / chance)) as integer)) as bigint) as odds
+    from (select * replace (greatest(chance, 1e-15) as chance) from ranked) as bounded
+) as worded
+qualify place <= max(case when chance * lateness * $entries <= $false_share * place then place end)
+    over ()
