@@ -29,7 +29,10 @@ def read_parameters(namespace: dict[str, Any]) -> None:
     and reads `-p ref 007` as the number 7.
     """
     cells: list[str] = namespace.get("In", [])
-    declared = {name for cell in cells if not cell.startswith(_INJECTED) for name in assigned(cell)}
+    # The last cell is the one that is running.
+    declared = {
+        name for cell in cells[:-1] if not cell.startswith(_INJECTED) for name in assigned(cell)
+    }
     given = [name for cell in cells if cell.startswith(_INJECTED) for name in assigned(cell)]
     typed = dict(papermill_options().get("parameters", ())) if given else {}
     for name in given:
@@ -44,7 +47,7 @@ def read_parameters(namespace: dict[str, Any]) -> None:
 
 
 def assigned(cell: str) -> list[str]:
-    """The names to which a cell gives a literal value."""
+    """The names that a cell assigns."""
     try:
         statements = ast.parse(cell).body
     except SyntaxError:
@@ -116,7 +119,7 @@ def open_journal(
     """Load what the parameters name. With no source, load the bundled `sample` and say so."""
     named = sources(source)
     if not named:
-        show("This page shows the bundled sample, a simulated game. Set `source` to see your own.")
+        show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
     return ledgerlib.load(
         *named or [str(SAMPLE / sample)],
         config=config or None,

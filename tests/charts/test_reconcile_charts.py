@@ -31,6 +31,13 @@ def test_findings_are_counted_by_day_and_check():
     assert chart.to_dict()["title"]["subtitle"] == "Leaves out 1 with no time"
 
 
+def test_a_count_has_no_ticks_between_whole_numbers():
+    chart = reconcile.nightly_volume(pd.DataFrame({"time": ["2026-09-01"], "postings": [2]}))
+    svg = render.to_svg(chart._repr_mimebundle_()[render.VEGA_LITE])
+    assert ">2</text>" in svg
+    assert ">0.5</text>" not in svg
+
+
 def test_two_runs_of_one_night_keep_their_own_bars():
     times = pd.to_datetime(["2026-09-01 00:30", "2026-09-01 04:00"])
     chart = reconcile.nightly_volume(pd.DataFrame({"time": times, "postings": [4000, 3]}))

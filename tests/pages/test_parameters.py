@@ -10,7 +10,7 @@ from ledgerlib.pages import parameters
 
 def read(injected):
     cells = ['source = ""\nday: str = ""  # a comment', f"# Parameters\n{injected}"]
-    namespace = {"In": ["", "%time 1", *cells]}
+    namespace = {"In": ["", "%time 1", *cells, "report = read()"]}
     exec("\n".join(cells), namespace)
     parameters.read_parameters(namespace)
     return namespace
@@ -24,6 +24,8 @@ def test_values_become_text():
 def test_a_misspelt_name_is_refused_with_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'source'"):
         read('sorce = "exports"')
+    with pytest.raises(InputError, match="no parameter 'report'"):
+        read('report = "x"')
 
 
 def test_an_empty_source_is_not_taken_for_the_sample():
