@@ -27,7 +27,7 @@ def findings_by_day(findings: pd.DataFrame) -> alt.Chart:
     return alt.Chart(counts, title=title, mark="rect", height=160).encode(
         style.time_x("day"),
         alt.X2("end"),
-        alt.Y("top:Q", axis=_count_axis("Findings")),
+        alt.Y("top:Q", axis=_count_axis("Findings", counts["findings"])),
         alt.Y2("bottom"),
         style.series_colour("check", order),
         tooltip=[
@@ -63,7 +63,7 @@ def nightly_findings(nights: pd.DataFrame) -> alt.Chart:
     counts = counts.melt(["run", "when"], ["error", "warning"], "severity", "findings")
     tips = [alt.Tooltip("severity:N", title="Severity"), style.amount_tip("findings")]
     chart = _by_run(style.plottable(counts, "findings"), "Findings after each run", tips)
-    axis = _count_axis("Findings")
+    axis = _count_axis("Findings", counts["findings"])
     return chart.encode(alt.Y("findings:Q", axis=axis), _SEVERITY)
 
 
@@ -71,13 +71,13 @@ def nightly_volume(nights: pd.DataFrame) -> alt.Chart:
     """The rows that each run added, from `time` and `postings`."""
     added = style.plottable(_runs(nights)[["run", "when", "postings"]], "postings")
     chart = _by_run(added, "Rows added by each run", [style.amount_tip("postings", "Rows")])
-    axis = _count_axis("Rows")
+    axis = _count_axis("Rows", added["postings"])
     return chart.encode(alt.Y("postings:Q", axis=axis), color=alt.value(style.SERIES[1]))
 
 
-def _count_axis(title: str) -> alt.Axis:
-    # Vega-Lite 5.8 takes the smallest step from the format, and 5.6 from `tickMinStep`.
-    return style.amount_axis(title, format="d", tickMinStep=1)
+def _count_axis(title: str, counts: "pd.Series[float]") -> alt.Axis:
+    # No more ticks than units, so that none falls between two. `tickMinStep` does not ensure it.
+    return style.amount_axis(title, tickCount=int(min(6, max(1, counts.max()))))
 
 
 def _runs(nights: pd.DataFrame, most: int = 90) -> pd.DataFrame:
