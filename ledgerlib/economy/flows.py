@@ -18,9 +18,13 @@ def balances(at: str | date | None) -> str:
     return sql("balances", rows=Raw(rows))
 
 
-def entry_flows(source: Source) -> Raw:
-    """The query for each entry's faucet or sink: the one definition of both."""
-    return sql("entry_flows", entry=Raw(source.entry_key))
+def entry_flows(source: Source, rows: str = "movements", entry: str | None = None) -> Raw:
+    """The query for each entry's faucet or sink: the one definition of both.
+
+    Legs that all go one way net to the same total however they are grouped, so for such `rows`
+    a coarser `entry` is as exact and far cheaper.
+    """
+    return sql("entry_flows", rows=Raw(rows), entry=Raw(entry or source.entry_key))
 
 
 def flows(source: Source, by: str) -> str:

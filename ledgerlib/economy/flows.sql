@@ -19,7 +19,7 @@ from $rows as counted group by account, asset order by account, asset
 -- What an entry takes from the world, net. A reversal takes back from its kind's own side.
 with netted as (
     select min(seq) as seq, min(time) as time, asset, kind, reversal, sum(delta) as net
-    from movements where class = 'world' and kind <> 'opening'
+    from $rows as legs where class = 'world' and kind <> 'opening'
     group by $entry, asset, kind, reversal
 )
 select seq, time, asset, kind,

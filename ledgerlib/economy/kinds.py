@@ -1,0 +1,131 @@
+"""Which faucets and sinks matter, and which of them changed."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from math import nan
+
+import pandas as pd
+
+from ledgerlib.economy.flows import entry_flows
+from ledgerlib.economy.tables import Selection, period
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.model import Amount
+from ledgerlib.sql import Queries, Raw, literal, matches
+
+sql = Queries(__file__)
+
+SPLITS = ("memo", "label", "kind")
+_FEWEST_DAYS = 3  # on each side of a turning point
+_CHANGES = (
+    *("activity", "net_before", "net_after", "change_a_day", "from_players", "from_per_player"),
+    *("players_before", "players_after", "per_player_before", "per_player_after"),
+)
+
+
+def _activity(selection: Selection) -> Raw:
+    """SQL for a kind's activity: the first in the config that matches, or else the kind itself."""
+    cases = [
+        f"when {matches('kind', patterns)} then {literal(name)}"
+        for name, patterns in selection.tables.config.activities.items()
+    ]
+    return Raw(f"case {' '.join(cases)} else kind end" if cases else "kind")
+
+
+def _query(name: str, selection: Selection, **values: object) -> str:
+    flows, activity = selection.tables.flows, _activity(selection)
+    return sql(name, flows=flows, activity=activity, where=selection.where, **values)
+
+
+def flows(selection: Selection, by: str) -> pd.DataFrame:
+    return selection.tables.db.frame(_query("flows", selection, period=period(by)))
+
+
+def ranking(selection: Selection) -> pd.DataFrame:
+    return selection.tables.db.frame(_query("ranking", selection))
+
+
+def names(selection: Selection) -> dict[str, list[str]]:
+    """Each kind and each activity that moves the asset, with the kinds that it stands for."""
+    named: dict[str, list[str]] = {}
+    for kind, activity in selection.tables.db.rows(
+        _query("names", selection, asset=selection.asset)
+    ):
+        for name in {kind, activity}:
+            named.setdefault(name, []).append(kind)
+    return named
+
+
+def named(selection: Selection, name: str) -> list[str]:
+    """The kinds meant by the name of a kind or an activity."""
+    if name not in (known := names(selection)):
+        raise unknown(f"kind of {selection.asset} entry", name, known)
+    return known[name]
+
+
+def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFrame:
+    if by not in SPLITS:
+        raise unknown("split", by, SPLITS)
+    tables, kinds = selection.tables, named(selection, name)
+    rows = sql("split_rows", by=Raw(by), asset=selection.asset, kinds=kinds)
+    one_way = len(kinds) == 1 and kinds[0] not in tables.two_way_kinds
+    netted = entry_flows(tables.source, rows, "cast(time as date)" if one_way else None)
+    return tables.db.frame(_query("split", selection, entry_flows=netted, by=Raw(by), most=most))
+
+
+def turning_point(selection: Selection) -> date | None:
+    """The day that best divides high daily net flows from low ones.
+
+    It works on ranks, so that one huge grant is no more than one high day.
+    """
+    daily = selection.tables.db.rows(_query("daily_net", selection))
+    if len(daily) < 2 * _FEWEST_DAYS:
+        return None
+    ranks = pd.Series([net for _, net in daily]).rank()
+    lean = (ranks - ranks.mean()).cumsum().abs().iloc[_FEWEST_DAYS - 1 : -_FEWEST_DAYS]
+    day: date = daily[int(lean.idxmax()) + 1][0]
+    return day if lean.max() else None
+
+
+def around(selection: Selection, patch: date) -> tuple[Selection, Selection]:
+    """Equal periods before and from a day: whole weeks where there is room, and at most four."""
+    if not selection.days:
+        raise InputError("No posting has a time, so periods cannot be compared.")
+    first, last = selection.days
+    room = min((patch - first).days, (last - patch).days + 1, 28)
+    if room < 1:
+        raise InputError(f"A patch on {patch} needs days on both sides, in {first} to {last}.")
+    length, one = timedelta(room // 7 * 7 or room), timedelta(1)
+    before = replace(selection, start=patch - length, end=patch - one)
+    return before, replace(selection, start=patch, end=patch + length - one)
+
+
+def compare(before: Selection, after: Selection) -> pd.DataFrame:
+    """Net flow a day is players a day times net per player. Each takes half of their overlap."""
+    rows = []
+    old, new = _rates(before), _rates(after)
+    for name in sorted(old.keys() | new.keys()):
+        net0, daily0, players0 = old.get(name, (0, 0.0, 0.0))
+        net1, daily1, players1 = new.get(name, (0, 0.0, 0.0))
+        each0 = daily0 / players0 if players0 else nan
+        each1 = daily1 / players1 if players1 else nan
+        change = daily1 - daily0
+        both = players0 and players1
+        headcount = (players1 - players0) * (each0 + each1) / 2 if both else change
+        split = change, headcount, change - headcount
+        rows.append((name, net0, net1, *split, players0, players1, each0, each1))
+    return pd.DataFrame(sorted(rows, key=lambda row: -abs(row[3])), columns=list(_CHANGES))
+
+
+def _rates(selection: Selection) -> dict[str, tuple[Amount, float, float]]:
+    """Each activity's net, its net a day, and its players a day."""
+    if not selection.days:
+        raise InputError("No posting has a time, so periods cannot be compared.")
+    db, moves = selection.tables.db, selection.tables.moves
+    days = (selection.days[1] - selection.days[0]).days + 1
+    visits = dict(db.rows(_query("visits", selection, moves=moves)))
+    nets = {name: net for name, _, _, net in db.rows(_query("ranking", selection))}
+    if nets.keys() - visits.keys():
+        # Where only the world's leg names the kind, everyone who was active stands in.
+        everyone = sql("visits", activity="", moves=moves, where=selection.where)
+        visits = dict.fromkeys(nets, sum(n for _, n in db.rows(everyone))) | visits
+    return {name: (net, float(net) / days, visits[name] / days) for name, net in nets.items()}

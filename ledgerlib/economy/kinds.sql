@@ -1,0 +1,42 @@
+-- name: flows
+select period, activity, kind, sum(faucet) as faucet, sum(sink) as sink,
+    sum(faucet - sink) as net
+from (select *, $period as period, $activity as activity from $flows where $where) as labelled
+group by period, activity, kind order by period, activity, kind
+
+-- name: ranking
+select activity, sum(faucet) as faucet, sum(sink) as sink, sum(faucet - sink) as net
+from (select *, $activity as activity from $flows where $where) as labelled
+group by activity order by net desc, activity
+
+-- name: names
+select distinct kind, $activity from economy_days where asset = $asset and kind <> 'opening'
+
+-- name: split_rows
+-- The part stands in for the kind. Its prefix keeps a memo from reading as the kind `opening`.
+(select * replace (':' || coalesce($by, '(none)') as kind)
+from movements where asset = $asset and kind in ($kinds))
+
+-- name: split
+with parts as (
+    select substring(kind, 2) as part, sum(faucet) as faucet, sum(sink) as sink
+    from (select *, cast(time as date) as day from ($entry_flows) as entries) as dated
+    where $where group by kind
+), ranked as (
+    select *, row_number() over (order by abs(faucet) + abs(sink) desc, part) as place from parts
+)
+select case when place <= $most then part else 'other' end as $by, sum(faucet) as faucet,
+    sum(sink) as sink, sum(faucet - sink) as net
+from ranked group by 1 order by net desc, 1
+
+-- name: visits
+-- A holder counts once for each day on which they took part.
+select activity, count(*) from (
+    select distinct $activity as activity, holder, day from $moves
+    where $where and holder is not null
+) as visits
+group by activity
+
+-- name: daily_net
+select day, cast(sum(faucet - sink) as double) as net from $flows
+where $where and day is not null group by day order by day

@@ -1,0 +1,44 @@
+"""Prices read from swaps, and an index of them."""
+
+from math import sqrt
+
+import pandas as pd
+
+from ledgerlib.economy.tables import UNDATED, Selection, period
+from ledgerlib.sql import Queries
+
+sql = Queries(__file__)
+
+
+def prices(selection: Selection, by: str) -> pd.DataFrame:
+    tables = selection.tables
+    tables.need_one_machine("Reading prices")
+    number = tables.assets["asset"].tolist().index(selection.asset)
+    swaps = sql("trades", moves=tables.moves, currency=selection.asset)
+    trades = tables.once(f"economy_trades_{number}", swaps)
+    return tables.db.frame(sql("prices", trades=trades, period=period(by), during=selection.during))
+
+
+def index(prices: pd.DataFrame) -> pd.DataFrame:
+    """A chained Fisher index for each market, from 100.
+
+    Each link compares the items traded both in a period and in the last one that has a value.
+    A period that shares no item with that one has no value.
+    """
+    rows = []
+    for market, sales in prices[prices["period"] != UNDATED].groupby("market"):
+        level = 100.0
+        old: dict[str, tuple[float, float]] = {}
+        for label, sold in sales.groupby("period"):
+            amounts = zip(sold["price"], sold["quantity"].astype(float), strict=True)
+            new = dict(zip(sold["item"], amounts, strict=True))
+            if pairs := [(*old[item], *new[item]) for item in new if item in old]:
+                laspeyres = sum(p * q0 for _, q0, p, _ in pairs) / sum(
+                    p0 * q0 for p0, q0, *_ in pairs
+                )
+                paasche = sum(p * q for *_, p, q in pairs) / sum(p0 * q for p0, _, _, q in pairs)
+                level *= sqrt(laspeyres * paasche)
+            if pairs or not old:
+                rows.append((label, market, level, len(pairs or new)))
+                old = new
+    return pd.DataFrame(rows, columns=["period", "market", "index", "items"])

@@ -1,0 +1,174 @@
+"""The working tables under every analysis, and the asset and period that one asks about.
+
+Postings may be views over files. These tables are made from them once, on first use, so that a
+change of asset or period reads no file.
+"""
+
+from dataclasses import dataclass
+from datetime import date, time
+from functools import cached_property
+
+import pandas as pd
+
+from ledgerlib import progress
+from ledgerlib.economy.flows import entry_flows
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.journal import Journal
+from ledgerlib.sql import Queries, Raw, fill, literal
+from ledgerlib.text import moment
+
+sql = Queries(__file__)
+
+Day = str | date | None
+STEPS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
+UNDATED = "undated"
+_DAYS_IN = {"day": 1, "week": 7, "month": 30}
+
+
+class Tables:
+    """Each property makes its table, and gives the name to put in a query."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.source, self.db, self.config = journal.source, journal.db, journal.source.config
+        self._made: set[str] = set()
+        progress.step("Adding up the days")
+        self.db.table("economy_days", sql("days"))
+        self.two_way_kinds = [kind for (kind,) in self.db.rows(sql("two_way_kinds"))]
+        self.first_day, self.last_day = self.db.rows(sql("extent"))[0]
+
+    def once(self, name: str, query: str) -> Raw:
+        if name not in self._made:
+            self.db.table(name, query)
+            self._made.add(name)
+        return Raw(name)
+
+    @property
+    def flows(self) -> Raw:
+        """`day, asset, kind, faucet, sink`. Only kinds that go both ways need netting by entry."""
+        kinds = self.two_way_kinds
+        two_way = fill("kind in ($kinds)", kinds=kinds) if kinds else Raw("false")
+        by_day = entry_flows(self.source, sql("one_way_rows", two_way=two_way), "day")
+        by_entry = entry_flows(self.source, f"(select * from movements where {two_way})")
+        return self.once("economy_flows", sql("flows", one_way=by_day, two_way=by_entry))
+
+    @property
+    def accounts(self) -> Raw:
+        """Each account outside the world with its name, its number and its `holder`'s number."""
+        return self.once("economy_accounts", sql("accounts"))
+
+    @cached_property
+    def moves(self) -> Raw:
+        """The legs of those accounts, with numbers for long ids. An escrow leg has no `holder`."""
+        progress.step("Adding up the holders")
+        _ = self.accounts
+        shared = "account, seq, time, asset, kind, delta, held"
+        columns, openings, links = shared, shared, ""
+        if self.db.local:
+            columns += f", {self.entry} as entry, hash({self.source.ref_key}) as ref, related_ref"
+            openings += ", hash(entry), hash(ref), related_ref"
+            links = ", entry, ref, if(related_ref is null, null, hash(related_ref)) as related"
+        opened = f"union all select {openings} from openings" * (self.source.opening == "stated")
+        query = sql("moves", columns=Raw(columns), openings=Raw(opened), links=Raw(links))
+        return self.once("economy_moves", query)
+
+    @property
+    def entry(self) -> Raw:
+        """The number that `moves` has for an entry of `movements`."""
+        return Raw(f"hash({self.source.entry_key})")
+
+    @cached_property
+    def assets(self) -> pd.DataFrame:
+        _ = self.flows
+        return self.db.frame(sql("assets"))
+
+    def asset(self, given: str | None) -> str:
+        """The asset meant, whole or by its last part. By default, the one that matters most."""
+        names: list[str] = self.assets["asset"].tolist()
+        if not names:
+            raise InputError("The journal has no postings.")
+        wanted = given or self.config.economy.currency or names[0]
+        found = [wanted] if wanted in names else [n for n in names if n.endswith(f"/{wanted}")]
+        if len(found) != 1:
+            raise unknown("asset", wanted, found or names)
+        return found[0]
+
+    def select(self, asset: str | None, start: Day = None, end: Day = None) -> "Selection":
+        first, last = whole_day(start), whole_day(end)
+        if first and last and first > last:
+            raise InputError(f"The period starts on {first}, after its end on {last}.")
+        if (first or last) and not self.first_day:
+            raise InputError("No posting has a time, so a period cannot be chosen.")
+        if (first and first > self.last_day) or (last and last < self.first_day):
+            raise InputError(
+                f"The period is outside the journal, which runs from {self.first_day} "
+                f"to {self.last_day}."
+            )
+        return Selection(self, self.asset(asset), first, last)
+
+    def need_one_machine(self, what: str) -> None:
+        if not self.db.local:
+            raise InputError(f"{what} needs one machine. Take a part with journal.slice().")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """An asset and some whole UTC days. Undated postings count only if neither end is given."""
+
+    tables: Tables
+    asset: str
+    start: date | None = None
+    end: date | None = None
+
+    @property
+    def during(self) -> Raw:
+        """A condition on `day`."""
+        ends = (">=", self.start), ("<=", self.end)
+        tests = [f"day {sign} cast({literal(day)} as date)" for sign, day in ends if day]
+        return Raw(" and ".join(tests) or "true")
+
+    @property
+    def where(self) -> Raw:
+        return fill("asset = $asset and $during", asset=self.asset, during=self.during)
+
+    @property
+    def days(self) -> tuple[date, date] | None:
+        """The first and last day that the journal has in the period, if it has times."""
+        first, last = self.tables.first_day, self.tables.last_day
+        return first and (max(first, self.start or first), min(last, self.end or last))
+
+    @property
+    def undated_share(self) -> float:
+        undated, postings = self.tables.db.rows(sql("undated", asset=self.asset))[0]
+        return float(undated / postings) if postings else 0.0
+
+    def step(self, by: str | None, most: int = 125) -> str:
+        """`by`, checked. By default, the finest step that cuts the period into at most `most`."""
+        if by and by not in (*STEPS, "all"):
+            raise unknown("period", by, [*STEPS, "all"])
+        span = (self.days[1] - self.days[0]).days if self.days else 0
+        return by or next((s for s, days in _DAYS_IN.items() if span < most * days), "year")
+
+    def periods(self, by: str) -> list[tuple[str, date, date]]:
+        """Each step's label, and its first and last day inside the selection."""
+        if not self.days:
+            return []
+        first, last = self.days
+        if by == "all":
+            return [(by, first, last)]
+        steps = pd.period_range(first, last, freq=STEPS[by])
+        spans = zip(steps.start_time.date, steps.end_time.date, strict=True)
+        return [(str(start), max(start, first), min(end, last)) for start, end in spans]
+
+
+def period(by: str) -> Raw:
+    """SQL for the label of the step that `day` falls in, as `journal.flows` writes it."""
+    start = f"cast(cast(date_trunc('{by}', day) as date) as varchar)"
+    return Raw("'all'" if by == "all" else f"coalesce({start}, '{UNDATED}')")
+
+
+def whole_day(given: Day) -> date | None:
+    if not given:
+        return None
+    if (when := moment(given)).time() != time():
+        raise InputError(f"A period is made of whole UTC days. Write {given} as {when.date()}.")
+    return when.date()

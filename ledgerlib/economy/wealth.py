@@ -1,0 +1,175 @@
+"""Who holds an asset, and how unequally."""
+
+from dataclasses import replace
+from datetime import date
+from decimal import localcontext
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ledgerlib import lookup
+from ledgerlib.economy import flows
+from ledgerlib.economy.supply import ratio
+from ledgerlib.economy.tables import Day, Selection, period
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.fold.core import DIGITS
+from ledgerlib.sources.reading.files import find_parts
+from ledgerlib.sources.reading.parts import fold, scan
+from ledgerlib.sql import Queries, Raw, fill
+from ledgerlib.text import moment
+
+sql = Queries(__file__)
+
+PERCENTILES = {"p10": 10, "p25": 25, "median": 50, "p75": 75, "p90": 90, "p99": 99}
+COLUMNS = ["holders", "total", "mean", *PERCENTILES, "richest", "gini", "top_tenth_share"]
+COHORT = "joined"
+_PLAYER_COLUMNS = ("account", "owner", "name")
+
+Balances = NDArray[Any]
+
+
+def holdings(selection: Selection, at: Day = None) -> Raw:
+    """The legs that count: those up to a moment, or else to the end of the selection."""
+    tables, asset = selection.tables, selection.asset
+    if at and selection.undated_share:
+        rows = flows.sql("until", at=moment(at))
+        return sql("until", rows=rows, accounts=tables.accounts, asset=asset)
+    earlier = fill("time <= $at", at=moment(at)) if at else _through(selection)
+    return sql("through", moves=tables.moves, asset=asset, during=earlier)
+
+
+def _through(selection: Selection) -> Raw:
+    return replace(selection, start=None).during
+
+
+def top(selection: Selection, rows: Raw, most: int) -> pd.DataFrame:
+    tables = selection.tables
+    found: dict[int, list[Any]] = {}
+    for holder, owner, name, balance, total in tables.db.rows(
+        sql("top", rows=rows, most=most, accounts=tables.accounts)
+    ):
+        if holder in found:
+            found[holder][0] += f", {name}"
+        else:
+            found[holder] = [name, owner, balance, ratio(balance, total)]
+    return pd.DataFrame(found.values(), columns=["holder", "owner", "balance", "share"])
+
+
+def summary(selection: Selection, rows: Raw, by: str | None, attributes: Any) -> pd.DataFrame:
+    db = selection.tables.db
+    selection.tables.need_one_machine("The spread of wealth")
+    if not by and attributes is not None:
+        raise InputError("Name the column of the attributes to group by.")
+    if not by:
+        return pd.DataFrame([_summary(_balances(selection, rows))], columns=COLUMNS)
+    held = db.frame(sql("grouped", rows=rows, teams=_teams(selection, by, attributes)))
+    groups = [(team, *_summary(_exact(part))) for team, part in held.groupby("team")["balance"]]
+    return pd.DataFrame(groups, columns=["group", *COLUMNS])
+
+
+def lorenz(selection: Selection, rows: Raw) -> pd.DataFrame:
+    selection.tables.need_one_machine("The spread of wealth")
+    owned = np.sort(_balances(selection, rows).astype(float).clip(0))
+    if not owned.sum():
+        return pd.DataFrame({"holders_share": [], "wealth_share": []})
+    running = np.concatenate([[0], owned.cumsum()])
+    counts = np.unique(np.linspace(0, len(owned), 101).round().astype(int))
+    return pd.DataFrame(
+        {"holders_share": counts / len(owned), "wealth_share": running[counts] / running[-1]}
+    )
+
+
+def history(selection: Selection, by: str, moves: str | None = None) -> pd.DataFrame:
+    """The summary at the end of each step. One pass brings each holder's change in each step."""
+    tables, periods = selection.tables, selection.periods(by)
+    tables.need_one_machine("The spread of wealth")
+    steps = {
+        day: step
+        for step, (_, first, last) in enumerate(periods)
+        for day in pd.date_range(first, last).date
+    }
+    values = {"asset": selection.asset, "during": _through(selection)}
+    values |= {"moves": Raw(moves or tables.moves)}
+    changes = tables.db.frame(sql("steps", days=[*steps], steps=[*steps.values()], **values))
+    holders, deltas = changes["holder"].to_numpy(), _exact(changes["delta"])
+    balances = np.zeros(holders.max(initial=0) + 1, deltas.dtype)
+    seen = np.zeros(len(balances), bool)
+    rows: list[tuple[date, ...]] = []
+    with localcontext(prec=DIGITS):
+        for step, (_, _, last) in enumerate(periods):
+            now = changes["step"].to_numpy() == step
+            balances[holders[now]] += deltas[now]
+            seen[holders[now]] = True
+            rows.append((last, *_summary(balances[seen])))
+    return pd.DataFrame([row for row in rows if row[1]], columns=["day", *COLUMNS])
+
+
+def player(selection: Selection, given: str, by: str) -> pd.DataFrame:
+    tables = selection.tables
+    values = {"moves": tables.moves, "accounts": tables.accounts, "period": period(by)}
+    values |= {"through": Raw(f"(day is null or {_through(selection)})")}
+    account = tables.db.value(sql("owner", accounts=tables.accounts, given=given))
+    account = account or lookup.account(tables.db, given)
+    return tables.db.frame(
+        sql("player", account=account, asset=selection.asset, during=selection.during, **values)
+    )
+
+
+def _balances(selection: Selection, rows: Raw) -> Balances:
+    return _exact(selection.tables.db.frame(sql("balances", rows=rows))["balance"])
+
+
+def _exact(amounts: "pd.Series[Any]") -> Balances:
+    """An array in which no sum of these amounts can overflow."""
+    fits = amounts.dtype == "int64" and amounts.astype(float).abs().sum() < 2**62
+    return amounts.to_numpy(dtype="int64" if fits else object)
+
+
+def _summary(balances: Balances) -> tuple[Any, ...]:
+    """A percentile is by nearest rank, so it is an amount that somebody holds."""
+    if not (n := len(balances)):
+        return 0, 0, nan, *[None] * len(PERCENTILES), None, nan, nan
+    floats = balances.astype(float)
+    # Comparing Python's numbers is slow, but quick once floats have all but sorted them.
+    nearly = balances[floats.argsort()] if balances.dtype == object else balances
+    ordered = np.sort(nearly, kind="stable" if balances.dtype == object else None)
+    with localcontext(prec=DIGITS):
+        total = np.asarray(ordered.sum()).item()
+    ranks = [-(-n * percent // 100) - 1 for percent in PERCENTILES.values()]
+    owned = np.sort(floats).clip(0)
+    whole = owned.sum() or nan
+    gini = (owned * (2 * np.arange(n) + 1 - n)).sum() / (n * whole)
+    top_tenth = owned[n * 9 // 10 :].sum() / whole
+    return n, total, float(total) / n, *ordered[[*ranks, -1]].tolist(), gini, top_tenth
+
+
+def _teams(selection: Selection, by: str, attributes: Any) -> Raw:
+    """The query for each account's group."""
+    tables = selection.tables
+    if attributes is None:
+        if by != COHORT:
+            raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
+        step = Selection(tables, selection.asset).step(None, most=16)
+        return sql("cohorts", accounts=tables.accounts, period=period(step))
+    parts, _ = find_parts(
+        tables.db, [attributes], tables.config.input, [*_PLAYER_COLUMNS, fold(by)]
+    )
+    if len(parts) != 1:
+        raise InputError(f"The attributes must be one table, and these are {len(parts)}.")
+    columns = {name: column for name, (column, _) in parts[0].columns.items()}
+    if fold(by) not in columns:
+        raise unknown(f"column in {parts[0].label} named", by, columns)
+    key = next(name for name in (*_PLAYER_COLUMNS, *columns) if name in columns)
+    values = {"key": columns[key], "column": columns[fold(by)], "rows": scan(parts)[0]}
+    query = sql("attributes", accounts=tables.accounts, **{k: Raw(v) for k, v in values.items()})
+    tables.db.table("economy_teams", query)
+    if twice := tables.db.value("select min(id) from economy_teams where team <> rival"):
+        raise InputError(f"{parts[0].label} gives {twice} more than one {by}.")
+    if not tables.db.value("select count(*) from economy_teams"):
+        raise InputError(
+            f"No {key} in {parts[0].label} is an account, owner or name in the journal."
+        )
+    return Raw("select account_id, team from economy_teams")

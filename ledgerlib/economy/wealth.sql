@@ -1,0 +1,70 @@
+-- name: through
+(select account_id, holder, delta from $moves
+where asset = $asset and holder is not null and (day is null or $during))
+
+-- name: until
+(select account_id, holder, delta from ($rows) as earlier join $accounts using (account)
+where asset = $asset and holder is not null)
+
+-- name: top
+with totals as (
+    select holder, sum(delta) as balance from $rows as counted group by holder
+), richest as (
+    select * from totals order by balance desc, holder limit $most
+)
+select richest.holder, owner, name, balance,
+    (select sum(greatest(balance, 0)) from totals) as total
+from richest join $accounts as a on a.holder = richest.holder
+order by balance desc, richest.holder, name
+
+-- name: balances
+select sum(delta) as balance from $rows as counted group by holder
+
+-- name: grouped
+select coalesce(team, '(none)') as team, sum(delta) as balance
+from $rows as counted left join ($teams) as teams using (account_id) group by team, holder
+
+-- name: cohorts
+select account_id, $period as team
+from (select account_id, min(joined) over (partition by holder) as day from $accounts) as dated
+
+-- name: attributes
+-- A row may name a character's account, its owner or its name, in that order of precedence.
+with given as (
+    select cast($key as varchar) as id, nullif(trim(cast($column as varchar)), '') as team from $rows
+), known as (
+    select account_id, unnest([account, owner, name]) as id, unnest([1, 2, 3]) as precedence
+    from $accounts where holder is not null
+)
+select account_id, min(team) as team, max(team) as rival, min(id) as id
+from (
+    select * from known join given using (id) where team is not null
+    qualify precedence = min(precedence) over (partition by account_id)
+) as matched
+group by account_id
+
+-- name: steps
+select holder, coalesce(step, 0) as step, sum(delta) as delta
+from $moves left join (select unnest(cast([$days] as date[])) as day, unnest([$steps]) as step)
+    using (day)
+where asset = $asset and holder is not null and (day is null or $during)
+group by all
+
+-- name: owner
+select min(account) from $accounts where owner = $given or account = $given
+
+-- name: player
+with changes as (
+    select day, kind, delta from $moves
+    where asset = $asset and $through
+        and holder = (select holder from $accounts where account = $account)
+), summed as (
+    select case when kind = 'opening' and day is null or not coalesce($during, false) then null
+            else $period end as period,
+        sum(greatest(delta, 0)) as received, -sum(least(delta, 0)) as spent
+    from changes group by 1
+)
+select period, received, spent, sum(received - spent) over (
+    order by period is not null, period <> 'undated', period
+) as balance
+from summed qualify period is not null order by period <> 'undated', period

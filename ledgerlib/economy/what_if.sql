@@ -1,0 +1,140 @@
+-- name: scaled
+-- The change in an entry's faucet or sink falls on the holders who got or paid it, in proportion;
+-- failing those, on its other holders; failing those, on escrow. Shares are cut from a running
+-- total, so that they add up.
+with netted as (
+    select $entry as entry, -sum($units) as net
+    from (select *, cast(time as date) as day from movements) as dated
+    where class = 'world' and kind = $kind and $where group by 1 having net <> 0
+), parties as (
+    select m.rowid as leg, entry, abs($units) as weight,
+        net * $numerator // $denominator - net as change,
+        case when holder is null then 2 when (delta > 0) = (net > 0) then 0 else 1 end as remoteness
+    from $moves as m join netted using (entry) where asset = $asset and delta <> 0
+    qualify remoteness = min(remoteness) over (partition by entry)
+), shared as (
+    select *, sum(weight) over (partition by entry) as total,
+        sum(weight) over (partition by entry order by leg rows unbounded preceding) as running
+    from parties
+)
+select leg, $kind as kind, case when weight = total then change
+    else change * running // total - change * (running - weight) // total end as units
+from shared
+
+-- name: taxed
+select rowid as leg, kind, -($units * $numerator // $denominator) as units from $moves
+where kind = $kind and $where and holder is not null and delta > 0
+
+-- name: nothing
+select cast(null as bigint) as leg, '' as kind, 0 as units where false
+
+-- name: changes
+select leg, kind, $amount as change from ($changes) as changes where units <> 0
+
+-- name: legs
+-- What can be spent and what is on hold are two holdings, and neither may run short.
+with numbered as (
+    select m.rowid as leg, *, 2 * (cast(account_id as bigint) * $assets + number) as holding
+    from $moves as m join what_if_assets using (asset)
+)
+select entry, ref, related, seq, holding, delta - held as was, coalesce(change, 0) as change
+from numbered
+left join (select leg, sum(change) as change from what_if_changes group by leg) using (leg)
+union all
+select entry, ref, related, seq, holding + 1, held, 0 from numbered where held <> 0
+
+-- name: running
+-- `worst` is the balance if every entry that might be refused took what it takes and gave nothing.
+-- `room` is the balance if none is refused. Where history itself went below zero, so may we.
+with refusable as (
+    select distinct entry, true as doubtful from what_if_legs
+    where was + change < 0 or related is not null
+)
+select entry, ref, related, seq, holding, was + change as delta,
+    greatest(sum(was) over earlier, 0) + sum(change) over earlier as room,
+    sum(if(doubtful and was + change > 0, 0, was + change)) over earlier < 0 as at_risk
+from what_if_legs left join refusable using (entry)
+window earlier as (partition by holding order by seq)
+
+-- name: any_short
+select 1 from what_if_running where delta < 0 and room < 0 limit 1
+
+-- name: doubtful
+-- Every other entry applies whatever happens, so its effect is already in `room`.
+with doubtful as (
+    select entry from what_if_running where (delta < 0 and at_risk) or related is not null
+), netted as (
+    select entry, holding, sum(delta) as delta, max_by(room, seq) as room, min(seq) as seq,
+        any_value(ref) as ref, any_value(related) as related
+    from what_if_running semi join doubtful using (entry) group by entry, holding
+)
+select entry, holding, delta, room, ref, related from netted
+order by min(seq) over (partition by entry), entry, seq
+
+-- name: differences
+with changed as (
+    select m.* replace (c.kind as kind, change as delta)
+    from what_if_changes as c join $moves as m on m.rowid = c.leg
+)
+select holder, asset, day, kind, delta, true as direct
+from changed anti join what_if_refused using (entry)
+union all
+select holder, asset, day, kind, -delta, false from $moves semi join what_if_refused using (entry)
+
+-- name: moves
+(select holder, asset, day, delta from $moves
+union all select holder, asset, day, delta from what_if_differences)
+
+-- name: compared
+with sides as (
+    select holder, asset, day, kind, delta as actual, 0 as difference from $moves
+    union all
+    select holder, asset, day, kind, 0, delta from what_if_differences
+)
+select $key, sum(actual) as actual, sum(actual + difference) as what_if,
+    sum(difference) as difference
+from sides where $where group by all
+
+-- name: supply
+select period, sum(actual) over earlier as actual, sum(what_if) over earlier as what_if,
+    sum(difference) over earlier as difference
+from ($compared) as compared window earlier as (order by period <> 'undated', period)
+order by period <> 'undated', period
+
+-- name: holder_names
+select holder, string_agg(name, ', ' order by name) as name from $accounts
+where holder is not null group by holder
+
+-- name: refusals
+-- A holder who is short could not afford the entry. Any other refusal follows from an earlier one.
+with entries as (
+    select entry, min(seq) as seq, min(time) as time, min(kind) as kind, min(holder) as holder
+    from $moves semi join what_if_refused using (entry) group by entry
+)
+select seq, time, kind, coalesce(a.holder, entries.holder) as holder, asset,
+    a.holder is not null as unaffordable, if(unaffordable, needed, null) as needed,
+    if(unaffordable, had, null) as had
+from what_if_refused join entries using (entry)
+left join $accounts as a on holding % 2 = 0 and a.account_id = holding // 2 // $assets
+left join what_if_assets on a.holder is not null and number = holding // 2 % $assets
+
+-- name: unaffordable
+select kind, asset as short_of, count(*) as entries, count(distinct holder) as holders,
+    sum(needed) as needed, min(time) as first
+from what_if_refusals group by all order by entries desc, kind, asset
+
+-- name: holders
+select name as holder, actual, what_if, difference, coalesce(refused, 0) as refused
+from ($compared) as compared join ($names) as names using (holder)
+left join (select holder, count(*) as refused from what_if_refusals group by holder) using (holder)
+order by refused desc, abs(difference) desc, name
+
+-- name: first_refusals
+with firsts as (
+    select * from what_if_refusals order by seq limit $most
+), refs as (
+    select seq, min(ref) as ref from movements
+    where seq between $low and $high and seq in (select seq from firsts) group by seq
+)
+select time, name as holder, kind, ref, asset as short_of, needed, had
+from firsts left join refs using (seq) left join ($names) as names using (holder) order by seq
