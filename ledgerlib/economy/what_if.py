@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal, InvalidOperation, localcontext
+from decimal import Decimal, localcontext
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -18,7 +18,7 @@ from ledgerlib.errors import InputError
 from ledgerlib.fold.core import DIGITS, Core
 from ledgerlib.fold.verdict import APPLIED
 from ledgerlib.model import Amount
-from ledgerlib.sql import Queries, Raw, fill
+from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 
@@ -84,12 +84,12 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
     units = "replace(cast(delta as varchar), '.', '')" if places else "delta"
     values = {"units": Raw(f"cast({units} as hugeint)"), "where": selection.where}
     values |= {"moves": tables.moves, "entry": tables.entry}
-    queries, able = [sql("nothing")], _changeable(selection)
+    queries, able = [sql("nothing")], changeable(selection)
     for verb, rates, most in ("scaled", scale, _LARGEST_FACTOR), ("taxed", tax, 1):
         done: set[str] = set()
-        for name, rate in rates.items():
-            numerator, denominator = _rate(name, rate, most).as_integer_ratio()
-            if not (found := able[verb].intersection(kinds.named(selection, name))):
+        for name, given in rates.items():
+            numerator, denominator = rate(name, given, most).as_integer_ratio()
+            if not (found := set(able[verb]) & set(kinds.named(selection, name))):
                 lack = "is no faucet or sink of" if verb == "scaled" else "pays no holder any"
                 raise InputError(f"{name} {lack} {selection.asset}, so it cannot be {verb}.")
             if twice := done & found:
@@ -104,21 +104,21 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
     return sql("changes", changes=Raw(changes), amount=Raw(back))
 
 
-def _changeable(selection: Selection) -> dict[str, set[str]]:
-    tests = {"scaled": "class = 'world'", "taxed": "class = 'holder' and credits > 0"}
-    query = fill("select kind from economy_days where asset = $asset", asset=selection.asset)
-    rows = selection.tables.db.rows
-    return {verb: {k for (k,) in rows(f"{query} and {test}")} for verb, test in tests.items()}
+def changeable(selection: Selection) -> dict[str, list[str]]:
+    """The kinds that can be `scaled`, those that can be `taxed`, and the `transfers` among them."""
+    rows = selection.tables.db.rows(sql("changeable", asset=selection.asset))
+    uses = enumerate(("scaled", "taxed", "transfers"), 1)
+    return {use: [row[0] for row in rows if row[at]] for at, use in uses}
 
 
-def _rate(name: str, given: object, most: int) -> Decimal:
+def rate(name: str, given: object, most: int = _LARGEST_FACTOR) -> Decimal:
     """A factor such as 0.5, or a percentage such as "50%", to twelve decimal places."""
     text = str(given).strip()
     try:
-        rate = Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        if 0 <= rate <= most:
-            return round(rate, 12)
-    except (InvalidOperation, ArithmeticError):
+        value = Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 <= value <= most:
+            return round(value, 12)
+    except ArithmeticError:
         pass
     raise InputError(f"{name} is given {text!r}. Write a number from 0 to {most:,}: 0.5, or 50%.")
 

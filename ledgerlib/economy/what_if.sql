@@ -1,3 +1,13 @@
+-- name: changeable
+with totals as (
+    select kind, bool_or(class = 'world') as meets_world,
+        coalesce(sum(credits) filter (class = 'holder'), 0) as received,
+        coalesce(-sum(debits) filter (class in ('world', 'unseen')), 0) as created
+    from economy_days where asset = $asset and kind <> 'opening' group by kind
+    order by sum(credits) desc, kind
+)
+select kind, meets_world, received > 0, received - created > created from totals
+
 -- name: scaled
 -- The change in an entry's faucet or sink falls on the holders who got or paid it, in proportion;
 -- failing those, on its other holders; failing those, on escrow. Shares are cut from a running

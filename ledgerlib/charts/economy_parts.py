@@ -1,0 +1,143 @@
+"""The two shapes that most economy charts take, and what keeps one huge value from hiding the rest."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf, log10
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ledgerlib.charts import style
+
+Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.VConcatChart | alt.HConcatChart
+BAR_WIDTH = 520
+_GAP = 50
+
+
+def short(amount: Any, sign: str = "") -> str:
+    """An amount to three digits, as the axes write it: 1.23M."""
+    value = float(f"{float(amount):.3g}")
+    for size, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if size <= abs(value) < 1e15:
+            return f"{value / size:{sign}.3g}{suffix}"
+    return f"{value:{sign}.3g}" if value else "0"
+
+
+def ceiling(values: Iterable[float], share: float) -> float:
+    """The largest ordinary value, if up to `share` of them are 50 times that; else infinity."""
+    sizes = sorted((abs(value) for value in values if abs(value) > 0), reverse=True)
+    few = min(int(len(sizes) * share), len(sizes) - 2)
+    gaps = [sizes[at + 1] for at in range(few) if sizes[at] > _GAP * sizes[at + 1]]
+    return gaps[-1] if gaps else inf
+
+
+def title(text: str, *notes: str) -> alt.Title:
+    return alt.Title(text, subtitle=[note for note in notes if note] or alt.Undefined)
+
+
+def dated(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a date, with it in `day`."""
+    if "day" not in frame:
+        frame = frame[~frame["period"].isin(["undated", "all"])].rename(columns={"period": "day"})
+    return frame.assign(day=pd.to_datetime(frame["day"]))
+
+
+def long(frame: pd.DataFrame, series: Mapping[str, str]) -> pd.DataFrame:
+    """`day, series, value` from the columns that `series` maps to their names in a legend."""
+    wide = dated(frame)[["day", *series]].astype(dict.fromkeys(series, object))
+    return wide.rename(columns=series).melt("day", var_name="series").dropna()
+
+
+def exact_or_rounded(frame: pd.DataFrame) -> pd.DataFrame:
+    """Like `style.plottable` for `value`, but a float is a ratio and loses its tail."""
+    rounded = [float(f"{v:.4g}") if isinstance(v, float) else v for v in frame["value"]]
+    return style.plottable(frame.assign(value=pd.Series(rounded, frame.index, object)), "value")
+
+
+def lines(
+    frame: pd.DataFrame,
+    heading: str,
+    unit: str,
+    *notes: str,
+    colours: Sequence[str] = style.SERIES,
+    zero: bool = True,
+    steps: bool = False,
+    log: bool = False,
+    width: int = style.WIDTH,
+    height: int = 220,
+) -> alt.LayerChart:
+    """A line for each `series` of a frame with `day` and `value`. A spike becomes a triangle."""
+    points = exact_or_rounded(frame[["day", "series", "value"]])
+    order = list(dict.fromkeys(points["series"]))
+    top = inf if log else ceiling(points["value"].abs().groupby(points["day"]).max(), 1 / 3)
+    points["spike"] = (points["value"].abs() > top).astype(int)
+    points["value"] = points["value"].clip(-1.2 * top, 1.2 * top)
+    scale, axis = alt.Scale(zero=zero), style.amount_axis(unit)
+    if log:
+        powers = range(int(log10(max(points["value"].max(), 1))) + 2)
+        ticks = [0, *(10.0**power for power in powers[:: 1 + len(powers) // 9])]
+        scale = alt.Scale(type="symlog", zero=False, nice=False, padding=8)
+        axis = style.amount_axis(f"{unit} (log scale)", values=ticks)
+    palette = alt.Scale(domain=order, range=list(colours))
+    legend = alt.Legend(title=None, symbolOpacity=1) if len(order) > 1 else None
+    base = alt.Chart().encode(
+        style.time_x("day"),
+        alt.Y("value:Q", axis=axis, scale=scale),
+        alt.Color("series:N", scale=palette, legend=legend),
+    )
+    tips = [style.day_tip("day"), alt.Tooltip("series:N", title="Line")]
+    hover = base.encode(tooltip=[*tips, style.amount_tip("value")])
+    layers = [
+        base.mark_line(interpolate="step-after" if steps else "linear"),
+        hover.mark_circle(size=40, opacity=int(points["day"].nunique() <= 20)),
+    ]
+    if points["spike"].any():
+        marks = hover.mark_point(shape="triangle", filled=True, size=110, opacity=1)
+        layers.append(marks.transform_filter("datum.spike"))
+        largest = short(max(frame["value"], key=abs))
+        notes = (*notes, f"Triangles are off the scale, as far as {largest}.")
+    return alt.LayerChart(points, layers, title=title(heading, *notes), width=width, height=height)
+
+
+def bars(
+    frame: pd.DataFrame,
+    labels: Mapping[str, str],
+    heading: str,
+    unit: str,
+    *notes: str,
+    colours: Mapping[str, str],
+    stacked: bool = False,
+) -> alt.LayerChart:
+    """Bars from `name, series, value`, with `labels` giving each name's place and its figure.
+
+    Later series are drawn over earlier ones, unless they are stacked.
+    """
+    values = exact_or_rounded(frame[frame["value"] != 0][["name", "series", "value"]])
+    top = ceiling(values["value"].abs().groupby(values["name"]).max(), 1 / 3)
+    cut = set(values["name"][values["value"].abs() > top])
+    values["value"] = values["value"].clip(-1.3 * top, 1.3 * top)
+    if cut:
+        notes = (*notes, "A bar marked » is cut short, to leave room for the others.")
+    figures = [(name, f"» {text}" if name in cut else text) for name, text in labels.items()]
+    names = alt.Y(
+        "name:N",
+        scale=alt.Scale(domain=list(labels)),
+        axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, labelPadding=6),
+    )
+    colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
+    palette = alt.Scale(domain=list(colours), range=list(colours.values()))
+    legend = alt.Legend(title=None, orient="top") if len(colours) > 1 else None
+    drawn = alt.Chart(values, mark="bar").encode(
+        alt.X("value:Q", axis=style.amount_axis(unit), stack="zero" if stacked else None),
+        names,
+        alt.Color("series:N", scale=palette, legend=legend),
+        tooltip=[
+            alt.Tooltip("name:N", title="Name"),
+            alt.Tooltip("series:N", title="Bar"),
+            style.amount_tip("value"),
+        ],
+    )
+    text = alt.Chart(pd.DataFrame(figures, columns=["name", "figure"]))
+    written = text.mark_text(align="left", x=BAR_WIDTH + 10).encode(names, text="figure:N")
+    size = {"width": BAR_WIDTH, "height": (20 if len(labels) < 30 else 15) * len(labels)}
+    return alt.LayerChart(layer=[drawn, written], title=title(heading, *notes)).properties(**size)

@@ -1,0 +1,275 @@
+"""The `economy` page. Each public method shows one section."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+from ledgerlib.charts import economy as charts
+from ledgerlib.charts import economy_wealth as wealth_charts
+from ledgerlib.charts.economy_parts import dated, short
+from ledgerlib.charts.style import exact
+from ledgerlib.economy import kinds, prices, supply, wealth
+from ledgerlib.economy.tables import Selection, whole_day
+from ledgerlib.pages import blocks, controls
+from ledgerlib.pages.economy_base import Base
+
+Blocks = Iterator[object]
+_ONE_MACHINE = "This section needs one machine. Take a part of the journal with journal.slice()."
+_BRIDGE = {
+    "opening": "Opening supply",
+    "faucet": "+ faucets",
+    "sink": "\N{MINUS SIGN} sinks",
+    "unseen": "+ unseen: the other side is not in the export",
+    "unexplained": "+ unexplained: entries that do not balance",
+    "closing": "= Closing supply",
+    "circulating": "of which circulating",
+    "dormant": "of which dormant: no posting for {days} days",
+    "escrow": "of which in escrow or on hold",
+}
+
+
+class Page(Base):
+    own_choices = ("kind", "split", "patch", "player", "attributes", "group_by")
+
+    def __init__(self, notebook: dict[str, Any]) -> None:
+        super().__init__(notebook)
+        self._bridge = lru_cache(4)(supply.bridge)
+
+    def changed(self, choice: str) -> None:
+        if choice == "asset":
+            self.choices["kind"] = ""
+
+    def headline(self) -> None:
+        self.board.show("headline", self._headline)
+
+    def flows(self) -> None:
+        self.board.show("flows", self._flows)
+
+    def breakdown(self) -> None:
+        def own() -> list[object]:
+            kind = controls.pick("kind", "Split", sorted(kinds.names(self.chosen)), self._kind())
+            return [
+                kind,
+                controls.pick("split", "by", kinds.SPLITS, self.choices["split"] or "memo"),
+            ]
+
+        self.board.show("breakdown", self._breakdown, own)
+
+    def supply(self) -> None:
+        self.board.show("supply", self._supply)
+
+    def pace(self) -> None:
+        self.board.show("pace", self._pace)
+
+    def patch(self) -> None:
+        def own() -> list[object]:
+            days, patch = self.chosen.days, whole_day(self.choices["patch"])
+            return [controls.day("patch", "Patch day", patch, days)] if days else []
+
+        self.board.show("patch", self._patch, own)
+
+    def wealth(self) -> None:
+        self.board.show("wealth", self._wealth)
+
+    def holders(self) -> None:
+        self.board.show("holders", self._holders)
+
+    def player(self) -> None:
+        def own() -> list[object]:
+            query = f"select distinct name from {self.tables.accounts} where holder is not null"
+            names = [name for (name,) in self.tables.db.rows(f"{query} order by 1 limit 1000")]
+            return [controls.text("player", "Player", names, self.choices["player"])]
+
+        self.board.show("player", self._player, own)
+
+    def prices(self) -> None:
+        self.board.show("prices", self._prices)
+
+    def assets(self) -> None:
+        blocks.show(self.tables.assets)
+
+    def _headline(self) -> Blocks:
+        chosen = self.chosen
+        [total] = self._bridge(chosen, "all").to_dict("records")
+        period = ", {} to {}".format(*chosen.days) if chosen.days else ""
+        yield blocks.heading(f"{chosen.asset}{period}")
+        ranked = kinds.ranking(chosen)
+        text = f"Supply went from {short(total['opening'])} to {short(total['closing'])}."
+        if self.tables.source.opening == "unknown":
+            text = f"Supply changed by {short(total['closing'] - total['opening'], '+')}."
+        if total["faucet"] > 0:
+            text += f" Sinks took back {total['sink_ratio']:.0%} of what faucets paid."
+        text += _leaders("faucets", ranked[ranked["net"] > 0])
+        yield text + _leaders("sinks", ranked[ranked["net"] < 0][::-1])
+        yield " ".join(self.journal.notes) or None
+
+    def _flows(self) -> Blocks:
+        chosen = self.chosen
+        if (ranked := kinds.ranking(chosen)).empty:
+            yield f"Nothing created or destroyed any {chosen.asset} in this period."
+            return
+        flows = kinds.flows(chosen, by := chosen.step(None))
+        size = flows["faucet"].astype(float).abs() + flows["sink"].astype(float).abs()
+        left_out = size[flows["period"] == "undated"].sum() / (size.sum() or 1)
+        if left_out > 0.9 or not size.sum():
+            yield f"{left_out or 1:.1%} of these flows are undated or cancel out: no chart over time."
+        else:
+            note = f"{left_out:.1%} of the flow has no time, and is left out." * bool(left_out)
+            yield charts.flows(flows, chosen.asset, by, note)
+        yield charts.ranking(ranked, chosen.asset)
+
+    def _kind(self) -> str:
+        return self.choices["kind"] or next(iter(kinds.ranking(self.chosen)["activity"]), "")
+
+    def _breakdown(self) -> Blocks:
+        chosen, kind, asked = self.chosen, self._kind(), self.choices["split"]
+        if not kind:
+            yield "There is no faucet or sink to split."
+            return
+        for by in [asked] if asked else self._splits(kind):
+            if len(parts := kinds.breakdown(chosen, kind, by, 20)) > 1:
+                yield charts.ranking(parts, chosen.asset, f"{kind}, by {by}")
+                return
+        yield f"The entries of {kind} do not differ by {asked or 'memo or label'}."
+
+    def _splits(self, kind: str) -> list[str]:
+        return ["kind"] if len(kinds.named(self.chosen, kind)) > 1 else ["memo", "label"]
+
+    def _supply(self) -> Blocks:
+        chosen = self.chosen
+        [total] = self._bridge(chosen, "all").to_dict("records")
+        days = self.tables.config.economy.dormant_days
+        lines = [(label.format(days=days), total[name]) for name, label in _BRIDGE.items()]
+        stated = None if chosen.end else supply.stated(chosen)
+        if stated is not None:
+            lines.append(("Supply by the game's own table of balances", stated))
+        yield pd.DataFrame(lines, columns=["", "amount"], dtype=object)
+        if total["escrow"] < 0:
+            yield "Escrow is below zero: more came out than went in. See the reconcile page."
+        yield self.no_timeline or charts.supply(
+            self._bridge(chosen, chosen.step(None)), chosen.asset, self.undated
+        )
+        if len(exports := supply.by_export(chosen)) > 1:
+            yield charts.supply_by_export(exports, chosen.asset)
+
+    def _pace(self) -> Blocks:
+        chosen = self.chosen
+        by = chosen.step(None)
+        yield self.no_timeline or charts.pace(
+            self._bridge(chosen, by), chosen.asset, by, self.undated
+        )
+
+    def _patch(self) -> Blocks:
+        chosen, given = self.chosen, whole_day(self.choices["patch"])
+        patch = None if self.no_timeline else given or kinds.turning_point(chosen)
+        if not patch:
+            yield self.no_timeline or "There are too few days of flow to compare."
+            return
+        before, after = kinds.around(chosen, patch)
+        if not (compared := kinds.compare(before, after))["change_a_day"].any():
+            yield f"No flow of {chosen.asset} changed around {patch}."
+            return
+        top = compared.iloc[0]
+        yield (
+            ("" if given else f"No patch day was given; the net flow turned most on {patch}. ")
+            + f"The largest change is in {top['activity']}: {short(top['change_a_day'], '+')} a day, "
+            f"as its players went from {short(top['players_before'])} to "
+            f"{short(top['players_after'])} a day."
+        )
+        note = f"{after.start} to {after.end}, against {before.start} to {before.end}."
+        yield charts.changes(compared, chosen.asset, note)
+        yield self._before_and_after(top["activity"], before, after)
+
+    def _before_and_after(self, kind: str, *periods: Selection) -> blocks.Html | None:
+        by = self._splits(kind)[0]
+        before, after = (
+            kinds.breakdown(each, kind, by, 50).set_index(by)["net"] for each in periods
+        )
+        rows = [(p, before.get(p, 0), after.get(p, 0)) for p in before.index.union(after.index)]
+        if not 1 < len(rows) <= 50:
+            return None
+        rows.sort(key=lambda row: -abs(float(row[2]) - float(row[1])))
+        frame = pd.DataFrame(rows, columns=[by, "net before", "net after"], dtype=object)
+        return blocks.table(frame, f"{kind}, by {by}", limit=8)
+
+    def _wealth(self) -> Blocks:
+        chosen = self.chosen
+        if not self.tables.db.local:
+            yield _ONE_MACHINE
+            return
+        rows = wealth.holdings(chosen)
+        if (curve := wealth.lorenz(chosen, rows)).empty:
+            yield f"Nobody holds any {chosen.asset} at the end of this period."
+            return
+        history = wealth.history(chosen, chosen.step(None, most=30))
+        [now] = (history.tail(1) if len(history) else self.economy.wealth(chosen.asset)).to_dict(
+            "records"
+        )
+        yield (
+            f"Holders: {now['holders']:,}. The median one has {exact(now['median'])} "
+            f"{chosen.asset}, the richest tenth have {now['top_tenth_share']:.0%} of it, and the "
+            f"Gini coefficient is {now['gini']:.2f}."
+        )
+        yield self.no_timeline or wealth_charts.percentiles(history, chosen.asset, self.undated)
+        yield wealth_charts.inequality(
+            curve, history[:0] if self.no_timeline else history, chosen.asset
+        )
+
+    def _holders(self) -> Blocks:
+        chosen, attributes = self.chosen, self.choices["attributes"] or None
+        rows, by = wealth.holdings(chosen), self.choices["group_by"]
+        if (top := wealth.top(chosen, rows, 15)).empty:
+            yield f"Nobody holds any {chosen.asset} at the end of this period."
+            return
+        yield wealth_charts.top_holders(top, chosen.asset)
+        if attributes or by or (self.tables.db.local and not self.no_timeline):
+            groups = wealth.summary(chosen, rows, by if attributes else by or "joined", attributes)
+            yield wealth_charts.groups(groups, chosen.asset, by or "when the holder joined")
+
+    def _player(self) -> Blocks:
+        chosen, name = self.chosen, self.choices["player"]
+        given = name
+        if not self.tables.db.local:
+            yield _ONE_MACHINE
+            return
+        if not name:
+            if (top := wealth.top(chosen, wealth.holdings(chosen), 1)).empty:
+                yield f"Nobody holds any {chosen.asset} at the end of this period."
+                return
+            name, given = f"{top['holder'][0]}, the largest holder", top["owner"][0]
+        history = wealth.player(chosen, given, chosen.step(None))
+        if history.empty:
+            yield f"No {chosen.asset} of {name} moved in this period."
+        elif self.no_timeline or dated(history).empty:
+            yield blocks.table(history, f"The {chosen.asset} of {name}")
+        else:
+            yield wealth_charts.player(history, chosen.asset, name, self.undated)
+
+    def _prices(self) -> Blocks:
+        if not self.tables.db.local:
+            yield _ONE_MACHINE
+            return
+        # The price of an item is in the currency, whichever of the two the page is about.
+        item, money = self.chosen.asset, replace(self.chosen, asset=self.tables.asset(None))
+        sales = prices.prices(money, money.step(None, most=30))
+        sales = sales if item == money.asset else sales[sales["item"] == item]
+        if sales.empty:
+            sold = "one item" if item == money.asset else item
+            yield f"No entry swaps {sold} for {money.asset} in this period, so there are no prices."
+        elif dated(sales)["day"].nunique() < 2:
+            yield blocks.table(
+                sales.sort_values("trades", ascending=False), f"Prices in {money.asset}"
+            )
+        else:
+            if item == money.asset:
+                yield wealth_charts.price_index(prices.index(sales), money.asset)
+            yield wealth_charts.prices(sales, money.asset)
+
+
+def _leaders(side: str, ranked: pd.DataFrame) -> str:
+    top = zip(ranked["activity"][:3], ranked["net"], strict=False)
+    named = ", ".join(f"{name} ({short(net, '+')})" for name, net in top)
+    return f" Largest net {side}: {named}." * bool(named)

@@ -1,0 +1,134 @@
+"""The `what_if` page. Each public method shows one section."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from ledgerlib.charts import what_if as charts
+from ledgerlib.charts.economy_parts import short
+from ledgerlib.economy import kinds
+from ledgerlib.economy.tables import Selection
+from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
+from ledgerlib.errors import InputError
+from ledgerlib.pages import blocks, controls
+from ledgerlib.pages.economy_base import Base
+from ledgerlib.text import count
+
+Blocks = Iterator[object]
+Rules = tuple[tuple[str, str], ...]
+_RULE = r"\s*([^=\n]+?)\s*=\s*([^,\n=]+?)\s*(?:[,\n]|$)"
+_UNCHANGED = {"scale": 1, "tax": 0}
+_SLIDERS = 8
+
+
+class Page(Base):
+    """A rule is the choice `scale:KIND` or `tax:KIND`."""
+
+    def __init__(self, notebook: dict[str, Any]) -> None:
+        super().__init__(notebook)
+        self._replay = lru_cache(1)(_replay)
+        for verb in _UNCHANGED:
+            given = str(notebook.get(verb) or "").strip()
+            if re.sub(_RULE, "", given):
+                raise InputError(f'`{verb}` is {given!r}. Write it as "bounty=0.5, repair=200%".')
+            self.choices |= {f"{verb}:{kind}": value for kind, value in re.findall(_RULE, given)}
+        self._suggest()
+
+    def changed(self, choice: str) -> None:
+        if choice == "asset":
+            for rule in [name for name in self.choices if ":" in name]:
+                del self.choices[rule]
+            self._suggest()
+
+    def rules(self) -> None:
+        self.board.show("rules", self._headline, self._sliders, redraws_all=True)
+
+    def supply(self) -> None:
+        self.board.show("supply", self._supply)
+
+    def wealth(self) -> None:
+        self.board.show("wealth", self._wealth)
+
+    def refusals(self) -> None:
+        self.board.show("refusals", self._refusals)
+
+    def _suggest(self) -> None:
+        """With no rule given, halve the largest net faucet."""
+        if not any(":" in name for name in self.choices):
+            ranked = kinds.ranking(self.tables.select(self.choices["asset"]))
+            self.choices |= {f"scale:{n}": "0.5" for n in ranked["activity"][ranked["net"] > 0][:1]}
+
+    def _rules(self, verb: str) -> Rules:
+        rules = ((name.partition(":"), value) for name, value in self.choices.items())
+        return tuple(
+            (kind, value)
+            for (prefix, _, kind), value in rules
+            if prefix == verb and rate(kind, value) != _UNCHANGED[verb]
+        )
+
+    @property
+    def outcome(self) -> WhatIf:
+        return self._replay(self.chosen, self._rules("scale"), self._rules("tax"))
+
+    def _sliders(self) -> list[object]:
+        sliders, able = [], changeable(self.chosen)
+        for verb, label, most, step in ("scale", "{}", 3, 0.05), ("tax", "tax on {}", 0.5, 0.01):
+            given = dict(self._rules(verb))
+            offered = able["scaled"][:_SLIDERS] if verb == "scale" else able["transfers"][:4]
+            for kind in dict.fromkeys([*given, *offered]):
+                value = float(rate(kind, given.get(kind, _UNCHANGED[verb])))
+                sliders.append(
+                    controls.share(f"{verb}:{kind}", label.format(kind), value, most, step)
+                )
+        return sliders
+
+    def _headline(self) -> Blocks:
+        chosen, outcome = self.chosen, self.outcome
+        rules = [f"{kind} at {_percent(kind, value)}" for kind, value in self._rules("scale")]
+        rules += [f"a {_percent(kind, value)} tax on {kind}" for kind, value in self._rules("tax")]
+        when = f" from {chosen.start}" * bool(chosen.start) + f" to {chosen.end}" * bool(chosen.end)
+        yield blocks.heading(f"{chosen.asset}, with {' and '.join(rules) or 'no change'}{when}")
+        for last in outcome.supply.tail(1).to_dict("records"):
+            share = f" ({last['difference'] / last['actual']:+.1%})" if last["actual"] > 0 else ""
+            yield (
+                f"The supply would end at {short(last['what_if'])}, not {short(last['actual'])}{share}."
+                if last["difference"]
+                else f"The supply would end where it did, at {short(last['actual'])}."
+            ) + f" Entries refused: {outcome.unaffordable['entries'].sum():,}."
+        yield " ".join(self.journal.notes) or None
+
+    def _supply(self) -> Blocks:
+        outcome = self.outcome
+        yield self.no_timeline or charts.supply(outcome.supply, outcome.asset, self.undated)
+        if outcome.kinds["difference"].any():
+            yield charts.kinds(outcome.kinds, outcome.asset)
+        if len(moved := outcome.assets[outcome.assets["difference"] != 0]):
+            yield blocks.table(
+                moved, "The closing supply of each asset that would differ", limit=10
+            )
+
+    def _wealth(self) -> Blocks:
+        outcome = self.outcome
+        yield self.no_timeline or charts.wealth(outcome.wealth, outcome.asset)
+        if len(moved := outcome.holders.query("difference != 0 or refused > 0")):
+            yield blocks.table(moved, "The holders most affected", limit=10)
+
+    def _refusals(self) -> Blocks:
+        outcome = self.outcome
+        if self.tables.source.opening == "unknown":
+            yield "Opening balances are unknown, so the journal cannot say who would run short."
+        elif outcome.refusals.empty:
+            yield "Everyone could still afford everything that they did."
+        else:
+            caption = f"{count(int(outcome.unaffordable['entries'].sum()), 'entry')} refused"
+            yield blocks.table(outcome.unaffordable, caption, limit=12)
+            yield blocks.table(outcome.refusals.head(10), "The first refusals")
+
+
+def _replay(chosen: Selection, scale: Rules, tax: Rules) -> WhatIf:
+    return what_if(chosen, dict(scale), dict(tax))
+
+
+def _percent(kind: str, value: str) -> str:
+    return f"{float(rate(kind, value)) * 100:g}%"
