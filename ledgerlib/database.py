@@ -6,6 +6,7 @@ import csv
 import glob
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -95,6 +96,18 @@ class Database:
     def drop(self, name: str) -> None:
         if kind := self._kinds.pop(name, None):
             self.run(f"drop {kind} {name}")
+
+    def rename(self, name: str, new_name: str) -> None:
+        self.drop(new_name)
+        kind = self._kinds[new_name] = self._kinds.pop(name)
+        self.run(f"alter {kind} {name} rename to {new_name}")
+
+    def sibling(self) -> Database:
+        """The same database, for use from another thread."""
+        other = copy(self)
+        other.connection = self.connection.cursor()
+        other.run("set enable_progress_bar = false")
+        return other
 
     def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
         """Make a table of Python rows, without holding them all. Empty text becomes null."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from ledgerlib import progress, sources
+from ledgerlib.archive import is_archive
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import refuse_skipped, run_checks
@@ -36,11 +37,21 @@ def load(
     `reducer` is a Python file, or a mapping of `Store`s, for Roblox records. `engine` is a Spark
     session, or "spark" for the active one.
     """
-    settings = read_config(config)
+    archives = [export for export in exports if is_archive(export)]
     if engine not in (None, "duckdb"):
         from ledgerlib.spark import open_source
 
-        return Journal(open_source(exports, settings, engine))
+        if archives:
+            raise InputError("An archive is read on one machine. Leave out the engine.")
+        return Journal(open_source(exports, read_config(config), engine))
+    if archives:
+        from ledgerlib.archive.nightly import open_archive
+
+        if len(archives) > 1:
+            raise InputError("Give one archive at a time.")
+        others = [export for export in exports if export is not archives[0]]
+        return Journal(open_archive(archives[0], others, config, reducer))
+    settings = read_config(config)
     source = Source(Database(settings.engine.memory), settings, reducer)
     sources.build(source, sources.read_tables(source, exports))
     return Journal(source)
@@ -76,11 +87,13 @@ class Journal:
 
     def balances(self, at: str | date | None = None) -> pd.DataFrame:
         """`account, asset, balance, held`, after the last posting or at a moment."""
+        self._need_postings()
         progress.step("Adding up the balances")
         return self.db.frame(flows.balances(at))
 
     def flows(self, by: str = "day") -> pd.DataFrame:
         """`period, asset, kind, faucet, sink`, by UTC day, week, month or "all"."""
+        self._need_postings()
         progress.step("Adding up the flows")
         return self.source.db.frame(flows.flows(self.source, by))
 
@@ -130,6 +143,10 @@ class Journal:
         from ledgerlib.forensics.case import Forensics
 
         return Forensics(self)
+
+    def _need_postings(self) -> None:
+        if not self.source.db.rows("select 1 from legs limit 1"):
+            raise InputError(" ".join(["This export gives no postings.", *self.notes]))
 
     def __repr__(self) -> str:
         rows = self.source.db.value("select count(*) from legs")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
 from ledgerlib.checks import outliers, oversupply, parcels, twins
@@ -74,6 +75,12 @@ def _stale_epoch(scope: Scope) -> list[Probe]:
     return [Probe(_query("stale-epoch"), _query("stale-epoch", "examined"))]
 
 
+def _stale_export(scope: Scope) -> list[Probe]:
+    if (hours := scope.config.archive.max_age_hours) is None:
+        return []
+    return [Probe(_query("stale-export", now=datetime.now(UTC), seconds=hours * 3600), 1)]
+
+
 def _export_skew(scope: Scope) -> list[Probe]:
     if not scope.has_statements:
         return []
@@ -133,6 +140,11 @@ CHECKS = (
     Check(
         "rewritten-history", "error", "row", "no row came in more than one export",
         "Find who changed the row. History should be corrected by a new entry.",
+    ),
+    Check(
+        "stale-export", "error", "export", "the config has no [archive] max_age_hours",
+        "Find why the export has stopped moving on.",
+        _stale_export,
     ),
     Check(
         "oversupply", "error", "asset", "the config has no [caps] for these assets",

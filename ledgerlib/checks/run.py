@@ -26,8 +26,10 @@ def run_checks(
 ) -> tuple[list[CheckResult], list[Finding]]:
     """The checks named in `only`, or all, and their findings grouped by cause."""
     db = source.db
-    if not screen and db.local and db.value("select count(*) from legs") >= FEWEST_SCREENED_ROWS:
-        from ledgerlib.checks.screen import screen_all as screen
+    if not screen and worth_screening(source):
+        from ledgerlib.checks.screen import screen_all
+
+        screen = screen_all
     scope = Scope(source, screen)
 
     @cache
@@ -38,7 +40,10 @@ def run_checks(
     for check in CHECKS:
         # Skew stands in for drift, so it is reported whenever drift was asked for.
         stands_in = check.name == "export-skew" and "balance-drift" in only
-        if only and check.name not in only and not stands_in:
+        asked = check.name in only or not only
+        if check.name == "stale-export":  # on when configured, whatever was asked for
+            asked = check.name in only or source.config.archive.max_age_hours is not None
+        if not asked and not stands_in:
             continue
         progress.step(f"Checking {check.name}")
         shared = [] if check.name in source.skipped else check.probes(scope)
@@ -49,11 +54,16 @@ def run_checks(
         counts = [probe.examined for probe in probes]
         examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
         found = wording.findings(check, records, names()) if records else []
-        if found or not only or check.name in only:
+        if found or asked:
             results.append(_result(check, int(examined), found, source))
             findings += found
     causes.link(findings)
     return results, findings
+
+
+def worth_screening(source: Source) -> bool:
+    enough = f"select count(*) from (select 1 from legs limit {FEWEST_SCREENED_ROWS})"
+    return source.db.local and source.db.value(enough) >= FEWEST_SCREENED_ROWS
 
 
 def status_of(findings: Sequence[Finding]) -> Literal["passed", "warned", "failed"]:

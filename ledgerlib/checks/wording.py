@@ -42,7 +42,7 @@ def findings(
                 rows=rows[:_MOST_ROWS],
                 seq=record.get("seq"),
                 time=time and time.replace(tzinfo=UTC),
-                next_step=check.next_step,
+                next_step=record.get("next_step") or check.next_step,
                 facts=record,
             )
         )

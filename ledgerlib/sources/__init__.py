@@ -6,7 +6,7 @@ from typing import Any
 from ledgerlib import progress
 from ledgerlib.config import COLUMN_NAMES, Config
 from ledgerlib.errors import InputError
-from ledgerlib.sources import overlap, pithy, postings, rewritten, table, vixen
+from ledgerlib.sources import overlap, pithy, postgres, postings, rewritten, table, vixen
 from ledgerlib.sources.reading import typed
 from ledgerlib.sources.reading.files import find_parts
 from ledgerlib.sources.reading.parts import Part, fold
@@ -35,7 +35,13 @@ def read_tables(source: Source, sources: Sequence[Any], first_part: int = 0) -> 
     config = source.config
     headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.columns}
     known = set(map(fold, [*headers, *COLUMN_NAMES]))
-    source.parts, named = find_parts(source.db, sources, config.input, known)
+    local = [
+        postgres.download(each, source.db.folder / f"postgres-{at}")
+        if postgres.is_address(each)
+        else each
+        for at, each in enumerate(sources)
+    ]
+    source.parts, named = find_parts(source.db, local, config.input, known)
     return take_parts(
         source,
         named,
@@ -59,7 +65,8 @@ def take_parts(source: Source, named: set[Any], read: Reader, first_part: int = 
     for log in logs:
         progress.step(f"Reading {log.name}")
         db.view(f"{log.name}_read", read(log, found[log.name]))
-        overlap.add_up(db, log, f"{log.name}_read", several=len(found[log.name]) > 1)
+        if compared := overlap.add_up(db, log, f"{log.name}_read", len(found[log.name]) > 1):
+            source.probes["rewritten-history"].append(rewritten.overlaps(log, compared))
     for state in (each for each in tables if each.name in found and each.role != "log"):
         parts = found[state.name]
         if logs and len({part.export for part in parts}) > 1:
@@ -67,8 +74,6 @@ def take_parts(source: Source, named: set[Any], read: Reader, first_part: int = 
         db.view(state.name, read(state, parts))
         if len(parts) > 1 and state.role == "state":
             overlap.refuse_two_states(db, state)
-    if logs and len(found[logs[0].name]) > 1:
-        source.probes["rewritten-history"].append(rewritten.overlaps(db, logs[0]))
     return candidates
 
 

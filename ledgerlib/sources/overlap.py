@@ -13,19 +13,19 @@ sql = Queries(__file__)
 _MOST_BITS = 2**31
 
 
-def add_up(db: Database, table: Table, rows: str, several: bool) -> None:
+def add_up(db: Database, table: Table, rows: str, several: bool) -> int:
     """Make the log `table` from the relation `rows`, keeping the first version of each row.
 
-    Later versions that differ go to `<table>_rewritten`.
+    Later versions that differ go to `<table>_rewritten`. Gives how many rows were compared.
     """
     if not table.key:
         db.view(table.name, f"select * from {rows}")
         if several:
             db.table(table.name, sql("first_occurrences", rows=Raw(rows), content=content(table)))
-        return
+        return 0
     if set(table.key) == set(table.columns) or _keys_differ(db, table, rows):
         db.view(table.name, f"select * from {rows}")
-        return
+        return 0
     versions = Raw(f"{rows}_versions")
     values = {"rows": Raw(rows), "key": key(table), "versions": versions}
     db.table(versions, sql("versions", content=content(table), **values))
@@ -37,6 +37,7 @@ def add_up(db: Database, table: Table, rows: str, several: bool) -> None:
         )
     db.view(table.name, sql("first_versions", **values))
     db.view(f"{table.name}_rewritten", sql("later_versions", **values))
+    return int(db.value(f"select count(*) from {versions} where version = 1"))
 
 
 def latest(db: Database, log: Table, parts: Sequence[Numbered]) -> list[Numbered]:

@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import duckdb
+
 from ledgerlib.config import Config
 from ledgerlib.database import Database
+from ledgerlib.errors import InputError
 from ledgerlib.model import Leg
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import exact_type
@@ -62,7 +65,10 @@ class Source:
         if amounts:
             type_ = exact_type(self.db, name, amounts)
             casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
-            self.db.table(name, f"select * replace ({casts}) from {name}")
+            try:
+                self.db.table(name, f"select * replace ({casts}) from {name}")
+            except duckdb.ConversionException:
+                raise InputError("The amounts need more than 38 digits between them.") from None
 
     def put_legs(self, legs: Iterable[Leg], name: str = "legs") -> None:
         types = dict.fromkeys(Leg._fields, "varchar")

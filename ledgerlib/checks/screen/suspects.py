@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +23,7 @@ from ledgerlib.checks.screen.fingerprints import (
     among,
     distinct,
     fetch,
+    locate,
     starts,
     whole,
 )
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from ledgerlib.checks.scope import Scope
 
 GROUPS = {"entries": "entry", "refs": "ref", "holdings": "holding"}
-# Which rows each group has: a row's `seq`, and the low half of each of its three hashes.
-INDEX = np.dtype([("seq", "i8"), *((name, "u4") for name in GROUPS.values())])
 
 BLOCK_ROWS = 2_000_000
 _LARGEST_BLOCK = 11_000_000
@@ -62,14 +60,16 @@ class Screen:
     """All that is carried from one block to the next."""
 
     snapshot: Columns = field(default_factory=holdings.empty)
-    seen: Columns = field(default_factory=lambda: {"entries": NONE, "refs": NONE})
+    # The hashes met so far, in sorted runs that share none.
+    seen: dict[str, list[Array]] = field(default_factory=lambda: {"entries": [], "refs": []})
     suspect: Columns = field(default_factory=lambda: dict.fromkeys(GROUPS, NONE))
     stated_rows: int = 0
-    indexes: list[Callable[[], Columns]] = field(default_factory=list)
+    # Which rows each group has, a block at a time: see `_index`.
+    indexes: list[Array | Path] = field(default_factory=list)
 
     def take(self, scope: Scope, rows: str, spill_to: Path | None = None) -> None:
         """Screen the relation `rows`: legs that were not taken before."""
-        seen = {groups: [hashes] for groups, hashes in self.seen.items()}
+        seen = {groups: [NONE] for groups in self.seen}
         for block in _blocks(scope, rows):
             # numpy lets go of the interpreter, so the two halves run side by side.
             with ThreadPoolExecutor(1) as pool:
@@ -82,10 +82,8 @@ class Screen:
                 self._suspect("holdings", replay.result())
             self.stated_rows += int(np.count_nonzero(block.get("stated", NONE)))
             del block
-        self.seen["entries"] = distinct(*seen.pop("entries"))
-        refs = np.sort(np.concatenate(seen.pop("refs")))
-        self._suspect("refs", refs[1:][refs[1:] == refs[:-1]])
-        self.seen["refs"] = refs.take(starts(refs))
+        _remember(self.seen["entries"], seen.pop("entries"))
+        self._suspect("refs", _remember(self.seen["refs"], seen.pop("refs")))
 
     def suspects(self, scope: Scope) -> Suspects:
         """Compare with the stated balances, and make `suspect_rows`."""
@@ -102,13 +100,15 @@ class Screen:
             )
         hashes = self.suspect | {"holdings": distinct(self.suspect["holdings"], drifting)}
         seqs = [np.empty(0, np.int64)]
-        for index in (load() for load in self.indexes if any(map(len, hashes.values()))):
-            for groups, name in GROUPS.items():
+        for stored in self.indexes:
+            index = np.load(stored, mmap_mode="r") if isinstance(stored, Path) else stored
+            for groups, short_hashes in zip(GROUPS, index[2:], strict=True):
                 if len(hashes[groups]):
-                    seqs.append(index["seq"][among(index[name], hashes[groups])])
+                    rows = among(short_hashes, hashes[groups])
+                    seqs.append(index[:2].ravel().view(np.int64).take(rows))
         chosen = _member(db, "seq", "suspect_seqs", distinct(*seqs))
         db.table("suspect_rows", f"select * from recorded_legs where {chosen}")
-        examined = {groups: len(seen) for groups, seen in self.seen.items()} | {
+        examined = {groups: sum(map(len, runs)) for groups, runs in self.seen.items()} | {
             "stated_rows": self.stated_rows,
             "guarded": int(np.count_nonzero((snapshot["class"] <= ESCROW) & snapshot["known"])),
             "compared": compared,
@@ -119,13 +119,32 @@ class Screen:
         self.suspect[groups] = distinct(self.suspect[groups], hashes)
 
     def _index(self, block: Columns, spill_to: Path | None) -> None:
-        index = {name: block[name].astype(INDEX[name], copy=False) for name in INDEX.names or ()}
+        """One array: two lines that hold the `seq`s, then the low half of each of three hashes."""
+        index = np.empty((2 + len(GROUPS), len(block["seq"])), np.uint32)
+        index[:2].ravel().view(np.int64)[:] = block["seq"]
+        for line, name in enumerate(GROUPS.values(), 2):
+            index[line] = block[name]
         if spill_to:
-            path = spill_to / f"index-{len(self.indexes)}.npz"
-            np.savez(path, **index, allow_pickle=False)
-            self.indexes.append(partial(np.load, path))
-        else:
-            self.indexes.append(lambda: index)
+            np.save(path := spill_to / f"index-{len(self.indexes)}.npy", index)
+        self.indexes.append(path if spill_to else index)
+
+
+def _remember(runs: list[Array], blocks: list[Array]) -> Array:
+    """Add the blocks' hashes to the runs. Gives those that came in more than one of either."""
+    hashes = np.concatenate(blocks)
+    blocks.clear()
+    hashes.sort()
+    again = [hashes[1:][hashes[1:] == hashes[:-1]]]
+    hashes = hashes.take(starts(hashes))
+    for run in runs:
+        known = locate(run, hashes)[1]
+        again.append(hashes[known])
+        hashes = hashes[~known]
+    # Merging runs of like size keeps them few, and leaves the large ones alone on most nights.
+    while runs and len(runs[-1]) <= 2 * len(hashes):
+        hashes = distinct(runs.pop(), hashes)
+    runs += [hashes] * bool(len(hashes))
+    return np.concatenate(again)
 
 
 def screen_all(scope: Scope) -> Suspects:

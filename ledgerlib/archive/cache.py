@@ -1,0 +1,83 @@
+"""The screen's state from night to night: the snapshot of balances and the refs already applied.
+
+It is made of DuckDB's hashes, so it is only ever a cache. If it is damaged, or anything that
+shaped it has changed, it is made again from the rows.
+"""
+
+from concurrent.futures import Executor, Future
+from typing import Any
+
+import numpy as np
+
+from ledgerlib.archive.folder import Entry, Folder
+from ledgerlib.checks.scope import Scope
+from ledgerlib.checks.screen import Screen, Suspects
+from ledgerlib.errors import InputError
+
+_LAYOUT = 1
+
+
+class CachedScreen:
+    """Screens tonight's rows alone, where last night's state can be trusted."""
+
+    def __init__(self, archive: Folder, new_legs: str, writer: Executor) -> None:
+        self._archive, self._new_legs, self._writer = archive, new_legs, writer
+        self._entries: dict[int, Entry] = {}
+        self._saved: Future[dict[str, Any]] | None = None
+
+    def __call__(self, scope: Scope) -> Suspects:
+        shaped_by = _shaped_by(scope)
+        screen = self._restored(shaped_by)
+        rows = self._new_legs if screen else "recorded_legs"
+        screen = screen or Screen()
+        screen.take(scope, rows)
+        self._saved = self._writer.submit(self._save, screen, shaped_by)
+        return screen.suspects(scope)
+
+    def entry(self) -> dict[str, Any] | None:
+        """What the manifest should hold, once the files are written."""
+        return self._saved.result() if self._saved else None
+
+    def _restored(self, shaped_by: str) -> Screen | None:
+        def load(stored: Any) -> Any:
+            if isinstance(stored, list):
+                return [*map(load, stored)]
+            if not isinstance(stored, dict):
+                return stored
+            if "sha256" not in stored:
+                return {name: load(inner) for name, inner in stored.items()}
+            array = np.load(self._archive.checked(stored), mmap_mode="r").view(np.ndarray)
+            self._entries[id(array)] = stored
+            self._alive.append(array)
+            return array
+
+        cached = self._archive.manifest.get("cache")
+        if not cached or cached["shaped_by"] != shaped_by:
+            return None
+        self._alive: list[Any] = []  # so that no other array comes to have one of their ids
+        try:
+            return Screen(**load(cached["screen"]))
+        except InputError:
+            return None
+
+    def _save(self, screen: Screen, shaped_by: str) -> dict[str, Any]:
+        def store(value: Any) -> Any:
+            if isinstance(value, list):
+                return [*map(store, value)]
+            if isinstance(value, dict):
+                return {name: store(inner) for name, inner in value.items()}
+            if not isinstance(value, np.ndarray):
+                return value
+            return self._entries.get(id(value)) or self._archive.add(
+                "screen.npy", lambda path: np.save(path, value), "cache"
+            )
+
+        return {"shaped_by": shaped_by, "screen": store(vars(screen))}
+
+
+def _shaped_by(scope: Scope) -> str:
+    db, source = scope.db, scope.source
+    renamed = "select sum(hash(asset, address)) from asset_names" if db.has("asset_names") else "0"
+    engine = db.rows(f"select version(), hash('a text longer than twelve', 1), ({renamed})")
+    settings = scope.config.accounts, scope.config.journal, source.opening, source.entry_key
+    return repr((_LAYOUT, engine, settings, db.columns("movements")["delta"]))

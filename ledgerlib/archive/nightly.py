@@ -1,0 +1,200 @@
+"""One night's run: add the export to the archive, verify the whole, and remember the findings."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import asdict
+from datetime import datetime
+from os import PathLike
+from typing import Any
+
+from ledgerlib import progress, sources
+from ledgerlib.archive import is_archive, memory, tables, vanished
+from ledgerlib.archive.folder import Folder, writing
+from ledgerlib.checks import catalogue
+from ledgerlib.checks.report import CheckResult, Finding, Report
+from ledgerlib.checks.run import refuse_skipped, run_checks, status_of, worth_screening
+from ledgerlib.config import Config, ConfigLike, read_config
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError
+from ledgerlib.journal import Journal
+from ledgerlib.sources.reading.schema import Table
+from ledgerlib.sources.system import Source
+from ledgerlib.sql import Queries, Raw
+from ledgerlib.text import count
+
+sql = Queries(__file__)
+
+# How near the end of an export an entry must be, to have been cut off among others still open.
+_TAIL_ROWS = 50
+_TAIL_SECONDS = 10
+
+
+def nightly(
+    *exports: Any,
+    archive: str | PathLike[str],
+    config: ConfigLike = None,
+    reducer: Any = None,
+    only: str | Iterable[str] | None = None,
+    require: str | Iterable[str] = (),
+    strict: bool = False,
+    complete: bool = False,
+) -> Report:
+    """Verify the archive with these exports added. A run that raises changes nothing.
+
+    `complete` declares that the exports hold the whole history, so an absent row is a finding.
+    """
+    required, wanted = catalogue.named(require), catalogue.named(only)
+    if not exports or any(map(is_archive, exports)):
+        raise InputError("Give tonight's export as the source, and the archive as --archive.")
+    with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
+        source, logs, came = _joined(folder, exports, read_config(config), reducer)
+        db, log = source.db, logs[0]
+        if complete:
+            vanished.compare(source, folder, log)
+        vanished.recall(source, folder)
+        _recheck_one_part(folder)
+        # Written while the checks run, which leave a core idle much of the time.
+        saved = {t.name: writer.submit(tables.save, db.sibling(), folder, t) for t in came}
+        new_legs = _new_legs(db, log)
+        results, findings = _verify(source, folder, wanted and wanted | required, new_legs, writer)
+        refuse_skipped(results, required)
+        progress.step("Writing the archive")
+        added = {name: rows.result() for name, rows in saved.items()}.get(log.name, 0)
+
+        earlier = memory.remembered(folder)
+        _soften_cut_entries(db, findings, earlier)
+        kept_states = {name for name, kept in folder.manifest["tables"].items() if not db.has(name)}
+        ran = {result.check for result in results} | {"stale-export"}
+        ran |= {"export-skew"} if "balance-drift" in ran else set()
+        resolved = memory.compare(findings, earlier, ran, bool(kept_states))
+        memory.keep(folder, findings)
+        nights = memory.add_night(folder, added, findings, len(resolved))
+        restated = _restated(db, folder, new_legs)
+        folder.manifest["config"] = _stored_config(source.config)
+        folder.manifest["next_part"] += len(source.parts)
+        folder.manifest["runs"] += 1
+        folder.commit()
+    for result in results:
+        own = [finding for finding in findings if finding.check == result.check]
+        if result.status != "skipped":
+            result.status, result.findings = status_of(own), len(own)
+    notes = [*source.notes, f"Added {count(added, 'row')} to the archive."]
+    if days := sorted({str(each.day) for each in restated}):
+        notes.append(
+            f"Late rows restated {count(len(days), 'closed day')}: {', '.join(days[-9:])}."
+        )
+    remembered = memory.Memory(nights, resolved, restated)
+    return Report(results, findings, notes, Journal(source), strict, remembered)
+
+
+def acknowledge(id_: str, reason: str, *, archive: str | PathLike[str]) -> list[Finding]:
+    """Stop a finding, and those that it explains, from failing the run. Gives them all."""
+    with writing(archive, create=False) as folder:
+        covered = memory.acknowledge(folder, id_, reason)
+        folder.commit()
+    return covered
+
+
+def open_archive(path: Any, others: Sequence[Any], config: ConfigLike, reducer: Any) -> Source:
+    """The archive as a source, under the last run's config unless another is given."""
+    folder = Folder(path)
+    if not folder.manifest["runs"]:
+        raise InputError(f"The archive {path} is empty: no run has finished yet.")
+    settings = read_config(config or folder.manifest["config"] or None)
+    source, _, _ = _joined(folder, others, settings, reducer)
+    vanished.recall(source, folder)
+    return source
+
+
+def _joined(
+    folder: Folder, exports: Sequence[Any], config: Config, reducer: Any
+) -> tuple[Source, list[Table], list[Table]]:
+    """The whole journal, its logs, and the tables that came in the exports."""
+    source = Source(Database(config.engine.memory), config, reducer)
+    if exports:
+        sources.read_tables(source, exports, folder.manifest["next_part"])
+    known = tables.candidates(source, folder)
+    came = tables.join(source, folder, known)
+    if exports and not any(
+        source.db.rows(f"select 1 from {t.name}{'_sent' * (t.role == 'log')} limit 1")
+        for t in came
+        if t.role != "lookup"
+    ):
+        raise InputError("The export is empty: it has no journal rows and no balances.")
+    logs = [t for s in known for t in s.tables if t.role == "log" and source.db.has(t.name)]
+    sources.build(source, known)
+    return source, logs, came
+
+
+def _verify(
+    source: Source, folder: Folder, only: set[str], new_legs: str, writer: Executor
+) -> tuple[list[CheckResult], list[Finding]]:
+    screen = None
+    if source.append_only and worth_screening(source):
+        from ledgerlib.archive.cache import CachedScreen
+
+        screen = CachedScreen(folder, new_legs, writer)
+    results = run_checks(source, only, screen)
+    # None if no check needed the screen, so that the next one that does starts afresh.
+    folder.manifest["cache"] = screen and screen.entry()
+    return results
+
+
+def _new_legs(db: Database, log: Table) -> Raw:
+    rows = f"{log.name}_new"
+    if not db.has(rows):
+        return Raw("(select * from recorded_legs where false)")
+    if len(log.key) == 1 and (number := tables.numbering(db, log, rows)):
+        low = db.value(f"select min({number}) from {rows}")
+        return sql("new_by_number", low=low, number=number, rows=Raw(rows))
+    return sql("new_by_origin")
+
+
+def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restated]:
+    """Days before the one that was still open after the last run."""
+    before = folder.manifest.get("last_time")
+    previous = before and datetime.fromisoformat(before)
+    days = db.rows(sql("days", rows=new_legs))
+    if times := [time for time in (previous, *(day[-1] for day in days)) if time]:
+        folder.manifest["last_time"] = max(times).isoformat()
+    return [memory.Restated(*day[:-1]) for day in days if previous and day[0] < previous.date()]
+
+
+def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str, Finding]) -> None:
+    """An entry cut off by the end of the export warns, for the first run that sees it."""
+    new = [f for f in findings if f.check == "unbalanced" and f.id not in earlier]
+    if not (new := [finding for finding in new if "last_seq" in finding.facts]):
+        return
+    first = db.value("select max(seq) from legs") - _TAIL_ROWS
+    open_ = set(db.rows(sql("open_at_the_end", first=first, seconds=_TAIL_SECONDS)))
+    cut = {finding.id for finding in new if (finding.facts["entry"], finding.asset) in open_}
+    # A broken chain shows a row lost or edited in the middle, not one still to come.
+    cut -= {finding.cause for finding in findings if finding.check == "broken-chain"}
+    for finding in findings:
+        if finding.id in cut:
+            finding.message += " The export may have cut it off; if not, the next run fails."
+        if finding.id in cut or finding.cause in cut:
+            finding.severity = "warning"
+
+
+def _recheck_one_part(folder: Folder) -> None:
+    """Decay on a disk leaves no sign in a file's dates, so each run reads one old part through."""
+    parts = [part for kept in folder.manifest["tables"].values() for part in kept["parts"]]
+    # The golden ratio spreads the turns evenly over a list that keeps growing.
+    if parts := [part for part in parts if part["run"] < folder.run - 1]:
+        folder.checked(parts[int(folder.run * 0.618034 % 1 * len(parts))], thoroughly=True)
+
+
+def _stored_config(config: Config) -> dict[str, Any]:
+    """The sections that differ from the defaults, less those about one machine or one night."""
+    defaults = asdict(Config())
+    sections = {
+        name: section
+        for name, section in asdict(config).items()
+        if section != defaults[name] and name not in ("engine", "archive")
+    }
+    stored: dict[str, Any] = json.loads(json.dumps(sections, default=str))
+    return stored

@@ -1,0 +1,176 @@
+"""`make bench`, or `make bench BENCH="peers archive"` for some suites. Prints Markdown tables."""
+
+import json
+import shutil
+import subprocess
+import sys
+from functools import cache
+
+from tests.benchmarks.generate import PLANTED, SHAPES
+from tests.benchmarks.timing import STORE, in_turn, journal, ledgerlib, once, peer, python, table
+from tests.journals import DATA, FIVE
+
+SIZES = (10_000, 1_000_000, 10_000_000)
+LARGE = SIZES[-1]
+
+
+def five(*arguments):
+    return ledgerlib("verify", *arguments, "--only", FIVE, "--format", "json")
+
+
+def require_planted(timing):
+    found = {check["check"]: check["findings"] for check in json.loads(timing.output)["checks"]}
+    assert found == dict.fromkeys(FIVE.split(","), PLANTED) | {"overdraft": 0}, found
+
+
+def against(ours, theirs):
+    return f"{min(each.seconds for each in theirs) / ours.seconds:.1f}x"
+
+
+def peers():
+    def rows():
+        for shape, size in (("vixen", LARGE), ("csv", 3_000_000)):
+            folder = journal(shape, size)
+            lines = five(folder), ledgerlib("verify", folder)
+            ours, every, *theirs = in_turn(*lines, peer("duckdb", folder), peer("polars", folder))
+            require_planted(ours)
+            yield f"five checks; {SHAPES[shape]}, {size:,}", ours, *theirs, against(ours, theirs)
+            yield "every check, against the peers' five", every, "", "", against(every, theirs)
+
+    table("Against the peers", ["Work", "ledgerlib", "DuckDB", "Polars", "Speed-up"], rows())
+
+
+def startup():
+    exports = ("vixen/clean/csv", "vixen/clean/parquet", "pithy/clean/csv")
+    lines = [ledgerlib("verify", DATA / export) for export in exports]
+    bare, *ours = in_turn(python("-c", "import duckdb"), *lines, runs=15)
+    rows = [(e, t, f"{t.seconds / bare.seconds:.1f}x") for e, t in zip(exports, ours, strict=True)]
+    table("A small verify", ["Export", "Time", f"Against importing duckdb ({bare})"], rows)
+
+
+def shapes():
+    def rows():
+        for shape in ("shuffled", "interleaved", "hot", "assets", "decimal", "faulty"):
+            folder = journal(shape, LARGE)
+            lines = (ledgerlib("verify", folder, *only) for only in (["--only", FIVE], []))
+            ours, every, theirs = in_turn(*lines, peer("duckdb", folder))
+            yield SHAPES[shape], ours, theirs, against(ours, [theirs]), every
+
+    header = ["Shape", "Five checks", "DuckDB peer", "Speed-up", "Every check"]
+    table(f"Other shapes, {LARGE:,} postings", header, rows())
+
+
+def sources():
+    def verify(shape, size):
+        folder = journal(shape, size)
+        options = ["--config", folder / "ledgerlib.toml"] * (shape == "one-sided")
+        options += ["--reducer", DATA / "roblox/reducer.py"] * (shape == "roblox")
+        return in_turn(ledgerlib("verify", folder, *options), runs=1)[0]
+
+    kinds = ("table", "one-sided", "jsonl", "pithy", "sqlite", "d1", "pg_dump", "roblox")
+    rows = ((SHAPES[shape], *(verify(shape, size) for size in SIZES)) for shape in kinds)
+    table("Every check, by source", ["Source", *(f"{size:,}" for size in SIZES)], rows)
+
+
+@cache
+def middle(size):
+    """The player and the ref of a faucet in the middle of the journal."""
+    query = f"""select account, concat_ws('/', account, op_kind, op_id)
+        from '{journal("vixen", size)}/live_ledger/day=045.parquet'
+        where op_kind = 'quest' and delta > 0 limit 1"""
+    code = f"import duckdb; print(*duckdb.sql({query!r}).fetchall()[0])"
+    return once(python("-c", code)).output.split()
+
+
+def by_size(title, works):
+    def row(name, line):
+        times = [in_turn(line(journal("vixen", size), *middle(size)), runs=1)[0] for size in SIZES]
+        return name, *times, f"{times[2].seconds / times[1].seconds:.1f}x"
+
+    header = ["Work", *(f"{size:,}" for size in SIZES), "Ten times the rows"]
+    table(title, header, (row(name, line) for name, line in works.items()))
+
+
+def commands():
+    def as_csv(name, options=lambda player, ref: []):
+        return lambda at, *known: ledgerlib(name, at, *options(*known), "--format", "csv")
+
+    works = {name: as_csv(name) for name in ("verify", "balances", "flows")}
+    works["balances --at"] = as_csv("balances", lambda *_: ["--at", "2026-07-15"])
+    works["history --account"] = as_csv("history", lambda player, _: ["--account", player])
+    works["trace --ref"] = as_csv("trace", lambda _, ref: ["--ref", ref])
+    by_size("Commands", works)
+
+
+def api():
+    def calling(call):
+        code = (
+            "import sys, ledgerlib; journal = ledgerlib.load(sys.argv[1]); player = sys.argv[2]; "
+        )
+        return lambda *arguments: python("-c", code + call, *arguments)
+
+    calls = [
+        "journal",
+        "journal.verify()",
+        "journal.balances()",
+        "journal.flows()",
+        "journal.history(player)",
+        "journal.sql('select kind, count(*) from postings group by kind')",
+    ]
+    by_size("The API, with loading", {f"`{call}`": calling(call) for call in calls})
+
+
+def notebooks():
+    def report(name):
+        return lambda at, *_: ledgerlib("report", name, at, "--out", STORE / "pages")
+
+    by_size("Notebooks", {n: report(n) for n in ("reconcile", "economy", "what_if", "forensics")})
+
+
+def last_night(shape, size):
+    """The last day and the balances, against a copy of an archive of all the days before."""
+    folder, kept, copy = journal(shape, size), STORE / "archive", STORE / "archive-copy"
+    *history, eve, day = sorted(folder.glob("live_ledger/*"))
+    shutil.rmtree(kept, ignore_errors=True)
+    once(five(*history, "--archive", kept))
+
+    def restore():
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(kept, copy)
+        once(five(eve, "--archive", copy))  # which also takes the copied files' checksums
+
+    tonight = five(day, folder / "live_balance.parquet", "--archive", copy)
+    others = [peer(name, folder) for name in ("duckdb", "polars") if size <= LARGE]
+    ours, *theirs = in_turn(tonight, *others, before=restore)
+    require_planted(ours)
+    return f"{len(history) + 1} days, {size:,}", ours, against(ours, theirs) if theirs else ""
+
+
+def archive():
+    header = ["Archived", "The last night, five checks", "Against the fastest peer's full run"]
+    table("One night", header, [last_night("vixen", LARGE)])
+
+
+def hundred_million():
+    (STORE / "4gb.toml").write_text('[engine]\nmemory = "2GB"\n')
+    options = journal("long", 10 * LARGE), "--config", STORE / "4gb.toml"
+    ours, every = in_turn(five(*options), ledgerlib("verify", *options), runs=1)
+    require_planted(ours)
+    rows = [("five checks", ours), ("every check", every), last_night("long", 10 * LARGE)[:2]]
+    table("100,000,000 postings", ["Work", "Time"], rows)
+
+
+def features():
+    for name in ("fold", "economy", "forensics"):
+        print(f"\n## {name}\n", flush=True)
+        subprocess.run(python("-m", f"tests.benchmarks.{name}"), check=True)
+
+
+SUITES = [peers, startup, shapes, sources, commands, api, notebooks, archive, features]
+
+if __name__ == "__main__":
+    by_name = {suite.__name__: suite for suite in [*SUITES, hundred_million]}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"No suite {', '.join(unknown)}. The suites are: {', '.join(by_name)}.")
+    for suite in [by_name[name] for name in sys.argv[1:]] or SUITES:
+        suite()
