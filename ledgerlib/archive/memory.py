@@ -58,7 +58,7 @@ def compare(
         finding.status = "standing" if unchanged else "new"
         # What was acknowledged is a problem of that size. One that has grown needs a new look.
         finding.acknowledged = before.acknowledged if before and unchanged else None
-    resolved = []
+    resolved: list[Finding] = []
     current = {finding.id for finding in findings}
     for finding in (each for each in earlier.values() if each.id not in current):
         judged = finding.check in ran and not (lacks_state and finding.facts["needs_state"])

@@ -59,7 +59,7 @@ class _Index:
         return self._found.get((check, *key), ())
 
     def same_row(self, finding: Finding) -> Iterator[Finding]:
-        for ref in sorted({finding.ref, *finding.facts.get("refs", ())} - {None}):
+        for ref in sorted(filter(None, {finding.ref, *finding.facts.get("refs", ())})):
             yield from self._get("rewritten-history", "ref", ref)
             yield from self._get("repeated-ref", "ref", ref)
             if finding.severity == "warning":

@@ -50,7 +50,8 @@ class Finding:
     def size(self) -> Amount:
         """How much is at stake."""
         size: Amount | None = self.facts.get("size")
-        return abs((self.found or 0) - (self.expected or 0)) if size is None else size
+        gap = (self.found or 0) - (self.expected or 0)
+        return max(gap, -gap) if size is None else size
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON report, with amounts as text."""

@@ -1,10 +1,13 @@
 """Exports to postings: read the tables, count each row once, and let each system build on them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ledgerlib import progress
 from ledgerlib.config import COLUMN_NAMES, Config
+from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources import overlap, pithy, postgres, postings, rewritten, table, vixen
 from ledgerlib.sources.reading import typed
@@ -29,28 +32,25 @@ def systems(config: Config, parts: Sequence[Part]) -> list[System]:
     return [plain] if config.columns else [*known, plain]
 
 
-def read_tables(source: Source, sources: Sequence[Any], first_part: int = 0) -> list[System]:
-    """Put every recognised table of the sources in the database. Gives the systems to build."""
+def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Part], set[Path]]:
+    """Every part in the sources, and the files that were asked for by name."""
     progress.step("Finding the tables")
-    config = source.config
     headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.columns}
-    known = set(map(fold, [*headers, *COLUMN_NAMES]))
     local = [
-        postgres.download(each, source.db.folder / f"postgres-{at}")
-        if postgres.is_address(each)
-        else each
+        postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
         for at, each in enumerate(sources)
     ]
-    source.parts, named = find_parts(source.db, local, config.input, known)
-    return take_parts(
-        source,
-        named,
-        lambda table_, parts: typed.read(source.db, table_, parts, config.input),
-        first_part,
-    )
+    return find_parts(db, local, config.input, set(map(fold, [*headers, *COLUMN_NAMES])))
 
 
-def take_parts(source: Source, named: set[Any], read: Reader, first_part: int = 0) -> list[System]:
+def read_tables(source: Source, sources: Sequence[Any], first_part: int = 0) -> list[System]:
+    """Put every recognised table of the sources in the database. Gives the systems to build."""
+    source.parts, named = find(source.db, sources, source.config)
+    read = partial(typed.read, source.db, settings=source.config.input)
+    return take_parts(source, named, read, first_part)
+
+
+def take_parts(source: Source, named: set[Path], read: Reader, first_part: int = 0) -> list[System]:
     """Recognise `source.parts`, and make each table from the query that `read` gives for it."""
     db = source.db
     candidates = systems(source.config, source.parts)

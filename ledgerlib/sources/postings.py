@@ -57,7 +57,8 @@ def complete(source: Source) -> None:
     columns_ = Raw(", ".join(map(identifier, POSTING_COLUMNS)))
     postings = f"select {columns_} from movements"
     if source.opening == "stated":
-        db.view("openings", sql("openings", kind=OPENING, unseen=UNSEEN, amount=amount))
+        names = {"kind": OPENING, "unseen": UNSEEN, "amount": amount}
+        db.view("openings", sql("opening_legs", opened=sql("opened"), **names))
         postings += f" union all select {columns_} from openings"
     db.view("postings", postings)
 
