@@ -7,26 +7,48 @@ select 1 from movements where class <> 'holder' and not implied limit 1
 -- name: replayed
 -- `excess` is how far a row's stated balance is from the sum so far. On a whole chain it never
 -- changes, and the first is the opening balance.
-with summed as (
-    select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance,
-        implied, origin,
-        sum(delta) over so_far as moved, sum(held) over so_far as set_aside,
-        coalesce(lead(entry) over in_order = entry, false) as mid_entry
+-- A world account can be in most entries. So that no one task has to sort it, a holding is summed
+-- within blocks of about 100000 rows of the journal, and the earlier blocks are then carried in.
+with blocks as (
+    select max(seq) // (count(*) // 100000 + 1) - min(seq) // (count(*) // 100000 + 1) + 1 as width
     from $rows
-    window in_order as (partition by account, asset order by seq, leg),
-        so_far as (partition by account, asset order by seq, leg rows unbounded preceding)
-), chained as (
-    select *, balance - moved as excess,
-        lag(balance - moved ignore nulls) over in_order as previous_excess,
-        lag(case when balance is not null then seq end ignore nulls) over in_order as previous_seq,
-        case when $from_zero then 0 else first_value(balance - moved ignore nulls) over (
-            partition by account, asset order by seq, leg
+), within as (
+    select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance,
+        implied, origin, block, row_number() over in_order as place,
+        sum(delta) over so_far as moved, sum(held) over so_far as set_aside,
+        lead(entry) over in_order as next_entry
+    from (select *, seq // width as block from $rows cross join blocks) as placed
+    window in_order as (partition by account, asset, block order by seq, leg),
+        so_far as (partition by account, asset, block order by seq, leg rows unbounded preceding)
+), totals as (
+    select account, asset, block, sum(delta) as delta, sum(held) as held,
+        min_by(entry, place) as first_entry, min_by(balance - moved, place) as first_excess,
+        max_by(balance - moved, place) as last_excess,
+        max(case when balance is not null then seq end) as last_stated
+    from within group by account, asset, block
+), summed as (
+    select *, sum(delta) over so_far - delta as moved_in, sum(held) over so_far - held as held_in
+    from totals window so_far as (partition by account, asset order by block rows unbounded preceding)
+), carried as (
+    select account, asset, block, moved_in, held_in, lead(first_entry) over in_order as entry_after,
+        lag(last_excess - moved_in ignore nulls) over in_order as excess_in,
+        lag(last_stated ignore nulls) over in_order as stated_in,
+        case when $from_zero then 0 else first_value(first_excess - moved_in ignore nulls) over (
+            partition by account, asset order by block
             rows between unbounded preceding and unbounded following
         ) end as opening
-    from summed
-    window in_order as (partition by account, asset order by seq, leg)
+    from summed window in_order as (partition by account, asset order by block)
 )
-select *, opening + moved as running from chained
+select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance, implied,
+    origin, opening, opening + moved_in + moved as running, held_in + set_aside as set_aside,
+    coalesce(coalesce(next_entry, entry_after) = entry, false) as mid_entry,
+    balance - moved - moved_in as excess,
+    coalesce(lag(balance - moved ignore nulls) over in_order - moved_in, excess_in)
+        as previous_excess,
+    coalesce(lag(case when balance is not null then seq end ignore nulls) over in_order, stated_in)
+        as previous_seq
+from within join carried using (account, asset, block)
+window in_order as (partition by account, asset, block order by place)
 
 -- name: gaps
 with totals as (

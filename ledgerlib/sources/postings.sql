@@ -29,7 +29,7 @@ select count(*), count(case when was_open then 1 end) from firsts
 -- name: largest_total
 select max(abs(total)) from (select sum(delta) as total from movements group by account, asset) as t
 
--- name: openings
+-- name: opened
 -- What each holding had before its first row: by its first stated balance, or else by the table
 -- of balances.
 with totals as (
@@ -44,12 +44,14 @@ with totals as (
 ), closing as (
     select account, asset, min(class) as class, min(balance) as balance, min(held) as held
     from statements group by account, asset
-), opened as (
-    select account, asset, coalesce(totals.class, closing.class) as class,
-        coalesce(amount, balance - coalesce(total, 0), 0) as amount,
-        coalesce(held - coalesce(set_aside, 0), 0) as held
-    from totals full join closing using (account, asset) left join chained using (account, asset)
-), sides as (
+)
+select account, asset, coalesce(totals.class, closing.class) as class,
+    coalesce(amount, balance - coalesce(total, 0), 0) as amount,
+    coalesce(held - coalesce(set_aside, 0), 0) as held
+from totals full join closing using (account, asset) left join chained using (account, asset)
+
+-- name: opening_legs
+with opened as ($opened), sides as (
     select account as opened, 0 as leg, account, asset, class, amount as delta, held from opened
     where amount <> 0 or held <> 0
     union all

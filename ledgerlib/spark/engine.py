@@ -1,0 +1,154 @@
+"""The engine seam on Spark."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from typing import Any
+
+import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from ledgerlib.database import TOO_MANY_DIGITS, Database
+from ledgerlib.errors import InputError
+from ledgerlib.spark.translate import parse, to_spark
+
+# A table of no more rows than this is kept in one piece, which Spark can join without a shuffle.
+SMALL_ROWS = 50_000
+
+_DUCKDB_TYPES = {"string": "varchar", "int": "integer", "timestamp_ntz": "timestamp"}
+_OVERFLOW = re.compile("ARITHMETIC_OVERFLOW|CAST_OVERFLOW|NUMERIC_VALUE_OUT_OF_RANGE")
+
+
+class SparkDatabase(Database):
+    """Takes DuckDB's SQL and runs it in a session that nothing else uses."""
+
+    local = False
+
+    def __init__(self, session: SparkSession, staging: Database) -> None:
+        self.session = session
+        self.staging = staging  # for what starts on this machine: small files and Python rows
+        self.folder = staging.folder
+        self._columns: dict[str, dict[str, str]] = {}
+        self._steps = count()
+
+    def run(self, statement: str) -> None:
+        self.arrow(statement)
+
+    def arrow(self, query: str) -> pa.Table:
+        with self._planned(query) as frame:
+            return frame.toArrow()
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return list(zip(*map(_values, self.arrow(query).columns), strict=True))
+
+    def records(self, query: str) -> list[dict[str, Any]]:
+        table = self.arrow(query)
+        rows = zip(*map(_values, table.columns), strict=True)
+        return [dict(zip(table.column_names, row, strict=True)) for row in rows]
+
+    def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
+        raise InputError(
+            "This reads the postings one by one, so it needs one machine. "
+            "Cut out a part first, with journal.slice(asset=..., start=..., end=...)."
+        )
+
+    def columns(self, relation: str) -> dict[str, str]:
+        if relation in self._columns:
+            return dict(self._columns[relation])
+        with plain_errors():
+            return _types(self.session.sql(self._text(f"select * from {relation}")))
+
+    def has(self, name: str) -> bool:
+        return name in self._columns
+
+    def view(self, name: str, query: str) -> None:
+        # Made from text, a view follows the relations under it when they are replaced.
+        with plain_errors():
+            self.session.sql(f"create or replace temporary view `{name}` as {self._text(query)}")
+            self._columns[name] = _types(self.session.table(f"`{name}`"))
+
+    def table(self, name: str, query: str) -> None:
+        with self._planned(query) as frame:
+            self.register(name, kept(frame))
+
+    def drop(self, name: str) -> None:
+        if self._columns.pop(name, None):
+            self.session.catalog.dropTempView(name)
+
+    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        self.staging.put(name, columns, rows)
+        self.send(name, f"select * from {name}")
+        self.staging.drop(name)
+
+    def send(self, name: str, query: str) -> None:
+        """Make a table from a query on `staging`."""
+        with plain_errors():
+            self.register(name, kept(self.session.createDataFrame(self.staging.arrow(query))))
+
+    def register(self, name: str, frame: DataFrame) -> None:
+        frame.createOrReplaceTempView(f"`{name}`")
+        self._columns[name] = _types(frame)
+
+    def _text(self, query: str) -> str:
+        return to_spark(parse(query, self._columns))
+
+    @contextmanager
+    def _planned(self, query: str) -> Iterator[DataFrame]:
+        """The query's frame. A costly step that is read twice runs once, as it does in DuckDB."""
+        with plain_errors(), ExitStack() as steps:
+            tree = parse(query, self._columns)
+            reads = Counter(table.name for table in tree.find_all(exp.Table))
+            ctes = tree.ctes if isinstance(tree, exp.Query) else []
+            for at, cte in enumerate(ctes):
+                if reads[cte.alias] > 1 and cte.find(exp.Group, exp.Window, exp.Join):
+                    alone = exp.select("*").from_(exp.table_(cte.alias, quoted=True))
+                    alone.set("with_", exp.With(expressions=[c.copy() for c in ctes[: at + 1]]))
+                    name = f"step_{next(self._steps)}"
+                    self.register(name, kept(self.session.sql(to_spark(alone))))
+                    steps.callback(self.drop, name)
+                    cte.set("this", exp.select("*").from_(name))
+            yield self.session.sql(to_spark(tree))
+
+
+def kept(frame: DataFrame) -> DataFrame:
+    """The frame's rows, worked out now and left on the cluster until nothing refers to them."""
+    context = getattr(frame.sparkSession, "sparkContext", None)
+    reliable = context is not None and context.getCheckpointDir()
+    frame = frame.checkpoint() if reliable else frame.localCheckpoint(eager=False)
+    rows = frame.count()
+    # The limit drops nothing. It tells the planner the size, which a checkpoint forgets.
+    return frame.coalesce(1).limit(rows) if rows <= SMALL_ROWS else frame
+
+
+@contextmanager
+def plain_errors(what: str = "Spark could not run this") -> Iterator[None]:
+    """Spark's failures without their Java stack."""
+    try:
+        yield
+    except (PySparkException, Py4JJavaError, SqlglotError) as error:
+        said = str(error)
+        if _OVERFLOW.search(said):
+            raise InputError(TOO_MANY_DIGITS) from error
+        named = re.search(r"\[[A-Z_.]{6,}\] .*", said)
+        cause = named[0] if named else " ".join(said.splitlines()[:2])
+        raise InputError(f"{what}: {cause.split(' SQLSTATE')[0][:400]}") from error
+
+
+def _types(frame: DataFrame) -> dict[str, str]:
+    return {name: _DUCKDB_TYPES.get(type_, type_) for name, type_ in frame.dtypes}
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    """Python values of the types that DuckDB gives."""
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"))
+    values: list[Any] = column.to_pylist()
+    if pa.types.is_decimal(column.type) and column.type.scale == 0:
+        return [None if value is None else int(value) for value in values]
+    return values

@@ -1,0 +1,141 @@
+"""Exports to tables on Spark. Recognition, overlap and the systems are the usual ones."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+from uuid import uuid4
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as fn
+
+from ledgerlib import progress, sources
+from ledgerlib.config import Config
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError
+from ledgerlib.sources.reading import typed
+from ledgerlib.sources.reading.formats import staging_name
+from ledgerlib.sources.reading.parts import Part
+from ledgerlib.sources.reading.schema import Table
+from ledgerlib.sources.reading.typed import Numbered
+from ledgerlib.sources.system import Source
+from ledgerlib.spark.columns import described, typed_frame
+from ledgerlib.spark.engine import SparkDatabase, kept, plain_errors
+from ledgerlib.spark.parquet import ParquetFiles
+from ledgerlib.sql import identifier
+
+_ADDRESS = re.compile(r"(?!postgres)[a-z][a-z0-9+.-]+:/")
+_ROWS_IN_A_PARTITION = 2**33  # how `monotonically_increasing_id` counts
+
+
+def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -> Source:
+    """Spark reads Parquet and its own frames. Anything else is read here and sent to it."""
+    progress.step("Finding the tables")
+    db = SparkDatabase(session, Database(config.engine.memory))
+    reader = _Reader(db, config)
+    here: list[Any] = []
+    addresses, parts = [], []
+    for name, export in _flattened(exports):
+        if isinstance(export, DataFrame):
+            parts.append(reader.frame_part(export, name or f"frame {len(parts) + 1}"))
+        elif isinstance(export, str) and _ADDRESS.match(export):
+            addresses.append(export)
+        else:
+            here.append({name: export})
+    local, named = sources.find(db.staging, here, config)
+    source = Source(db, config, parts=[*parts, *reader.files.parts(addresses), *local])
+    systems = sources.take_parts(source, named, reader.read)
+    for system in systems:
+        if system.name not in ("Vixen", "Pithy", "table") and any(
+            db.has(table.name) for table in system.tables
+        ):
+            raise InputError(
+                "Request logs and Roblox records are folded in Python, which needs one machine. "
+                "Leave out the engine."
+            )
+    sources.build(source, systems)
+    return source
+
+
+class _Reader:
+    def __init__(self, db: SparkDatabase, config: Config) -> None:
+        self._db, self._settings = db, config.input
+        self._frames: dict[str, DataFrame] = {}
+        self.files = ParquetFiles(db.session)
+
+    def frame_part(self, frame: DataFrame, label: str) -> Part:
+        name = f"ledgerlib_{uuid4().hex}"
+        # The one way to hand a frame from the user's session to ours.
+        frame.createGlobalTempView(name)
+        try:
+            shared = self._db.session.conf.get("spark.sql.globalTempDatabase")
+            self._frames[name] = self._db.session.table(f"{shared}.{name}").select("*")
+        finally:
+            frame.sparkSession.catalog.dropGlobalTempView(name)
+        return Part(label, label, described(frame), name, headers=frame.columns)
+
+    def read(self, table: Table, parts: Sequence[Numbered]) -> str:
+        """A query for all the rows of the parts, like `typed.read`."""
+        names = []
+        for _, alike in groupby(parts, lambda numbered: self._manner(numbered.part)):
+            group, name = list(alike), staging_name()
+            first = group[0].part
+            with plain_errors(f"{first.label} cannot be read"):
+                if self._manner(first):
+                    rows = self._rows([numbered.part for numbered in group])
+                    self._db.register(name, typed_frame(rows, table, group, self._settings))
+                else:
+                    self._db.send(name, typed.read(self._db.staging, table, group, self._settings))
+            names.append(name)
+        return self._widened(table, typed.union(self._db, names))
+
+    def _manner(self, part: Part) -> object:
+        """Equal for parts that Spark can read as one, and None for those that it cannot read."""
+        if part.reader in self._frames:
+            return part.reader
+        return self.files.manner(part)
+
+    def _rows(self, parts: Sequence[Part]) -> DataFrame:
+        if parts[0].reader in self._frames:
+            return _numbered(self._frames.pop(parts[0].reader)).withColumn("_which", fn.lit(0))
+        return self.files.rows(parts)
+
+    def _widened(self, table: Table, query: str) -> str:
+        """Spark adds 64-bit integers in 64 bits, so amounts that could need more become decimals."""
+        types = self._db.columns(f"({query})")
+        whole = [
+            c for c, spec in table.columns.items() if (spec.type, types[c]) == ("amount", "bigint")
+        ]
+        if not whole:
+            return query
+        ends = ", ".join(f"min({identifier(c)}), max({identifier(c)})" for c in whole)
+        rows, *amounts = self._db.rows(f"select count(*), {ends} from ({query})")[0]
+        if rows * max(abs(amount or 0) for amount in amounts) < 2**60:
+            return query
+        casts = [f"cast({identifier(c)} as decimal(38,0)) as {identifier(c)}" for c in whole]
+        return f"select * replace ({', '.join(casts)}) from ({query})"
+
+
+def _numbered(frame: DataFrame) -> DataFrame:
+    """A copy of the frame, so that every check sees the same rows, with each row's `_index`."""
+    frame = kept(frame.withColumn("_index", fn.monotonically_increasing_id()))
+    partition = fn.expr(f"_index div {_ROWS_IN_A_PARTITION}")
+    shifts, rows = [], 0
+    for number, size in sorted(frame.groupBy(partition).count().collect()):
+        shifts += [fn.lit(number), fn.lit(number * _ROWS_IN_A_PARTITION - rows)]
+        rows += size
+    return (
+        frame.withColumn("_index", frame["_index"] - fn.create_map(*shifts)[partition])
+        if rows
+        else frame
+    )
+
+
+def _flattened(exports: Any) -> Iterator[tuple[str, Any]]:
+    for export in exports:
+        if isinstance(export, Mapping):
+            yield from export.items()
+        elif isinstance(export, list | tuple | Iterator):
+            yield from _flattened(export)
+        else:
+            yield "", export

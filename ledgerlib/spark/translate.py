@@ -1,0 +1,103 @@
+"""DuckDB's SQL to Spark's. SQLGlot does the spelling; the rules here keep the meaning."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.optimizer.qualify import qualify
+
+_ROUND = """case when :b < 0 then round(:a / pow(10, -:b)) * pow(10, -:b)
+    else round(:a * pow(10, :b)) / pow(10, :b) end"""
+_TYPES = {
+    exp.DType.TIMESTAMPNTZ: "timestamp",  # an instant, in a session whose zone is UTC
+    exp.DType.INT128: "decimal(38,0)",
+}
+
+
+def parse(query: str, columns: Mapping[str, Iterable[str]]) -> exp.Expr:
+    """The query, ready for `to_spark`, given the columns of each relation that it may read.
+
+    Stars and `using` are spelt out, because Spark orders a join's columns its own way.
+    """
+    tree = sqlglot.parse_one(query, "duckdb")
+    read = {table.name.lower() for table in tree.find_all(exp.Table)} & set(columns)
+    schema: dict[str, object] = {name: dict.fromkeys(columns[name], "unknown") for name in read}
+    tree = qualify(tree, dialect="duckdb", schema=schema, validate_qualify_columns=False)
+    for select in list(tree.find_all(exp.Select)):
+        _spell_out_windows(select)
+        _spell_out_qualify(select)
+    # Children first, so that a rule sees its arguments already rewritten.
+    for node in reversed(list(tree.dfs())):
+        if (rewritten := _same_meaning(node)) is not node:
+            node.replace(rewritten)
+    return tree
+
+
+def to_spark(tree: exp.Expr) -> str:
+    return tree.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
+
+
+def _spell_out_windows(select: exp.Select) -> None:
+    """Spark takes a window's name only in the select list, and reads `over w - x` as one name."""
+    defined = {window.name: window for window in select.args.pop("windows", None) or ()}
+    for use in list(select.find_all(exp.Window)):
+        if use.parent_select is select and (window := defined.get(use.alias)):
+            use.set("alias", None)
+            copy = window.copy()
+            for clause in ("partition_by", "order", "spec"):
+                use.set(clause, use.args.get(clause) or copy.args.get(clause))
+
+
+def _spell_out_qualify(select: exp.Select) -> None:
+    """SQLGlot's own rewriting loses the columns of a condition that has more than windows."""
+    if not (condition := select.args.pop("qualify", None)):
+        return
+    names = select.named_selects
+    inner = exp.Select()
+    for clause in ("expressions", "from_", "joins", "laterals", "where", "group", "having"):
+        inner.set(clause, select.args.pop(clause, None))
+    inner.append("expressions", exp.alias_(condition.this, "_kept"))
+    for at, key in enumerate(select.args["order"].expressions if select.args.get("order") else ()):
+        if any(column.table for column in key.find_all(exp.Column)):
+            inner.append("expressions", exp.alias_(key.this, f"_key_{at}"))
+            key.set("this", exp.column(f"_key_{at}"))
+    select.set("expressions", [exp.column(name, quoted=True) for name in names])
+    select.from_(inner.subquery("_windowed", copy=False), copy=False).where("_kept", copy=False)
+
+
+def _same_meaning(node: exp.Expr) -> exp.Expr:
+    match node:
+        case exp.TimeToUnix():
+            return _spark("cast(unix_micros(:a) as double) / 1000000", node.this)
+        case exp.UnixToTime() if node.args.get("scale") == exp.UnixToTime.MILLIS:
+            return _spark("unix_millis(:a)", node.this)  # `epoch_ms`, of a time
+        case exp.Anonymous() if node.name.lower() == "epoch_us":
+            return _spark("unix_micros(:a)", *node.expressions)
+        case exp.JarowinklerSimilarity():
+            return exp.Anonymous(
+                this="jaro_winkler_similarity", expressions=[node.this, node.expression]
+            )
+        case exp.ArrayAgg() if isinstance(node.this, exp.Order):
+            raise sqlglot.UnsupportedError("a list in a given order is not translated")
+        case exp.DataType() if node.this in _TYPES:
+            return exp.DataType.build(_TYPES[node.this], dialect="spark")
+        case exp.ArgMin() | exp.ArgMax():
+            # DuckDB passes over a row whose value is null.
+            order = _spark("case when :a is not null then :b end", node.this, node.expression)
+            node.set("expression", order)
+        case exp.Div():
+            return _spark("try_divide(cast(:a as double), :b)", node.this, node.expression)
+        case exp.Round() if (places := node.args.get("decimals")) and places.find(exp.Column):
+            return _spark(_ROUND, node.this, places)  # Spark wants a constant
+        case exp.Like() if not isinstance(node.parent, exp.Escape):
+            # In Spark a backslash escapes, even where no escape is named.
+            node.set("expression", _spark(r"replace(:a, '\\', '\\\\')", node.expression))
+    return node
+
+
+def _spark(template: str, *arguments: exp.Expr) -> exp.Expr:
+    """Spark SQL with the arguments in place of `:a` and `:b`."""
+    tree = sqlglot.parse_one(f"({template})", "spark")
+    for place in list(tree.find_all(exp.Placeholder)):
+        place.replace(exp.paren(arguments["ab".index(place.name)]))
+    return tree
