@@ -13,7 +13,7 @@ from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)
 
-# How many times its usual high each measure must be. The first that is says what kind of fault it is.
+# How many times its usual high each measure must be. The first to pass names the fault.
 FACTORS = {"entry": 10, "player": 5, "total": 5}
 FAR = 3  # in a period with one such entry, the entries this many times the usual high are bad too
 FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS = 30, 5, 28
@@ -41,7 +41,8 @@ def probes(scope: Scope) -> list[Probe]:
     # Only the size of the largest take is kept, so a player's hash does as well as the id.
     player = Raw("hash(account)" if scope.suspects else "account")
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
-    db.table("faucet_periods", sql("periods", period=period, player=player, **enough))
+    db.table("faucet_takes", sql("takes", period=period, player=player))
+    db.table("faucet_periods", sql("periods", **enough))
     periods = map(Period._make, db.rows(sql("uneven", factor=min(FACTORS.values()))))
     odd = [row for _, own in groupby(periods, lambda p: p[:2]) for row in _odd(list(own))]
     if not odd:

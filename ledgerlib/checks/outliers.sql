@@ -1,21 +1,22 @@
 -- name: extent
 select min(recorded), max(recorded), 2 * count(recorded) > count(*), min(seq), max(seq) from movements
 
--- name: periods
+-- name: takes
 -- For each faucet and period: the largest entry, the most that one player took, and the total.
--- A kind is a faucet of an asset if the world pays in at least half of its entries.
 with takes as (
     select kind, asset, $period as period, case when delta > 0 then $player end as taker,
         count(*) as entries, max(delta) as largest, sum(delta) as taken
     from movements
     where class = case when delta > 0 then 'holder' else 'world' end and delta <> 0 and not reversal
     group by 1, 2, 3, 4
-), periods as (
-    select kind, asset, period, taker is null as from_world, count(*) as players,
-        sum(entries) as entries, max(largest) as entry, max(taken) as player, sum(taken) as total
-    from takes group by 1, 2, 3, 4
 )
-select kind, asset, period, entries, players, entry, player, total from periods
+select kind, asset, period, taker is null as from_world, count(*) as players,
+    sum(entries) as entries, max(largest) as entry, max(taken) as player, sum(taken) as total
+from takes group by 1, 2, 3, 4
+
+-- name: periods
+-- A kind is a faucet of an asset if the world pays in at least half of its entries.
+select kind, asset, period, entries, players, entry, player, total from faucet_takes
 where period is not null
 window faucet as (partition by kind, asset)
 qualify not from_world

@@ -8,7 +8,6 @@ from ledgerlib.sql import Queries, Raw
 sql = Queries(__file__)
 
 FALSE_SHARE = 0.1  # of the twins reported, how many may be expected to be coincidences
-PROMPT_MS = 3000  # a twin that takes ten times as long must be ten times less likely
 
 
 def probes(scope: Scope) -> list[Probe]:
@@ -25,7 +24,7 @@ def probes(scope: Scope) -> list[Probe]:
     if not db.rows("select 1 from twin_history limit 1"):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
-    chances = sql("chances", window=window, prompt=PROMPT_MS)
+    chances = sql("chances", window=window)
     db.table("twin_legs", sql("unlikely", chances=chances, **limits))
     if not db.rows("select 1 from twin_legs limit 1"):
         return [Probe("", entries)]

@@ -87,12 +87,13 @@ with clock as (
         )
 ), rated as (
     -- Repeats are a habit where the player keeps them up, or where one entry in twenty has them.
+    -- However thin the history, people do the same thing twice in a minute far more than in a second.
     select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
             as same_amount,
         greatest(
             (own_legs - burst) * span / period, greatest(own_soon / own_legs, kind_soon) * span / $window,
            
-            own_as_soon / own_legs, kind_as_soon / kind_legs,
+            own_as_soon / own_legs, kind_as_soon / kind_legs, power(gap / $window, 3) / 10,
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
                 then kind_runs / (kind_legs - kind_twins) else 0 end
         ) as so_soon,
@@ -100,18 +101,17 @@ with clock as (
     from counted join kinds using (kind, asset, delta) cross join extent where twin
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap,
-    greatest(gap / $prompt, 1) as lateness,
     greatest(own_habit, so_soon * same_amount) as chance,
     greatest(own_habit, so_soon) as chance_if_chosen
 from rated
 
 -- name: unlikely
-select * from ($chances) as rated qualify chance * lateness * $entries <= $false_share * count(*) over ()
+select * from ($chances) as rated qualify chance * $entries <= $false_share * count(*) over ()
 
 -- name: offending
 -- A twin repeats every leg. A player who pays chooses the amount, so only its timing is a surprise.
 -- It is reported if chance would give under `false_share` of the twins that are at least as
--- unlikely (Benjamini and Hochberg's rule). Retries are prompt, so a late twin must be less likely.
+-- unlikely (Benjamini and Hochberg's rule).
 with ends as (
     select seq, leg, account from twin_legs union select first_seq, first_leg, account from twin_legs
 ), located as (
@@ -131,7 +131,7 @@ with ends as (
 ), pairs as (
     select copy.entry, copy.ref, copy.seq, copy.time, copy.origin, first.ref as first_ref,
         first.origin as first_origin, twin_legs.account, kind, asset, delta, held, stored_gap,
-        lateness, min(case when copy.chosen then chance_if_chosen else chance end)
+        copy.chosen, min(case when copy.chosen then chance_if_chosen else chance end)
             over (partition by copy.entry) as chance
     from twin_legs
     join located as here on here.seq = twin_legs.seq and here.leg = twin_legs.leg
@@ -146,7 +146,7 @@ with ends as (
         partition by copy.entry order by delta > 0 desc, abs(delta) desc, twin_legs.account, asset
     ) = 1
 ), ranked as (
-    select *, count(*) over (order by chance * lateness) as place from pairs
+    select *, count(*) over (order by chance) as place from pairs
 )
 select '{ref} repeats {first_ref} {apart_seconds} later, '
         || case when delta > 0 then 'paying {account} {amount} {asset} again.'
@@ -155,10 +155,9 @@ select '{ref} repeats {first_ref} {apart_seconds} later, '
         || ' The odds of that in ordinary play are about 1 in {odds}.' as message,
     entry, ref, first_ref, account, kind, asset, 0 as expected, delta as found, delta as excess,
     abs(case when delta = 0 then held else delta end) as amount, seq, time,
-    stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", odds, odds as size
+    stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", chosen, odds, odds as size
 from (
     select *, cast(round(1 / chance, -cast(floor(log10(1.0001 / chance)) as integer)) as bigint) as odds
     from (select * replace (greatest(chance, 1e-15) as chance) from ranked) as bounded
 ) as worded
-qualify place <= max(case when chance * lateness * $entries <= $false_share * place then place end)
-    over ()
+qualify place <= max(case when chance * $entries <= $false_share * place then place end) over ()

@@ -1,0 +1,99 @@
+"""A player's timeline and an item's chain of custody."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ledgerlib.checks.wording import short_ref
+from ledgerlib.forensics.legs import Reader, Row, sql
+from ledgerlib.sql import fill
+
+MOST_POSTINGS = 200_000
+_MOST_NAMED = 5
+STATED_ONLY = "stated only"
+
+
+def frame(rows: Iterable[Sequence[Any]], columns: str) -> pd.DataFrame:
+    """A frame in which no amount becomes a float, even beside a missing one."""
+    table = pd.DataFrame(list(rows), columns=columns.split(), dtype=object)
+    if "time" in table:
+        table["time"] = pd.to_datetime(table["time"], utc=True)
+    return table.apply(lambda c: c if c.hasnans else c.infer_objects()) if len(table) else table
+
+
+def timeline(reader: Reader, account: str, asset: str | None) -> pd.DataFrame:
+    condition = fill(
+        "account = $account" + " and asset = $asset" * (asset is not None),
+        account=account,
+        asset=asset,
+    )
+    rows = reader.rows(condition, MOST_POSTINGS)
+    deals = reader.deals({row.entry for row in rows})
+    levels: Counter[str] = Counter()
+    lines = []
+    for row in rows:
+        levels[row.asset] = levels[row.asset] + row.delta if row.balance is None else row.balance
+        others = _counterparties(row, deals[row.entry])
+        amounts = map(reader.amount, (row.delta, row.held, levels[row.asset]))
+        own = any(reader.same_owner(account, other) for other in others)
+        where = row.seq, row.time, short_ref(row.ref, reader.names), row.kind
+        lines.append((*where, row.asset, *amounts, _named(reader, others), own, row.memo))
+    return frame(lines, "seq time ref kind asset delta held balance counterparty same_owner memo")
+
+
+def custody(reader: Reader, asset: str, last: int | None) -> pd.DataFrame:
+    condition = fill("asset = $asset", asset=asset)
+    since = last and reader.db.value(sql("latest", condition=condition, last=last))
+    recent = fill(" and seq >= $since", since=since) if since else ""
+    rows = reader.rows(condition + recent, MOST_POSTINGS)
+    deals = reader.deals({row.entry for row in rows})
+    lines: list[tuple[Any, ...]] = []
+    for row in rows:
+        if row.delta > 0:
+            deal = deals[row.entry]
+            givers = _opposite(row, [leg for leg in deal if leg.entry == row.entry])
+            senders = _counterparties(row, deal)
+            own = any(reader.same_owner(row.account, sender) for sender in senders)
+            where = row.seq, row.time, short_ref(row.ref, reader.names), row.kind
+            parties = _named(reader, [giver.account for giver in givers]), reader.name(row.account)
+            lines.append((*where, *parties, reader.amount(row.delta), own, row.account))
+    owners = reader.db.rows(
+        f"select account from statements where class = 'holder' and {condition}"
+    )
+    known = reader.source.opening != "unknown"
+    holdings = {(account, asset) for (account,) in owners if known}
+    for (account, _), balance in sorted(reader.balances(holdings).items()):
+        if balance.stated is not None and (extra := balance.stated - balance.journalled) > 0:
+            parties = "", reader.name(account)
+            lines.append(
+                (None, None, None, STATED_ONLY, *parties, reader.amount(extra), False, account)
+            )
+    return frame(lines, "seq time ref kind from to amount same_owner account")
+
+
+def _opposite(row: Row, legs: Sequence[Row]) -> list[Row]:
+    """The legs on the other side in this asset; only those of equal size, if there are any."""
+    others = [
+        leg
+        for leg in legs
+        if leg.asset == row.asset and leg.delta * row.delta < 0 and leg.account != row.account
+    ]
+    return [leg for leg in others if leg.delta == -row.delta] or others
+
+
+def _counterparties(row: Row, deal: Sequence[Row]) -> list[str]:
+    """The other side of a leg, looking through a parcel to who sent or received it."""
+    direct = _opposite(row, [leg for leg in deal if leg.entry == row.entry])
+    beyond = []
+    if any(leg.parcel for leg in direct):
+        far = [leg for leg in deal if leg.entry != row.entry and leg.class_ == "holder"]
+        beyond = _opposite(row, far)
+    return list(dict.fromkeys(leg.account for leg in beyond or direct))
+
+
+def _named(reader: Reader, accounts: Sequence[str]) -> str:
+    names = [reader.name(account) for account in dict.fromkeys(accounts)]
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)

@@ -1,0 +1,247 @@
+"""What a finding says was created, and whether it is in the journal, the balances or both."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from ledgerlib.checks.report import Cause, Finding
+from ledgerlib.forensics.legs import Reader, Row
+from ledgerlib.forensics.taint import Seed
+from ledgerlib.sql import fill
+
+Place = Literal["journal", "stated balances", "both"]
+
+
+class Phantom(NamedTuple):
+    """Value that only one record shows. No entry moved it, so there is nothing to follow."""
+
+    account: str
+    asset: str
+    units: int
+
+
+class Correction(NamedTuple):
+    """A row to put right: by how much, in which record, and where to find it."""
+
+    record: Literal["journal", "stated balances"]
+    account: str
+    asset: str
+    column: str
+    change: int
+    reason: str
+    rows: Sequence[str]
+
+
+@dataclass
+class Excess:
+    place: Place | None = None  # None if nothing was created
+    seeds: list[Seed] = field(default_factory=list)
+    phantoms: list[Phantom] = field(default_factory=list)
+    corrections: list[Correction] = field(default_factory=list)
+    copied: bool = False  # whole entries were repeated, so what they charged is owed back
+    borrowed: bool = False  # it was overdrawn, so it is owed only while the debt stands
+    blameless: bool = False  # no one entry is at fault, so nobody can be asked to pay
+
+    def include(self, other: "Excess") -> None:
+        places = {self.place, other.place} - {None}
+        self.place = "both" if len(places) > 1 else self.place or other.place
+        self.seeds += other.seeds
+        self.phantoms += other.phantoms
+        self.corrections += other.corrections
+        self.copied |= other.copied
+        self.borrowed |= other.borrowed
+        self.blameless |= other.blameless
+
+
+def paid_out(reader: Reader, rows: Iterable[Row]) -> Excess:
+    """All that these legs paid in to anyone."""
+    seeds = [Seed(row, row.delta) for row in rows if row.delta > 0]
+    return Excess(_real(reader) if seeds else None, seeds)
+
+
+def of_causes(reader: Reader, causes: Sequence[Cause]) -> Excess:
+    """The excess of all these findings together."""
+    refs = {ref for finding, _ in causes for ref in refs_of(finding)}
+    named = reader.rows(f"ref in {reader.among(refs, 'varchar')}") if refs else []
+    by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
+    # The halves of a transfer have a ref each, and belong together.
+    halves = reader.entries({row.entry for row in named if row.ref.endswith((":in", ":out"))})
+    for row in named:
+        by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
+    total = Excess()
+    for cause in causes:
+        own = {row.id: row for ref in sorted(refs_of(cause.finding)) for row in by_ref[ref]}
+        rows = sorted(own.values(), key=lambda row: row.seq)
+        total.include(_READINGS.get(cause.finding.check, _reported)(reader, cause, rows))
+    return total
+
+
+def refs_of(finding: Finding) -> set[str]:
+    return {ref for ref in (finding.ref, *finding.facts.get("refs", ())) if ref is not None}
+
+
+def _entry_at(finding: Finding, rows: list[Row]) -> list[Row]:
+    entries = {row.entry for row in rows if row.seq == finding.seq}
+    return [row for row in rows if row.entry in entries]
+
+
+def _real(reader: Reader) -> Place:
+    """Where value is that the game really paid."""
+    return "both" if reader.source.has_statements else "journal"
+
+
+def _last(reader: Reader, rows: Sequence[Row], asset: str | None, units: int) -> Excess:
+    """The last units that these legs paid in. Players' legs count before the world's."""
+    seeds = []
+    for row in sorted(rows[::-1], key=lambda row: row.class_ not in ("holder", "escrow")):
+        if row.asset == asset and row.delta > 0 and units > 0:
+            seeds.append(Seed(row, min(row.delta, units)))
+            units -= row.delta
+    return Excess(_real(reader) if seeds else None, sorted(seeds, key=lambda seed: seed.row.seq))
+
+
+def _misrecorded(reader: Reader, cause: Cause) -> Excess | None:
+    """If the stated balances never followed the bad rows, it is the rows that are wrong."""
+    finding, consequences = cause
+    gaps = {}
+    for check in ("broken-chain", "balance-drift"):
+        for each in consequences:
+            if each.check == check and each.facts["gap"]:
+                gaps[str(each.account), str(each.asset)] = reader.units(each.facts["gap"])
+    if not gaps:
+        return None
+    reason = "The stated balance never followed this entry, so a row was edited, lost or copied."
+    phantoms = [Phantom(*holding, -gap) for holding, gap in gaps.items() if gap < 0]
+    corrections = [
+        Correction("journal", *holding, "delta", gap, reason, finding.rows)
+        for holding, gap in gaps.items()
+    ]
+    return Excess("journal" if phantoms else None, [], phantoms, corrections)
+
+
+def _reported(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    """For a finding whose source says how much its account got too much."""
+    finding = cause.finding
+    if finding.seq is None or not (units := reader.units(finding.facts.get("excess") or 0)) > 0:
+        return Excess()
+    at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
+    return _last(reader, reader.rows(at), finding.asset, units)
+
+
+def _unbalanced(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding = cause.finding
+    if "text" in finding.facts:
+        return _reported(reader, cause, rows)
+    legs, units = _entry_at(finding, rows), reader.units(finding.found or 0)
+    return _misrecorded(reader, cause) or _last(reader, legs, finding.asset, units)
+
+
+def _copies(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding = cause.finding
+    if "text" in finding.facts:
+        return _reported(reader, cause, rows)
+    if finding.check == "repeated-ref":
+        rows = [row for row in rows if row.entry != rows[0].entry]
+    else:
+        rows = _entry_at(finding, rows)
+    return _misrecorded(reader, cause) or replace(paid_out(reader, rows), copied=True)
+
+
+def _drift(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding = cause.finding
+    holding = str(finding.account), str(finding.asset)
+    gap, held_gap = (reader.units(finding.facts[name]) for name in ("gap", "held_gap"))
+    reason = "No entry accounts for the difference."
+    corrections = [
+        Correction("stated balances", *holding, column, -change, reason, finding.rows)
+        for column, change in (("balance", gap), ("held", held_gap))
+        if change
+    ]
+    if not gap:
+        return Excess(corrections=corrections)
+    place: Place = "stated balances" if gap > 0 else "journal"
+    return Excess(place, [], [Phantom(*holding, abs(gap))], corrections)
+
+
+def _broken_chain(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding, consequences = cause
+    holding, gap = (str(finding.account), str(finding.asset)), reader.units(finding.facts["gap"])
+    undone = [each for each in consequences if each.check == "broken-chain"]
+    if any(each.account == finding.account for each in undone):
+        reason = "The next row goes on from the right balance, so only this one is wrong."
+        return Excess(
+            corrections=[Correction("journal", *holding, "balance", -gap, reason, finding.rows)]
+        )
+    if gap < 0 or undone:
+        reason = "The stated balance moved between two rows, so a row is missing or edited."
+        lost = [
+            Correction("journal", str(f.account), holding[1], "delta", change, reason, f.rows)
+            for f in (finding, *undone)
+            for change in [reader.units(f.facts["gap"])]
+        ]
+        return Excess(corrections=lost)
+    row = next(r for r in rows if r.seq == finding.seq and (r.account, r.asset) == holding)
+    return Excess("stated balances", [Seed(row, gap, appeared=True)])
+
+
+def _overdraft(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding = cause.finding
+    if "parcel" in finding.facts:
+        paid = [row for row in rows if row.account != finding.account]
+        return _last(reader, paid, finding.asset, reader.units(finding.facts["excess"]))
+    # Each entry that took the holding to a new low paid out that much that was not there.
+    own = fill(
+        "account = $account and asset = $asset", account=finding.account, asset=finding.asset
+    )
+    pool = [row for row in reader.rows(own) if not row.parcel]
+    level, levels = 0, {}
+    for row in pool:
+        # An escrow's stated balance counts its parcels too.
+        stated = row.balance if row.class_ == "holder" else None
+        level = levels[row.entry] = level + row.delta if stated is None else stated
+    lowest, short = 0, {}
+    for entry, level in levels.items():
+        if level < lowest:
+            short[entry], lowest = lowest - level, level
+    # Whoever finds a pool empty need not be the one who drained it.
+    total = Excess(borrowed=True, blameless=any(row.class_ == "escrow" for row in pool))
+    for entry, legs in reader.entries(short).items():
+        paid = [row for row in legs if row.account != finding.account]
+        total.include(_last(reader, paid, finding.asset, short[entry]))
+    return total
+
+
+def _oversupply(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    """The last units that the world paid in from the first bad op on."""
+    finding = cause.finding
+    if finding.seq is None:
+        return Excess()
+    first = min(row.seq for row in rows)
+    since = reader.rows(fill("asset = $asset and seq >= $seq", asset=finding.asset, seq=first))
+    minting = {row.entry for row in since if row.delta < 0 and row.class_ in ("world", "unseen")}
+    minted = [r for r in since if r.entry in minting and r.class_ in ("holder", "escrow")]
+    over = reader.units(finding.found or 0) - reader.units(finding.expected or 0)
+    return _last(reader, minted or rows, finding.asset, over)
+
+
+def _outlier(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+    finding, facts = cause.finding, cause.finding.facts
+    seqs = set(facts["seqs"])
+    bad = [r for r in rows if r.seq in seqs and r.class_ == "holder" and r.asset == finding.asset]
+    if facts["level"] != "entry":
+        beyond = _last(reader, bad, finding.asset, reader.units(facts["excess"]))
+        return replace(beyond, blameless=facts["level"] == "total")
+    typical = reader.units(facts["typical"])
+    return Excess(_real(reader), [Seed(r, r.delta - typical) for r in bad if r.delta > typical])
+
+
+_READINGS: dict[str, Callable[[Reader, Cause, list[Row]], Excess]] = {
+    "unbalanced": _unbalanced,
+    "repeated-ref": _copies,
+    "retry-twin": _copies,
+    "balance-drift": _drift,
+    "broken-chain": _broken_chain,
+    "overdraft": _overdraft,
+    "oversupply": _oversupply,
+    "outlier": _outlier,
+}

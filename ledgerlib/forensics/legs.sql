@@ -1,0 +1,52 @@
+-- name: keyed
+-- The postings that meet a condition, with integer keys for each row, entry and purse. A purse is
+-- a holding, or one parcel of it.
+with chosen as (
+    select hash($entry_key) as entry_id, $columns from movements where $condition
+    $openings
+)
+select chosen.*, parcel, hash(seq, leg, account, asset) as row_id, hash(account, asset, parcel) as purse
+from $with_parcels
+
+-- name: openings
+union all select hash(entry) as entry_id, $columns from openings where $condition
+
+-- name: with_parcels
+chosen left join (select seq, leg, account, asset, parcel from parcel_legs) as known
+    using (seq, leg, account, asset)
+
+-- name: without_parcels
+(select *, cast(null as varchar) as parcel from chosen) as chosen
+
+-- name: legs
+select entry_id, row_id, seq, ref, kind, time, account, class, asset, delta, held, balance, parcel,
+    actor, memo, origin
+from ($keyed) order by seq, leg, account, asset limit $most
+
+-- name: parcel_rows
+select distinct seq from parcel_legs semi join wanted_parcels using (account, parcel)
+
+-- name: purses
+select distinct purse, account, asset, class from ($keyed) where purse in (select id from wanted)
+
+-- name: tape
+select row_id, seq, cast(leg as integer) as leg, entry_id, hash(asset) as asset, purse,
+    $class_number as class, delta, class = 'holder' and balance is not null as stated,
+    coalesce(balance, 0) as balance
+from ($keyed)
+
+-- name: balances
+-- Where the journal and the table of balances differ, both are given.
+with journalled as (
+    select account, asset, sum(delta) as balance, sum(held) as held from postings
+    where $condition group by account, asset
+), stated as (
+    select account, asset, min(balance) as balance, max(held) as held from statements
+    where $condition group by account, asset
+)
+select account, asset, coalesce(journalled.balance, 0), stated.balance,
+    greatest(journalled.held, stated.held, 0)
+from journalled full join stated using (account, asset)
+
+-- name: latest
+select min(seq) from (select seq from postings where $condition and delta > 0 order by seq desc limit $last)

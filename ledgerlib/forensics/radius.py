@@ -1,0 +1,229 @@
+"""The blast radius of some excess: where it is, who had it, and what they gave for it."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ledgerlib.checks.report import Finding
+from ledgerlib.checks.wording import short_ref
+from ledgerlib.fold.core import Holding
+from ledgerlib.forensics import taint
+from ledgerlib.forensics.custody import frame
+from ledgerlib.forensics.excess import Excess
+from ledgerlib.forensics.legs import Reader, Row
+from ledgerlib.forensics.taint import Move, Trail
+from ledgerlib.text import count, digits
+
+if TYPE_CHECKING:
+    from ledgerlib.forensics.repair import Plan
+
+MADE, FREE, TRADED = "made it", "got it for nothing", "gave something for it"
+ON_PAPER = "has it on paper"
+
+
+@dataclass
+class Share:
+    """One holder's part in one asset."""
+
+    received: int = 0
+    unearned: int = 0  # of what they have now, how much nobody along the way paid for
+    spent: int = 0  # unearned value that they sank or traded away
+    moves: dict[str, list[Move]] = field(default_factory=lambda: defaultdict(list))  # by role
+
+    @property
+    def role(self) -> str:
+        if MADE in self.moves or not self.moves:
+            return MADE if self.moves else ON_PAPER
+        return max(sorted(self.moves), key=lambda role: sum(m.units for m in self.moves[role]))
+
+
+class Case:
+    """Some excess, followed to the end of the journal. Every frame is exact."""
+
+    def __init__(
+        self, reader: Reader, excess: Excess, method: str, findings: Sequence[Finding] = ()
+    ) -> None:
+        self.reader, self.excess, self.method, self.findings = reader, excess, method, findings
+        # Where the excess is: "journal", "stated balances", "both", or None if there is none.
+        self.place = excess.place
+        self.first = min((seed.row for seed in excess.seeds), key=lambda r: r.seq, default=None)
+        seeds = excess.seeds
+        self.trail = taint.forwards(reader, seeds, method) if seeds else Trail({}, [], {})
+
+    @cached_property
+    def ends(self) -> Counter[Holding]:
+        ends = Counter(self.trail.ends)
+        for account, asset, units in self.excess.phantoms:
+            ends[account, asset] += units
+        return ends
+
+    def holdings(self) -> pd.DataFrame:
+        """`account, asset, amount`: where all of it is now, world accounts included."""
+        rows = [(*holding, self.reader.amount(units)) for holding, units in self.ends.items()]
+        return frame(rows, "account asset amount")
+
+    def summary(self) -> pd.DataFrame:
+        """For each asset, the `excess`, and its parts.
+
+        `held` is with those who made it or got it for nothing, `swapped` with those who traded
+        for it, `in_escrow` on its way, `sunk` back in the world and `on_paper` in one record only.
+        """
+        parts = ["held", "swapped", "in_escrow", "sunk", "on_paper"]
+        totals: dict[str, Counter[str]] = defaultdict(Counter)
+        for (account, asset), units in self.trail.ends.items():
+            if (class_ := self.trail.classes[account]) == "holder":
+                unearned = self.unearned((account, asset))
+                totals[asset].update(held=unearned, swapped=units - unearned)
+            else:
+                totals[asset]["in_escrow" if class_ == "escrow" else "sunk"] += units
+        for _, asset, units in self.excess.phantoms:
+            totals[asset]["on_paper"] += units
+        rows = [
+            (asset, *map(self.reader.amount, [total.total(), *(total[part] for part in parts)]))
+            for asset, total in totals.items()
+        ]
+        return frame(rows, " ".join(["asset", "excess", *parts]))
+
+    def holders(self) -> pd.DataFrame:
+        """Everyone who had any of it, with their `role` and the `evidence` for it."""
+        shares = dict(self.shares)
+        for account, asset, units in self.excess.phantoms:
+            shares.setdefault((account, asset), Share(units))
+        roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.reader.amount
+        ranked = sorted(
+            shares.items(), key=lambda s: (roles.index(s[1].role), -s[1].received, s[0])
+        )
+        rows = [
+            (
+                *(account, self.reader.name(account), share.role, asset),
+                *(amount(share.received), amount(self.ends[account, asset]), self._evidence(share)),
+            )
+            for (account, asset), share in ranked
+        ]
+        return frame(rows, "account name role asset received holds evidence")
+
+    def moves(self) -> pd.DataFrame:
+        """Each time that it changed hands, in order. `giver` is empty where it first appeared."""
+        rows = []
+        for move in self.trail.moves:
+            leg = None if move.entry is None else self.deals[move.entry][0]
+            where = (leg.time, self._ref(leg), leg.kind) if leg else (None, None, None)
+            giver = move.giver and self.reader.name(move.giver)
+            parties = giver, self.reader.name(move.taker), move.asset
+            own = bool(move.giver and self.reader.same_owner(move.giver, move.taker))
+            detail = self._how(move), own, move.giver, move.taker
+            rows.append((*where, *parties, self.reader.amount(move.units), *detail))
+        return frame(rows, "time ref kind from to asset amount how same_owner giver taker")
+
+    def proceeds(self) -> pd.DataFrame:
+        """What was got for it. `share` is the part of the price that was traced value."""
+        spent: Counter[tuple[int, str, str]] = Counter()
+        for move in self.trail.moves:
+            if move.entry is not None and move.giver:
+                spent[move.entry, move.giver, move.asset] += move.units
+        rows, amount = [], self.reader.amount
+        for (entry, account, asset), units in spent.items():
+            leg, nets = self.deals[entry][0], self._nets(entry)[account]
+            where = leg.time, self._ref(leg), account, self.reader.name(account)
+            share = min(units / max(-nets[asset], 1), 1.0)
+            rows += [
+                (*where, amount(units), asset, amount(net), other, share)
+                for other, net in nets.items()
+                if net > 0 and other != asset
+            ]
+        return frame(rows, "time ref account name spent spent_asset got got_asset share")
+
+    def plan(self, spare_traders: bool = True) -> Plan:
+        """Compensating entries and corrected rows to review. Nothing is written anywhere."""
+        from ledgerlib.forensics.repair import propose
+
+        return propose(self, spare_traders)
+
+    def unearned(self, holding: Holding) -> int:
+        """How much of what a holder has now was never paid for."""
+        share, held = self.shares.get(holding, Share()), self.trail.ends.get(holding, 0)
+        return held if share.role == MADE else min(held, share.unearned)
+
+    @cached_property
+    def deals(self) -> dict[int, list[Row]]:
+        moved = {move.entry for move in self.trail.moves if move.entry is not None}
+        return self.reader.deals(moved | {seed.row.entry for seed in self.excess.seeds})
+
+    @cached_property
+    def shares(self) -> dict[Holding, Share]:
+        """Once someone has paid for the value, it stays paid for, whoever they give it to."""
+        shares: dict[Holding, Share] = defaultdict(Share)
+        for move in self.trail.moves:
+            how, unearned = self._how(move), move.units
+            if move.giver:
+                giver = shares[move.giver, move.asset]
+                unearned = min(unearned, giver.unearned)
+                giver.unearned -= unearned
+                giver.spent += unearned * (how in (TRADED, "sunk"))
+            if self.trail.classes[move.taker] == "holder":
+                taker = shares[move.taker, move.asset]
+                taker.received += move.units
+                taker.unearned += unearned * (how != TRADED)
+                taker.moves[how].append(move)
+        return dict(shares)
+
+    def _how(self, move: Move) -> str:
+        if move.entry is None:
+            return "in escrow"
+        if self.trail.classes[move.taker] != "holder":
+            return "sunk"
+        if move.giver is None:
+            return FREE if self.excess.blameless or self._other_actor(move) else MADE
+        swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
+        return TRADED if swapped and not self.reader.same_owner(move.giver, move.taker) else FREE
+
+    def _other_actor(self, move: Move) -> str | None:
+        """Who made the bad entry, if it was another party to it than the one whom it paid."""
+        legs = self.deals[move.entry or 0]
+        actor = legs[0].actor
+        return actor if actor != move.taker and any(r.account == actor for r in legs) else None
+
+    def _nets(self, entry: int) -> dict[str, Counter[str]]:
+        nets: dict[str, Counter[str]] = defaultdict(Counter)
+        for row in self.deals[entry]:
+            nets[row.account][row.asset] += row.delta
+        return nets
+
+    def _others(self, move: Move, account: str, sign: int) -> list[str]:
+        """The other assets that an account got (+1) or gave (-1) in the same deal."""
+        return [
+            f"{digits(self.reader.amount(abs(net)), ',')} {asset}"
+            for asset, net in self._nets(move.entry or 0)[account].items()
+            if asset != move.asset and net * sign > 0
+        ]
+
+    def _ref(self, row: Row) -> str:
+        return short_ref(row.ref, self.reader.names)
+
+    def _evidence(self, share: Share) -> str:
+        if not share.moves:
+            return f"Only the {self.place} show{'s' * (self.place == 'journal')} it."
+        moves = share.moves[share.role]
+        move, name = max(moves, key=lambda each: each.units), self.reader.name
+        ref = self._ref(self.deals[move.entry or 0][0])
+        size = digits(self.reader.amount(move.units), ",")
+        if share.role == TRADED:
+            given = " and ".join(self._others(move, move.taker, -1))
+            text = f"Gave {given} to {name(move.giver or '')} for {size} of it, in {ref}"
+        elif move.giver:
+            own = ", a character of the same account," * self.reader.same_owner(
+                move.giver, move.taker
+            )
+            text = f"Got {size} from {name(move.giver)}{own} in {ref}"
+        elif self.place == "stated balances":
+            text = f"{size} appeared in their balance before {ref}"
+        else:
+            actor = self._other_actor(move)
+            text = f"Was paid {size} by {ref}" + (f", which {name(actor)} made" if actor else "")
+        return text + f", and {count(len(moves) - 1, 'more such move')}" * (len(moves) > 1) + "."
