@@ -14,7 +14,7 @@ _FLOW_COLOURS = {
     "net sink": style.SINK,
 }
 _PACE = {
-    "sink_ratio": ("Sinks as a share of faucets", "1 is balance"),
+    "sink_ratio": ("Sinks as a share of faucets", "sinks ÷ faucets"),
     "velocity": ("Velocity", "times spent in 30 days"),
     "active_holders": ("Active holders", "holders"),
     "net_per_holder": ("Net flow per active holder", None),
@@ -36,7 +36,7 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
     nets = style.plottable(nets[~nets["day"].isin(huge["day"])], "net")
 
     x, axis = style.time_x("day"), style.amount_axis(f"{asset} a {by}, with sinks below zero")
-    colour = style.series_colour("activity", order)
+    colour = style.series_colour("activity", order).legend(labelLimit=240)
     tips = [style.day_tip("day", by.capitalize()), alt.Tooltip("activity:N", title="Kind")]
     tips += [alt.Tooltip("flow:N", title="Flow"), style.amount_tip("amount")]
     half = 0.44 * 86_400_000 * {"day": 1, "week": 7, "month": 30, "year": 365}[by]
@@ -63,7 +63,7 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
     ]
     notes = ["The black line is the net: what was added to the supply.", note]
     if len(huge):
-        worst = huge.loc[huge["amount"].abs().idxmax()]
+        worst = huge.sort_values("amount", key=abs, ascending=False, kind="stable").iloc[0]
         notes.append(
             f"Triangles are off the scale. The largest is {worst['activity']} on "
             f"{worst['day']:%Y-%m-%d}: {parts.short(worst['amount'], '+')}."
@@ -86,6 +86,8 @@ def ranking(frame: pd.DataFrame, asset: str, heading: str = "", most: int = 70) 
     rows, _ = style.top_and_other(frame, name, ["faucet", "sink"], keep=most)
     with exact_decimals():
         rows["net"], rows["sink"] = rows["faucet"] - rows["sink"], -rows["sink"]
+    # Where all goes one way, the net bar would hide the other.
+    rows.loc[(rows["faucet"] == 0) | (rows["sink"] == 0), ["faucet", "sink"]] = 0
     rows = rows.rename(columns={name: "name"}).sort_values("net", ascending=False)
     values = rows.melt("name", var_name="series")
     sides = ["net faucet" if value > 0 else "net sink" for value in values["value"]]
@@ -108,7 +110,7 @@ def supply_by_export(exports: pd.DataFrame, asset: str) -> alt.LayerChart:
     return parts.lines(points, f"Supply of {asset} in each export", asset, colours=[style.INK])
 
 
-def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.VConcatChart:
+def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.ConcatChart:
     """`Economy.supply`: its four ratios, side by side."""
     charts = [
         parts.lines(
@@ -121,10 +123,8 @@ def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.VConc
         )
         for column, (heading, unit) in _PACE.items()
     ]
-    rows = [alt.HConcatChart(hconcat=charts[at : at + 2]) for at in (0, 2)]
-    rows = [row.resolve_scale(color="independent") for row in rows]
-    grid = alt.VConcatChart(vconcat=rows, title=parts.title(f"The pace of {asset}", note))
-    return grid.resolve_scale(color="independent")
+    title, apart = parts.title(f"The pace of {asset}", note), {"scale": {"color": "independent"}}
+    return alt.ConcatChart(concat=charts, columns=2, title=title, resolve=apart)
 
 
 def changes(compared: pd.DataFrame, asset: str, note: str = "", most: int = 12) -> alt.LayerChart:

@@ -1,4 +1,4 @@
-"""The two shapes that most economy charts take, and what keeps one huge value from hiding the rest."""
+"""The two shapes that most economy charts take. In both, one huge value cannot hide the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf, log10
@@ -9,7 +9,6 @@ import pandas as pd
 
 from ledgerlib.charts import style
 
-Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.VConcatChart | alt.HConcatChart
 BAR_WIDTH = 520
 _GAP = 50
 
@@ -79,9 +78,11 @@ def lines(
         scale = alt.Scale(type="symlog", zero=False, nice=False, padding=8)
         axis = style.amount_axis(f"{unit} (log scale)", values=ticks)
     palette = alt.Scale(domain=order, range=list(colours))
-    legend = alt.Legend(title=None, symbolOpacity=1) if len(order) > 1 else None
+    legend = alt.Legend(title=None, symbolOpacity=1, labelLimit=240) if len(order) > 1 else None
+    days = style.time_x("day")
+    days["axis"]["labelSeparation"] = 12
     base = alt.Chart().encode(
-        style.time_x("day"),
+        days,
         alt.Y("value:Q", axis=axis, scale=scale),
         alt.Color("series:N", scale=palette, legend=legend),
     )
@@ -96,7 +97,9 @@ def lines(
         layers.append(marks.transform_filter("datum.spike"))
         largest = short(max(frame["value"], key=abs))
         notes = (*notes, f"Triangles are off the scale, as far as {largest}.")
-    return alt.LayerChart(points, layers, title=title(heading, *notes), width=width, height=height)
+    return alt.LayerChart(
+        data=points, layer=layers, title=title(heading, *notes), width=width, height=height
+    )
 
 
 def bars(
@@ -122,7 +125,7 @@ def bars(
     names = alt.Y(
         "name:N",
         scale=alt.Scale(domain=list(labels)),
-        axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, labelPadding=6),
+        axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, grid=True),
     )
     colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
     palette = alt.Scale(domain=list(colours), range=list(colours.values()))

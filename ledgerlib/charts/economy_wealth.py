@@ -42,7 +42,9 @@ def inequality(lorenz: pd.DataFrame, history: pd.DataFrame, asset: str) -> alt.H
         curve.mark_circle(opacity=0).encode(tooltip=tips),
     ]
     heading = parts.title("Lorenz curve", "The dashed line is equality.")
-    charts = [alt.LayerChart(lorenz.round(4), layers, title=heading, width=240, height=220)]
+    charts = [
+        alt.LayerChart(data=lorenz.round(4), layer=layers, title=heading, width=240, height=220)
+    ]
     if len(history) > 1:
         ginis = parts.long(history, {"gini": "Gini"})
         charts.append(parts.lines(ginis, "Gini over time", "Gini", "0 is equality.", width=400))
@@ -85,7 +87,9 @@ def player(history: pd.DataFrame, asset: str, name: str, note: str = "") -> alt.
 def price_index(index: pd.DataFrame, asset: str) -> alt.LayerChart:
     """`Economy.price_index`: a line for each market."""
     points = parts.dated(index).rename(columns={"market": "series", "index": "value"})
-    return parts.lines(points, f"Price index, in {asset}", "first period = 100", zero=False)
+    thin = [str(name) for name, items in index.groupby("market")["items"] if items.median() < 3]
+    note = f"Resting on only one or two items: {', '.join(thin)}." * bool(thin)
+    return parts.lines(points, f"Price index, in {asset}", "first period = 100", note, zero=False)
 
 
 def prices(frame: pd.DataFrame, asset: str) -> alt.LayerChart:

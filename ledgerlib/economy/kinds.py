@@ -62,6 +62,17 @@ def named(selection: Selection, name: str) -> list[str]:
     return known[name]
 
 
+def main_faucet(selection: Selection) -> str | None:
+    """The largest net faucet that keeps paying. A welcome gift only grows with the players."""
+    tables, ranked = selection.tables, ranking(selection)
+    faucets: list[str] = ranked["activity"][ranked["net"] > 0].tolist()[:3]
+    for name in faucets:
+        values = {"asset": selection.asset, "kinds": named(selection, name)}
+        if tables.db.value(sql("repeats", moves=tables.moves, **values)):
+            return name
+    return next(iter(faucets), None)
+
+
 def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFrame:
     if by not in SPLITS:
         raise unknown("split", by, SPLITS)
@@ -82,7 +93,7 @@ def turning_point(selection: Selection) -> date | None:
         return None
     ranks = pd.Series([net for _, net in daily]).rank()
     lean = (ranks - ranks.mean()).cumsum().abs().iloc[_FEWEST_DAYS - 1 : -_FEWEST_DAYS]
-    day: date = daily[int(lean.idxmax()) + 1][0]
+    day: date = daily[int(lean.argmax()) + _FEWEST_DAYS][0]
     return day if lean.max() else None
 
 

@@ -37,6 +37,10 @@ select activity, count(*) from (
 ) as visits
 group by activity
 
+-- name: repeats
+select count(*) > 1.2 * count(distinct account_id) from $moves
+where asset = $asset and kind in ($kinds) and holder is not null
+
 -- name: daily_net
 select day, cast(sum(faucet - sink) as double) as net from $flows
 where $where and day is not null group by day order by day

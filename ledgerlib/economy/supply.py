@@ -1,14 +1,15 @@
 """The supply bridge: from what existed to what exists, with nothing left over."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import localcontext
 from math import nan
+from typing import NamedTuple
 
 import pandas as pd
 
-from ledgerlib.economy.tables import UNDATED, Selection, period
+from ledgerlib.economy.tables import UNDATED, Selection, period, step_start
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import DIGITS
 from ledgerlib.model import Amount
@@ -24,8 +25,7 @@ COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
-class _Sums:
+class _Sums(NamedTuple):
     """What one day, or many, added to each line."""
 
     moved: Amount = 0
@@ -38,43 +38,28 @@ class _Sums:
     dormant: Amount = 0
 
 
+_Days = dict[date | None, _Sums]
+
+
 def _total(sums: Iterable[_Sums]) -> _Sums:
-    return _Sums(*map(sum, zip(*map(astuple, sums), strict=True)))
+    return _Sums(*map(sum, zip(*sums, strict=True)))
 
 
 def bridge(selection: Selection, by: str) -> pd.DataFrame:
     """A row a step. Undated postings come before the first day, so the last row is the truth."""
-    daily = _daily(selection)
-    active = dict(
-        selection.tables.db.rows(
-            sql("active", period=period(by), moves=selection.tables.moves, where=selection.where)
-        )
-    )
-    steps: list[tuple[str, list[date | None]]] = [
-        (label, [first + timedelta(n) for n in range((last - first).days + 1)])
-        for label, first, last in selection.periods(by)
-    ]
-    if not (selection.start or selection.end) and (selection.undated_share or not steps):
-        if by == "all":
-            steps = [(by, [None, *(steps[0][1] if steps else [])])]
-        else:
-            steps.insert(0, (UNDATED, [None]))
-    counted = {day for _, days in steps for day in days}
-    first_day = selection.days[0] if selection.days else date.max
-    rows = []
+    tables, labels = selection.tables, {"start": step_start(by), "period": period(by)}
+    query = sql("active", moves=tables.moves, where=selection.where, **labels)
+    active, rows = dict(tables.db.rows(query)), list[tuple[object, ...]]()
+    spans = {label: span for label, *span in selection.periods(by)}
     with localcontext(prec=DIGITS):
-        level = _total(
-            s for d, s in daily.items() if d not in counted and not (d and d > first_day)
-        )
-        for label, days in steps:
-            sums = [daily.get(day, _Sums()) for day in days]
-            step = _total(sums)
+        level, steps = _steps(selection, by)
+        for label, days in steps.items():
+            step = _total(days.values())
             # Opening balances dated later than the start are value from outside the export.
-            starting = (None, selection.tables.first_day)
-            opened = sum(s.opened for day, s in zip(days, sums, strict=True) if day in starting)
-            opened = 0 if rows else opened
+            starting = () if rows else {None, tables.first_day}
+            opened = sum(days[day].opened for day in starting if day in days)
             opening, unseen = level.moved + opened, step.unseen + step.opened - opened
-            velocity = nan if None in days else _velocity(level.moved, sums)
+            velocity = nan if None in days else _velocity(level.moved, days, *spans[label])
             level = _total([level, step])
             net, holders = step.faucet - step.sink, active.get(label, 0)
             unexplained = level.moved - opening - net - unseen
@@ -89,7 +74,23 @@ def bridge(selection: Selection, by: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
-def _daily(selection: Selection) -> dict[date | None, _Sums]:
+def _steps(selection: Selection, by: str) -> tuple[_Sums, dict[str, _Days]]:
+    """What came before the selection, and the days of each step in it."""
+    daily, periods = _daily(selection), selection.periods(by)
+    steps: dict[str, _Days] = {}
+    if not (selection.start or selection.end) and (selection.undated_share or not periods):
+        steps[by if by == "all" else UNDATED] = {None: daily.pop(None, _Sums())}
+    steps |= {label: steps.get(label, {}) for label, _, _ in periods}
+    firsts, before = [first for _, first, _ in periods], []
+    for day, sums in daily.items():
+        if not day or not periods or day < firsts[0]:
+            before.append(sums)
+        elif day <= periods[-1][2]:
+            steps[periods[bisect_right(firsts, day) - 1][0]][day] = sums
+    return _total(before), steps
+
+
+def _daily(selection: Selection) -> _Days:
     tables = selection.tables
     if (days := tables.config.economy.dormant_days) < 1:
         raise InputError(f"[economy] dormant_days is {days}. It must be at least 1.")
@@ -99,13 +100,11 @@ def _daily(selection: Selection) -> dict[date | None, _Sums]:
     return {day: _Sums(*sums) for day, *sums in tables.db.rows(query)}
 
 
-def _velocity(supply: Amount, days: list[_Sums]) -> float:
-    """How many times the average supply is spent in 30 days."""
-    supply_days: Amount = 0
-    for day in days:
-        supply += day.moved
-        supply_days += supply
-    return ratio(VELOCITY_DAYS * sum(day.spent for day in days), supply_days)
+def _velocity(opening: Amount, days: _Days, first: date, last: date) -> float:
+    """How many times the average closing supply is spent in 30 days."""
+    changes = [(first, opening), *((day, sums.moved) for day, sums in days.items() if day)]
+    supply_days = sum(change * ((last - day).days + 1) for day, change in changes)
+    return ratio(VELOCITY_DAYS * _total(days.values()).spent, supply_days)
 
 
 def ratio(part: Amount, whole: Amount) -> float:

@@ -22,10 +22,13 @@ from summed group by day
 
 -- name: dormant
 -- A gap of $days cannot lie inside a block of as many days, so each block's ends are enough.
--- Nothing moves while a holder is away: what falls asleep is what wakes up.
+-- Nothing moves while a holder is away: what falls asleep is what wakes up. Undated postings
+-- could fill any gap, so a holder who has some is never dormant.
 with blocks as (
     select holder, min(day) as first_day, max(day) as last_day
-    from $moves where holder is not null and day is not null
+    from $moves where holder is not null and day is not null and holder not in (
+        select holder from $moves where day is null and kind <> 'opening' and holder is not null
+    )
     group by holder, floor(date_diff('day', cast('1970-01-01' as date), day) / $days)
 ), gaps as (
     select holder, last_day, cast(last_day + interval ($days) day as date) as asleep,
@@ -43,11 +46,11 @@ union all
 select asset, back, -amount from away where back is not null
 
 -- name: active
-select period, count(*) from (
-    select distinct $period as period, holder from $moves
+with visits as (
+    select distinct $start as day, holder from $moves
     where $where and holder is not null and kind <> 'opening'
-) as visits
-group by period
+)
+select $period, holders from (select day, count(*) as holders from visits group by day) as counted
 
 -- name: stated
 select sum(balance) from statements where asset = $asset and class in ('holder', 'escrow')

@@ -160,9 +160,15 @@ class Selection:
         return [(str(start), max(start, first), min(end, last)) for start, end in spans]
 
 
+def step_start(by: str) -> Raw:
+    """SQL for the first day of the step that `day` falls in."""
+    whole = "cast(null as date)" if by == "all" else f"cast(date_trunc('{by}', day) as date)"
+    return Raw("day" if by == "day" else whole)
+
+
 def period(by: str) -> Raw:
     """SQL for the label of the step that `day` falls in, as `journal.flows` writes it."""
-    start = f"cast(cast(date_trunc('{by}', day) as date) as varchar)"
+    start = f"cast({step_start(by)} as varchar)"
     return Raw("'all'" if by == "all" else f"coalesce({start}, '{UNDATED}')")
 
 

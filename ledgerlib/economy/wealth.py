@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ledgerlib import lookup
 from ledgerlib.economy import flows
 from ledgerlib.economy.supply import ratio
-from ledgerlib.economy.tables import Day, Selection, period
+from ledgerlib.economy.tables import Day, Selection, period, step_start
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.fold.core import DIGITS
 from ledgerlib.sources.reading.files import find_parts
@@ -86,14 +86,11 @@ def history(selection: Selection, by: str, moves: str | None = None) -> pd.DataF
     """The summary at the end of each step. One pass brings each holder's change in each step."""
     tables, periods = selection.tables, selection.periods(by)
     tables.need_one_machine("The spread of wealth")
-    steps = {
-        day: step
-        for step, (_, first, last) in enumerate(periods)
-        for day in pd.date_range(first, last).date
-    }
-    values = {"asset": selection.asset, "during": _through(selection)}
-    values |= {"moves": Raw(moves or tables.moves)}
-    changes = tables.db.frame(sql("steps", days=[*steps], steps=[*steps.values()], **values))
+    values = {"asset": selection.asset, "during": _through(selection), "start": step_start(by)}
+    starts = [label for label, _, _ in periods if label != "all"]
+    changes = tables.db.frame(
+        sql("steps", moves=Raw(moves or tables.moves), starts=starts, **values)
+    )
     holders, deltas = changes["holder"].to_numpy(), _exact(changes["delta"])
     balances = np.zeros(holders.max(initial=0) + 1, deltas.dtype)
     seen = np.zeros(len(balances), bool)
@@ -152,7 +149,7 @@ def _teams(selection: Selection, by: str, attributes: Any) -> Raw:
     if attributes is None:
         if by != COHORT:
             raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
-        step = Selection(tables, selection.asset).step(None, most=16)
+        step = Selection(tables, selection.asset).step(None, most=20).replace("day", "week")
         return sql("cohorts", accounts=tables.accounts, period=period(step))
     parts, _ = find_parts(
         tables.db, [attributes], tables.config.input, [*_PLAYER_COLUMNS, fold(by)]

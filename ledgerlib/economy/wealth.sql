@@ -44,9 +44,13 @@ from (
 group by account_id
 
 -- name: steps
+-- Whatever came before the first step counts in it.
+with steps as (
+    select start, row_number() over (order by start) - 1 as step
+    from unnest(cast([$starts] as date[])) as starts(start)
+)
 select holder, coalesce(step, 0) as step, sum(delta) as delta
-from $moves left join (select unnest(cast([$days] as date[])) as day, unnest([$steps]) as step)
-    using (day)
+from $moves left join steps on start = $start
 where asset = $asset and holder is not null and (day is null or $during)
 group by all
 

@@ -43,7 +43,7 @@ class WhatIf:
     refusals: pd.DataFrame  # the first 1,000
 
     def __repr__(self) -> str:
-        moved, refused = self.supply["difference"].iloc[-1], self.unaffordable["entries"].sum()
+        moved, refused = self.kinds["difference"].sum(), self.unaffordable["entries"].sum()
         return f"<WhatIf: {self.asset} supply {moved:+,}, {refused:,} entries refused>"
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+import altair as alt
 import ipywidgets as widgets
 import pandas as pd
 from IPython.display import DisplayHandle
@@ -74,13 +75,15 @@ class Board:
         except InputError as error:
             drawn = [blocks.note(str(error))]
         for output, block in zip_longest(section.outputs, drawn):
-            output.update(blocks.Html("") if block is None else block)  # type: ignore[no-untyped-call]
+            output.update(blocks.Html("") if block is None else block)
 
     def _wired(self, controls: Controls, redraw: Callable[[], None]) -> list[widgets.Widget]:
         def changed(change: Any) -> None:
             self.choices[change.owner.choice] = "" if change.new is None else str(change.new)
             self._on_change(change.owner.choice)
-            redraw()
+            # JupyterLab draws charts itself, and their images take two thirds of the time.
+            with alt.renderers.enable("ledgerlib", image=False):
+                redraw()
 
         made = list(controls())
         for control in made:

@@ -1,23 +1,18 @@
 """The `economy` page. Each public method shows one section."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from ledgerlib.charts import economy as charts
-from ledgerlib.charts import economy_wealth as wealth_charts
-from ledgerlib.charts.economy_parts import dated, short
-from ledgerlib.charts.style import exact
-from ledgerlib.economy import kinds, prices, supply, wealth
+from ledgerlib.charts.economy_parts import short
+from ledgerlib.economy import kinds, supply
 from ledgerlib.economy.tables import Selection, whole_day
 from ledgerlib.pages import blocks, controls
-from ledgerlib.pages.economy_base import Base
+from ledgerlib.pages.economy_base import Blocks
+from ledgerlib.pages.economy_wealth import WealthSections
 
-Blocks = Iterator[object]
-_ONE_MACHINE = "This section needs one machine. Take a part of the journal with journal.slice()."
 _BRIDGE = {
     "opening": "Opening supply",
     "faucet": "+ faucets",
@@ -31,7 +26,7 @@ _BRIDGE = {
 }
 
 
-class Page(Base):
+class Page(WealthSections):
     own_choices = ("kind", "split", "patch", "player", "attributes", "group_by")
 
     def __init__(self, notebook: dict[str, Any]) -> None:
@@ -71,23 +66,6 @@ class Page(Base):
 
         self.board.show("patch", self._patch, own)
 
-    def wealth(self) -> None:
-        self.board.show("wealth", self._wealth)
-
-    def holders(self) -> None:
-        self.board.show("holders", self._holders)
-
-    def player(self) -> None:
-        def own() -> list[object]:
-            query = f"select distinct name from {self.tables.accounts} where holder is not null"
-            names = [name for (name,) in self.tables.db.rows(f"{query} order by 1 limit 1000")]
-            return [controls.text("player", "Player", names, self.choices["player"])]
-
-        self.board.show("player", self._player, own)
-
-    def prices(self) -> None:
-        self.board.show("prices", self._prices)
-
     def assets(self) -> None:
         blocks.show(self.tables.assets)
 
@@ -103,6 +81,8 @@ class Page(Base):
         if total["faucet"] > 0:
             text += f" Sinks took back {total['sink_ratio']:.0%} of what faucets paid."
         text += _leaders("faucets", ranked[ranked["net"] > 0])
+        if (main := kinds.main_faucet(chosen)) and main != (top := ranked["activity"][0]):
+            text += f" {top} pays about once a player, so the largest that recurs is {main}."
         yield text + _leaders("sinks", ranked[ranked["net"] < 0][::-1])
         yield " ".join(self.journal.notes) or None
 
@@ -114,15 +94,19 @@ class Page(Base):
         flows = kinds.flows(chosen, by := chosen.step(None))
         size = flows["faucet"].astype(float).abs() + flows["sink"].astype(float).abs()
         left_out = size[flows["period"] == "undated"].sum() / (size.sum() or 1)
-        if left_out > 0.9 or not size.sum():
-            yield f"{left_out or 1:.1%} of these flows are undated or cancel out: no chart over time."
+        if not size.sum():
+            yield f"Every faucet and sink of {chosen.asset} was reversed within the {by}."
+            return
+        if left_out > 0.9:
+            yield f"{left_out:.1%} of the flow has no time, too much for a chart over time."
         else:
             note = f"{left_out:.1%} of the flow has no time, and is left out." * bool(left_out)
             yield charts.flows(flows, chosen.asset, by, note)
         yield charts.ranking(ranked, chosen.asset)
 
     def _kind(self) -> str:
-        return self.choices["kind"] or next(iter(kinds.ranking(self.chosen)["activity"]), "")
+        kind = self.choices["kind"] or kinds.main_faucet(self.chosen)
+        return kind or next(iter(kinds.ranking(self.chosen)["activity"][::-1]), "")
 
     def _breakdown(self) -> Blocks:
         chosen, kind, asked = self.chosen, self._kind(), self.choices["split"]
@@ -175,7 +159,8 @@ class Page(Base):
         top = compared.iloc[0]
         yield (
             ("" if given else f"No patch day was given; the net flow turned most on {patch}. ")
-            + f"The largest change is in {top['activity']}: {short(top['change_a_day'], '+')} a day, "
+            + f"The largest change is in {top['activity']}: "
+            f"{short(top['change_a_day'], '+')} a day, "
             f"as its players went from {short(top['players_before'])} to "
             f"{short(top['players_after'])} a day."
         )
@@ -194,79 +179,6 @@ class Page(Base):
         rows.sort(key=lambda row: -abs(float(row[2]) - float(row[1])))
         frame = pd.DataFrame(rows, columns=[by, "net before", "net after"], dtype=object)
         return blocks.table(frame, f"{kind}, by {by}", limit=8)
-
-    def _wealth(self) -> Blocks:
-        chosen = self.chosen
-        if not self.tables.db.local:
-            yield _ONE_MACHINE
-            return
-        rows = wealth.holdings(chosen)
-        if (curve := wealth.lorenz(chosen, rows)).empty:
-            yield f"Nobody holds any {chosen.asset} at the end of this period."
-            return
-        history = wealth.history(chosen, chosen.step(None, most=30))
-        [now] = (history.tail(1) if len(history) else self.economy.wealth(chosen.asset)).to_dict(
-            "records"
-        )
-        yield (
-            f"Holders: {now['holders']:,}. The median one has {exact(now['median'])} "
-            f"{chosen.asset}, the richest tenth have {now['top_tenth_share']:.0%} of it, and the "
-            f"Gini coefficient is {now['gini']:.2f}."
-        )
-        yield self.no_timeline or wealth_charts.percentiles(history, chosen.asset, self.undated)
-        yield wealth_charts.inequality(
-            curve, history[:0] if self.no_timeline else history, chosen.asset
-        )
-
-    def _holders(self) -> Blocks:
-        chosen, attributes = self.chosen, self.choices["attributes"] or None
-        rows, by = wealth.holdings(chosen), self.choices["group_by"]
-        if (top := wealth.top(chosen, rows, 15)).empty:
-            yield f"Nobody holds any {chosen.asset} at the end of this period."
-            return
-        yield wealth_charts.top_holders(top, chosen.asset)
-        if attributes or by or (self.tables.db.local and not self.no_timeline):
-            groups = wealth.summary(chosen, rows, by if attributes else by or "joined", attributes)
-            yield wealth_charts.groups(groups, chosen.asset, by or "when the holder joined")
-
-    def _player(self) -> Blocks:
-        chosen, name = self.chosen, self.choices["player"]
-        given = name
-        if not self.tables.db.local:
-            yield _ONE_MACHINE
-            return
-        if not name:
-            if (top := wealth.top(chosen, wealth.holdings(chosen), 1)).empty:
-                yield f"Nobody holds any {chosen.asset} at the end of this period."
-                return
-            name, given = f"{top['holder'][0]}, the largest holder", top["owner"][0]
-        history = wealth.player(chosen, given, chosen.step(None))
-        if history.empty:
-            yield f"No {chosen.asset} of {name} moved in this period."
-        elif self.no_timeline or dated(history).empty:
-            yield blocks.table(history, f"The {chosen.asset} of {name}")
-        else:
-            yield wealth_charts.player(history, chosen.asset, name, self.undated)
-
-    def _prices(self) -> Blocks:
-        if not self.tables.db.local:
-            yield _ONE_MACHINE
-            return
-        # The price of an item is in the currency, whichever of the two the page is about.
-        item, money = self.chosen.asset, replace(self.chosen, asset=self.tables.asset(None))
-        sales = prices.prices(money, money.step(None, most=30))
-        sales = sales if item == money.asset else sales[sales["item"] == item]
-        if sales.empty:
-            sold = "one item" if item == money.asset else item
-            yield f"No entry swaps {sold} for {money.asset} in this period, so there are no prices."
-        elif dated(sales)["day"].nunique() < 2:
-            yield blocks.table(
-                sales.sort_values("trades", ascending=False), f"Prices in {money.asset}"
-            )
-        else:
-            if item == money.asset:
-                yield wealth_charts.price_index(prices.index(sales), money.asset)
-            yield wealth_charts.prices(sales, money.asset)
 
 
 def _leaders(side: str, ranked: pd.DataFrame) -> str:

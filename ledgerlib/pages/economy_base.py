@@ -1,10 +1,13 @@
 """What the `economy` and `what_if` pages share: a journal, an asset and a period."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ledgerlib.economy.tables import Selection
 from ledgerlib.pages import controls
 from ledgerlib.pages.parameters import open_journal, read_parameters
+
+Blocks = Iterator[object]
 
 
 class Base:

@@ -1,7 +1,6 @@
 """The `what_if` page. Each public method shows one section."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -12,10 +11,9 @@ from ledgerlib.economy.tables import Selection
 from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
 from ledgerlib.errors import InputError
 from ledgerlib.pages import blocks, controls
-from ledgerlib.pages.economy_base import Base
+from ledgerlib.pages.economy_base import Base, Blocks
 from ledgerlib.text import count
 
-Blocks = Iterator[object]
 Rules = tuple[tuple[str, str], ...]
 _RULE = r"\s*([^=\n]+?)\s*=\s*([^,\n=]+?)\s*(?:[,\n]|$)"
 _UNCHANGED = {"scale": 1, "tax": 0}
@@ -54,10 +52,10 @@ class Page(Base):
         self.board.show("refusals", self._refusals)
 
     def _suggest(self) -> None:
-        """With no rule given, halve the largest net faucet."""
-        if not any(":" in name for name in self.choices):
-            ranked = kinds.ranking(self.tables.select(self.choices["asset"]))
-            self.choices |= {f"scale:{n}": "0.5" for n in ranked["activity"][ranked["net"] > 0][:1]}
+        """With no rule given, halve the main faucet."""
+        ruled = any(":" in name for name in self.choices)
+        if not ruled and (main := kinds.main_faucet(self.tables.select(self.choices["asset"]))):
+            self.choices[f"scale:{main}"] = "0.5"
 
     def _rules(self, verb: str) -> Rules:
         rules = ((name.partition(":"), value) for name, value in self.choices.items())
@@ -92,7 +90,8 @@ class Page(Base):
         for last in outcome.supply.tail(1).to_dict("records"):
             share = f" ({last['difference'] / last['actual']:+.1%})" if last["actual"] > 0 else ""
             yield (
-                f"The supply would end at {short(last['what_if'])}, not {short(last['actual'])}{share}."
+                f"The supply would end at {short(last['what_if'])}, "
+                f"not {short(last['actual'])}{share}."
                 if last["difference"]
                 else f"The supply would end where it did, at {short(last['actual'])}."
             ) + f" Entries refused: {outcome.unaffordable['entries'].sum():,}."
