@@ -89,7 +89,7 @@ def flow(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> alt.Layer
         x, y, colour, alt.StrokeWidth("amount:Q", scale=width, legend=None),
         detail="link:N", order="step:Q",
     )  # fmt: skip
-    link_tips = [alt.Tooltip("between:N", title="Net flow"), style.amount_tip("amount")]
+    link_tips = [alt.Tooltip("between:N", title="Flow"), style.amount_tip("amount")]
     handles = alt.Chart(curves[curves["step"] == 2]).mark_circle(opacity=0, size=500)
     points = style.plottable(pd.DataFrame(nodes.values(), dtype=object), "received", "holds")
     points["caption"] = "has " + points["holds_text"]
@@ -106,7 +106,7 @@ def flow(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> alt.Layer
     ]
     title = alt.Title(
         f"Where the {asset} went",
-        subtitle="The largest net flows, each in the colour of who received it.",
+        subtitle="The largest flows, each in the colour of who received it.",
     )
     return alt.LayerChart(layer=layers, title=title, height=max(170, 85 * tallest))
 
@@ -114,7 +114,7 @@ def flow(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> alt.Layer
 def _network(
     moves: pd.DataFrame, roles: Mapping[str, str]
 ) -> tuple[dict[str, dict[str, Any]], list[tuple[tuple[str, str], Any]]]:
-    """The few largest holders by name and the rest by role, with the net flows between them."""
+    """The few largest holders by name and the rest by role, with the flows between them."""
     received = moves["amount"].astype(float).groupby(moves["taker"]).sum()
     named = set(received[received.index.isin(list(roles))].nlargest(_NAMED).index)
     others = Counter(roles[a] for a in received.index if a in roles and a not in named)
@@ -139,20 +139,19 @@ def _network(
             nodes[end]["holds"] += amount
             nodes[start]["holds"] -= amount
             flows[start, end] += amount
-            flows[end, start] -= amount
     nodes[_SOURCE] |= {"received": -nodes[_SOURCE]["holds"], "holds": 0}
     used = sorted({node["x"] for node in nodes.values()})
     for node in nodes.values():
         node["x"] = used.index(node["x"])
-    return nodes, (+flows).most_common(_LINKS)
+    return nodes, flows.most_common(_LINKS)
 
 
 def _curve(start: Mapping[str, Any], end: Mapping[str, Any]) -> list[tuple[int, float, float]]:
-    """Control points. A link within a column bows out to the side."""
+    """Control points. A link within a column bows to the side, and one that goes back sags."""
     (x0, y0), (x1, y1) = ((node["x"], node["y"]) for node in (start, end))
     bow = 0.35 * (x0 == x1)
     near, far, middle = x0 + 0.4 * (x1 - x0) + bow, x0 + 0.6 * (x1 - x0) + bow, (x0 + x1) / 2 + bow
-    points = [(x0, y0), (near, y0), (middle, (y0 + y1) / 2), (far, y1), (x1, y1)]
+    points = [(x0, y0), (near, y0), (middle, (y0 + y1) / 2 + 0.12 * (x1 < x0)), (far, y1), (x1, y1)]
     return [(step, *point) for step, point in enumerate(points)]
 
 

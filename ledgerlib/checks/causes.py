@@ -20,12 +20,12 @@ def link(findings: Sequence[Finding]) -> None:
         "unbalanced": index.same_row,
         "bad-hold": index.same_row,
         "missing-partner": index.same_row,
-        "retry-twin": index.same_row,
-        "outlier": index.same_row,
         "broken-chain": index.behind_break,
         "balance-drift": index.behind_drift,
         "overdraft": index.behind_overdraft,
         "oversupply": index.behind_oversupply,
+        "retry-twin": index.same_row,
+        "outlier": index.behind_outlier,
     }
     for check, explain in explainers.items():
         for finding in index.by_check[check]:
@@ -64,6 +64,12 @@ class _Index:
             yield from self._get("repeated-ref", "ref", ref)
             if finding.severity == "warning":
                 yield from self._get("unbalanced", "ref", ref)
+                yield from filter(_is_parcel, self._get("overdraft", "ref", ref))
+
+    def behind_outlier(self, finding: Finding) -> Iterator[Finding]:
+        """One entry can explain an outlier of one entry, but not a runaway that includes it."""
+        if len(finding.facts["refs"]) == 1:
+            yield from self.same_row(finding)
 
     def behind_break(self, finding: Finding) -> Iterator[Finding]:
         holding, gap = (finding.account, finding.asset), _gap(finding)
@@ -104,6 +110,12 @@ class _Index:
     def behind_overdraft(self, finding: Finding) -> Iterator[Finding]:
         holding = (finding.account, finding.asset)
         yield from self.same_row(finding)
+        if _is_parcel(finding):
+            return
+        # An escrow's pool is overdrawn by its parcels, if they are over by enough to explain it.
+        parcels = list(filter(_is_parcel, self._get("overdraft", "holding", *holding)))
+        if sum(parcel.size for parcel in parcels) >= finding.size:
+            yield from parcels
         if finding.facts.get("stated_too"):
             return
         for check in ("broken-chain", "repeated-ref", "bad-hold", "unbalanced"):
@@ -112,8 +124,12 @@ class _Index:
         yield from (f for f in self._get("balance-drift", "holding", *holding) if _gap(f) > 0)
 
     def behind_oversupply(self, finding: Finding) -> Iterator[Finding]:
-        for check in ("repeated-ref", "unbalanced", "balance-drift", "overdraft"):
+        for check in ("repeated-ref", "unbalanced", "broken-chain", "balance-drift", "overdraft"):
             yield from self._get(check, "asset", finding.asset)
+
+
+def _is_parcel(finding: Finding) -> bool:
+    return "parcel" in finding.facts
 
 
 def _seq(finding: Finding) -> int:

@@ -7,6 +7,7 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from ledgerlib.checks.scope import Scope
+from ledgerlib.database import Database
 from ledgerlib.model import Amount
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw, fill
@@ -56,9 +57,16 @@ def probes(scope: Scope) -> list[Probe]:
     return [Probe(offending, sql("examined"))]
 
 
+def extent(db: Database) -> tuple[Any, ...]:
+    """The first and last time, whether most rows have one, and the first and last `seq`."""
+    if not db.has("journal_extent"):
+        db.table("journal_extent", sql("extent"))
+    return db.rows("select * from journal_extent")[0]
+
+
 def _periods(scope: Scope) -> tuple[Raw, str]:
     """SQL for a row's period, and what to call one."""
-    earliest, latest, mostly_timed, first, last = scope.db.rows(sql("extent"))[0]
+    earliest, latest, mostly_timed, first, last = extent(scope.db)
     if mostly_timed and latest - earliest >= timedelta(days=FEWEST_PERIODS):
         return Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day"
     rows = ((last or 0) - (first or 0)) // STRETCHES + 1

@@ -1,5 +1,7 @@
 -- name: extent
-select min(recorded), max(recorded), 2 * count(recorded) > count(*), min(seq), max(seq) from movements
+select min(recorded) as earliest, max(recorded) as latest,
+    2 * count(recorded) > count(*) as mostly_timed, min(seq) as first_seq, max(seq) as last_seq
+from movements
 
 -- name: takes
 -- For each faucet and period: the largest entry, the most that one player took, and the total.

@@ -24,7 +24,9 @@ regexp_extract(
 with summed as (
     select account, asset, parcel, min(seq) as seq, max(recorded) as last_moved,
         sum(greatest(delta, 0)) as put, sum(greatest(-delta, 0)) as taken, count(*) as moves,
-        count(case when delta > 0 then 1 end) = 1 and max(delta) = -min(delta) as released_whole,
+        count(case when delta > 0 then 1 end) = 1
+            and coalesce(max(delta) = -min_by(delta, case when delta < 0 then seq end), false)
+            as released_whole,
         bool_and(declared) as declared, min(kind) as one_kind, max(kind) as other_kind
     from escrow_legs group by account, asset, parcel
 ), judged as (
@@ -77,15 +79,24 @@ with bad as (
             partition by account, asset, parcel order by seq, leg rows unbounded preceding
         ) > put as beyond
     from escrow_legs join bad using (account, asset, parcel)
+), located as (
+    select moves.*, ref, entry, time, origin from moves join movements using (seq, leg, account, asset)
+), payees as (
+    select entry, asset, min(account) as paid_account
+    from movements semi join located using (entry, asset)
+    where class = 'holder' and delta > 0 group by entry, asset
 )
-select 'The parcel {parcel} in {account} took in {expected} {asset} and paid out {found}, '
-        || 'going over at {ref}.' as message,
+select 'The parcel {parcel} in {account} took in {expected} {asset} and paid out {found}, going over '
+        || case when count(case when beyond then paid_account end) > 0
+            then 'when {ref} paid {paid_account}.' else 'at {ref}.' end as message,
     account, asset, parcel, parcel as variant, '' as id_ref, put as expected, taken as found,
     taken - put as excess, min(case when beyond then seq end) as seq,
     min_by(ref, case when beyond then seq end) as ref,
-    min_by(time, case when beyond then seq end) as time, array_agg(origin) as "rows",
-    array_agg(ref) filter (where beyond) as refs
-from moves join movements using (seq, leg, account, asset)
+    min_by(time, case when beyond then seq end) as time,
+    min_by(paid_account, case when beyond then seq end) as paid_account,
+    array_agg(origin) as "rows", array_agg(ref) filter (where beyond) as refs,
+    'Trace the excess, and find what let the parcel be released again.' as next_step
+from located left join payees using (entry, asset)
 group by account, asset, parcel, put, taken
 
 -- name: stuck

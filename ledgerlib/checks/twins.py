@@ -1,6 +1,8 @@
 """Entries that repeat another's legs moments later, more than ordinary play would."""
 
-from ledgerlib.checks import parcels
+from datetime import timedelta
+
+from ledgerlib.checks import outliers, parcels
 from ledgerlib.checks.scope import Scope
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw
@@ -12,7 +14,8 @@ FALSE_SHARE = 0.1  # of the twins reported, how many may be expected to be coinc
 
 def probes(scope: Scope) -> list[Probe]:
     db = scope.db
-    if not db.rows(f"select 1 from movements where {sql('eligible')} limit 1"):
+    earliest, latest, *_ = outliers.extent(db)
+    if earliest is None:
         return []
     examined = scope.examined("refs")
     entries = examined if isinstance(examined, int) else db.value(examined)
@@ -24,7 +27,8 @@ def probes(scope: Scope) -> list[Probe]:
     if not db.rows("select 1 from twin_history limit 1"):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
-    chances = sql("chances", window=window)
+    period = max(latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
+    chances = sql("chances", window=window, period=period)
     db.table("twin_legs", sql("unlikely", chances=chances, **limits))
     if not db.rows("select 1 from twin_legs limit 1"):
         return [Probe("", entries)]

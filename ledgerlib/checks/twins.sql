@@ -18,6 +18,10 @@ with own as (
     select seq, leg, concat_ws('/', $entry_key) as entry, account, kind, asset, delta, held,
         epoch_ms(recorded) as stored, epoch_ms(coalesce(time, recorded)) as played
     from $rows where $eligible
+), repeating as (
+    select account, kind, asset from own
+    qualify stored - lag(stored) over (partition by account, kind, asset, delta, held order by stored)
+        <= $window
 ), compared as (
     select *, lag(seq) over alike as first_seq, lag(leg) over alike as first_leg,
         coalesce(stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike, false)
@@ -27,7 +31,7 @@ with own as (
         case when entry <> lag(entry) over dealings
             then least(stored - lag(stored) over dealings, abs(played - lag(played) over dealings))
         end as any_gap
-    from own
+    from own semi join repeating using (account, kind, asset)
     window dealings as (partition by account, kind, asset order by stored, seq, leg),
         alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
 )
@@ -56,9 +60,6 @@ with clock as (
     select kind, asset, delta, legs,
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
     from amounts semi join twin_history using (kind, asset)
-), extent as (
-    select greatest(epoch_ms(max(recorded)) - epoch_ms(min(recorded)), 86400000) as period
-    from movements
 ), counted as (
     select *, count(*) over player as own_legs, count(*) over alike as own_alike,
         count(case when not twin then band end) over player as own_soon,
@@ -91,14 +92,14 @@ with clock as (
     select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
             as same_amount,
         greatest(
-            (own_legs - burst) * span / period, greatest(own_soon / own_legs, kind_soon) * span / $window,
+            (own_legs - burst) * span / $period, greatest(own_soon / own_legs, kind_soon) * span / $window,
            
             own_as_soon / own_legs, kind_as_soon / kind_legs, power(gap / $window, 3) / 10,
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
                 then kind_runs / (kind_legs - kind_twins) else 0 end
         ) as so_soon,
         case when gap > 0 or stored_gap = 0 then (own_twins - burst) / own_legs else 0 end as own_habit
-    from counted join kinds using (kind, asset, delta) cross join extent where twin
+    from counted join kinds using (kind, asset, delta) where twin
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap,
     greatest(own_habit, so_soon * same_amount) as chance,

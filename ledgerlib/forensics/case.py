@@ -88,7 +88,7 @@ class Forensics:
         reader, causes = self._reader, self._causes(finding)
         progress.step("Following the value")
         if finding is not None:
-            found = excess.of_causes(reader, causes)
+            found = excess.of_causes(reader, causes, self.report.findings)
         elif ref is not None:
             given = [ref] if isinstance(ref, str | int) else ref
             refs = [each for one in given for each in lookup.refs(self._db, one)]

@@ -1,10 +1,13 @@
 """What a finding says was created, and whether it is in the journal, the balances or both."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from ledgerlib.checks.report import Cause, Finding
+from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.taint import Seed
 from ledgerlib.sql import fill
@@ -59,8 +62,16 @@ def paid_out(reader: Reader, rows: Iterable[Row]) -> Excess:
     return Excess(_real(reader) if seeds else None, seeds)
 
 
-def of_causes(reader: Reader, causes: Sequence[Cause]) -> Excess:
-    """The excess of all these findings together."""
+def of_causes(reader: Reader, causes: Sequence[Cause], every: Sequence[Finding]) -> Excess:
+    """The excess of these findings together, out of `every` finding on the journal."""
+    gaps: dict[str, Counter[Holding]] = {"balance-drift": Counter(), "broken-chain": Counter()}
+    for finding in every:
+        if finding.check in gaps:
+            gaps[finding.check][_holding(finding)] += reader.units(finding.facts["gap"])
+    readings = _READINGS | {
+        "balance-drift": partial(_drift, breaks=gaps["broken-chain"]),
+        "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
+    }
     refs = {ref for finding, _ in causes for ref in refs_of(finding)}
     named = reader.rows(f"ref in {reader.among(refs, 'varchar')}") if refs else []
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
@@ -72,12 +83,16 @@ def of_causes(reader: Reader, causes: Sequence[Cause]) -> Excess:
     for cause in causes:
         own = {row.id: row for ref in sorted(refs_of(cause.finding)) for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
-        total.include(_READINGS.get(cause.finding.check, _reported)(reader, cause, rows))
+        total.include(readings.get(cause.finding.check, _reported)(reader, cause, rows))
     return total
 
 
 def refs_of(finding: Finding) -> set[str]:
     return {ref for ref in (finding.ref, *finding.facts.get("refs", ())) if ref is not None}
+
+
+def _holding(finding: Finding) -> Holding:
+    return str(finding.account), str(finding.asset)
 
 
 def _entry_at(finding: Finding, rows: list[Row]) -> list[Row]:
@@ -107,7 +122,7 @@ def _misrecorded(reader: Reader, cause: Cause) -> Excess | None:
     for check in ("broken-chain", "balance-drift"):
         for each in consequences:
             if each.check == check and each.facts["gap"]:
-                gaps[str(each.account), str(each.asset)] = reader.units(each.facts["gap"])
+                gaps[_holding(each)] = reader.units(each.facts["gap"])
     if not gaps:
         return None
     reason = "The stated balance never followed this entry, so a row was edited, lost or copied."
@@ -147,10 +162,12 @@ def _copies(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
     return _misrecorded(reader, cause) or replace(paid_out(reader, rows), copied=True)
 
 
-def _drift(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _drift(reader: Reader, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:
     finding = cause.finding
-    holding = str(finding.account), str(finding.asset)
+    holding = _holding(finding)
     gap, held_gap = (reader.units(finding.facts[name]) for name in ("gap", "held_gap"))
+    if gap > breaks[holding] > 0:  # that much belongs to the breaks in its chain
+        gap -= breaks[holding]
     reason = "No entry accounts for the difference."
     corrections = [
         Correction("stated balances", *holding, column, -change, reason, finding.rows)
@@ -163,12 +180,15 @@ def _drift(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
     return Excess(place, [], [Phantom(*holding, abs(gap))], corrections)
 
 
-def _broken_chain(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _broken_chain(
+    reader: Reader, cause: Cause, rows: list[Row], drifts: Counter[Holding]
+) -> Excess:
     finding, consequences = cause
-    holding, gap = (str(finding.account), str(finding.asset)), reader.units(finding.facts["gap"])
+    holding, gap = _holding(finding), reader.units(finding.facts["gap"])
     undone = [each for each in consequences if each.check == "broken-chain"]
-    if any(each.account == finding.account for each in undone):
-        reason = "The next row goes on from the right balance, so only this one is wrong."
+    agrees = reader.source.has_statements and not drifts[holding]
+    if agrees or any(each.account == finding.account for each in undone):
+        reason = "Later balances agree with the entries, so only this row's is wrong."
         return Excess(
             corrections=[Correction("journal", *holding, "balance", -gap, reason, finding.rows)]
         )
@@ -239,8 +259,6 @@ _READINGS: dict[str, Callable[[Reader, Cause, list[Row]], Excess]] = {
     "unbalanced": _unbalanced,
     "repeated-ref": _copies,
     "retry-twin": _copies,
-    "balance-drift": _drift,
-    "broken-chain": _broken_chain,
     "overdraft": _overdraft,
     "oversupply": _oversupply,
     "outlier": _outlier,

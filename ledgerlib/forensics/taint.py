@@ -117,7 +117,7 @@ class _Walk:
             if leg.class_ <= ESCROW:
                 self._open(entry, leg, first=leg.purse not in last_rows)
                 last_rows[leg.purse] = leg.row
-        for payers, payees in _payments(legs):
+        for payers, payees in sorted(_payments(legs), key=self._waits):
             between = self.new_purse()
             for leg in payers:
                 between.put(self._pay(leg))
@@ -131,6 +131,13 @@ class _Walk:
                 del self._purses[key], self._debts[key]
             elif following[row] >= 0:
                 self.visit(following[row])
+
+    def _waits(self, payment: tuple[list[_Leg], list[_Leg]]) -> bool:
+        """Escrow refunds what it already has before it takes more in, so that bids do not mix."""
+        return not all(
+            leg.class_ == ESCROW and self._purses[leg.purse].balance >= -leg.delta
+            for leg in payment[0]
+        )
 
     def _open(self, entry: int, leg: _Leg, first: bool) -> None:
         """Have a purse for the leg, with as much in it as the leg says that there was."""

@@ -15,7 +15,7 @@ from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
 from ledgerlib.checks.report import Finding
 from ledgerlib.checks.wording import short_ref
-from ledgerlib.forensics.radius import ON_PAPER, Case
+from ledgerlib.forensics.radius import FREE, ON_PAPER, Case
 from ledgerlib.journal import Journal
 from ledgerlib.pages.blocks import Html, banner, heading, show, table
 from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
@@ -125,17 +125,23 @@ def spread(file: File) -> None:
     own = moves[moves["asset"] == asset]
     show(heading("Where it went", 2), charts.flow(own, roles, asset))
     show(charts.whereabouts(own, roles, asset))
-    listed = moves.drop(columns=["kind", "giver", "taker"])
+    listed = moves.drop(columns=["kind", "giver", "taker", *["asset"] * (len(own) == len(moves))])
     show(table(_trimmed(listed), "The first moves", limit=15))
     other = "haircut" if case.method == "fifo" else "fifo"
     second = file.journal.forensics.case(**file.subject, method=other)
     both = pd.concat({each.method: each.summary() for each in (case, second)}, names=["method"])
     show(
-        "Gold has no serial numbers, so which units left a mixed balance is a convention. By FIFO "
+        "Units have no serial numbers, so which units left a mixed balance is a convention. By FIFO "
         "the oldest leave first. By haircut each payment carries its share. What both agree on is "
         "the safer ground.",
         table(_trimmed(both.reset_index("method")), "By each method"),
     )
+    # By FIFO, someone who hands a dupe straight to a mule hands over their older, clean units.
+    missed = second.holders()
+    missed = missed[(missed["role"] == FREE) & ~missed["account"].isin(case.holders()["account"])]
+    if len(missed):
+        missed = missed.drop(columns=["account", "role"])
+        show(table(missed, f"Got it for nothing, but only by {other}", limit=8))
 
 
 def people(file: File) -> None:

@@ -1,0 +1,91 @@
+from decimal import Decimal
+from random import Random
+
+import pytest
+
+import ledgerlib
+from tests.forensics.games import amounts, found, game, pay
+from tests.journals import DATA, essence
+
+DAY = 86400
+
+
+def days(change=lambda day, amount: amount, count=20, spacing=DAY):
+    random = Random(3)
+    return [
+        pay(f"quest:{day}-{n}", "world/quest", f"p{n}", change(day, random.randint(20, 80)),
+            at=day * spacing + n * spacing // 40)
+        for day in range(count)
+        for n in range(12)
+    ]  # fmt: skip
+
+
+def with_extra(*extra, **options):
+    return game(*sorted([*days(**options), *extra], key=lambda entry: entry[1]))
+
+
+@pytest.mark.parametrize("spacing", [DAY, 600])
+@pytest.mark.parametrize("day", [0, 11])
+def test_one_absurd_entry_early_or_late_in_a_long_or_short_journal(day, spacing):
+    absurd = pay("quest:x", "world/quest", "ann", 2**31, at=day * spacing + 200)
+    [finding] = found(with_extra(absurd, spacing=spacing), "outlier")
+    assert (finding.ref, finding.account, finding.found) == ("quest:x", "ann", 2**31)
+
+
+def test_a_faucet_that_stays_broken_is_one_finding_with_its_first_bad_op():
+    [finding] = found(game(*days(lambda day, n: n * 40 if day >= 7 else n)), "outlier")
+    assert (finding.ref, finding.facts["ops"]) == ("quest:7-0", 13 * 12)
+
+
+def test_a_player_who_takes_ordinary_amounts_far_too_often():
+    spree = [
+        pay(f"quest:x{n}", "world/quest", "ann", 30 + n, at=9 * DAY + n * 300) for n in range(40)
+    ]
+    journal = with_extra(*spree)
+    [finding] = found(journal, "outlier")
+    assert (finding.account, finding.found) == ("ann", sum(range(30, 70)))
+    traced = amounts(journal.forensics.trace(finding=finding.id))
+    assert traced == {"ann": finding.found - finding.expected}
+
+
+def test_a_day_when_everyone_takes_more_blames_nobody():
+    more = [pay(f"quest:x{n}", "world/quest", f"q{n}", 250, at=9 * DAY + n * 60) for n in range(30)]
+    journal = with_extra(*more)
+    [finding] = found(journal, "outlier")
+    assert (finding.account, finding.facts["level"]) == (None, "total")
+    assert journal.forensics.case(finding=finding.id).plan().entries.empty
+
+
+def test_a_launch_steady_growth_and_large_gifts_are_quiet():
+    crowd = [
+        pay(f"quest:x{n}", "world/quest", f"q{n}", 50, at=9 * DAY + n * 60) for n in range(300)
+    ]
+    assert found(with_extra(*crowd), "outlier") == []
+    assert found(game(*days(lambda day, n: int(n * 1.15**day))), "outlier") == []
+    gifts = [pay(f"gift:{n}", "p1", "p2", 1 if n < 59 else 900, at=n * 28000) for n in range(60)]
+    assert found(with_extra(*gifts), "outlier") == []
+
+
+def test_fractions_stay_exact():
+    absurd = pay("quest:x", "world/quest", "ann", Decimal("9000.01"), at=9 * DAY)
+    journal = with_extra(absurd, change=lambda day, n: Decimal("0.25"))
+    [finding] = found(journal, "outlier")
+    assert amounts(journal.forensics.trace(finding=finding.id)) == {"ann": Decimal("8999.76")}
+
+
+def test_too_little_history_is_skipped():
+    [check] = game(*days(count=2)).verify(only="outlier").checks
+    assert check.status == "skipped"
+
+
+@pytest.mark.parametrize("path", ["vixen/clean/csv", "pithy/clean/csv", "sample/journal"])
+def test_healthy_exports_are_quiet(path):
+    [check] = ledgerlib.load(DATA / path).verify(only="outlier").checks
+    assert check.status == "passed"
+
+
+def test_the_screen_changes_nothing(screens_on):
+    spree = [pay(f"quest:x{n}", "world/quest", "ann", 50, at=9 * DAY + n * 300) for n in range(40)]
+    plain = found(with_extra(*spree), "outlier")
+    screens_on(500)
+    assert essence(found(with_extra(*spree), "outlier")) == essence(plain) != []

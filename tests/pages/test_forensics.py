@@ -1,0 +1,72 @@
+import hashlib
+
+import nbformat
+import pytest
+
+from ledgerlib.pages import blocks, forensics
+from tests.journals import DATA, written
+
+NOTEBOOK = nbformat.read(DATA.parent / "notebooks/forensics.ipynb", 4)
+SECTIONS = "opening player item spread people repair record"
+
+
+@pytest.fixture
+def page(monkeypatch):
+    """The notebook's sections, as the markup that they show."""
+
+    def run(**parameters):
+        shown, given = [], {}
+        monkeypatch.setattr(blocks, "display", shown.append)
+        monkeypatch.setattr(forensics, "read_parameters", lambda _: None)
+        [cell] = [c for c in NOTEBOOK.cells if "parameters" in c.metadata.get("tags", ())]
+        exec(cell.source, given)
+        file = forensics.open_file(given | {name: str(v) for name, v in parameters.items()})
+        for section in SECTIONS.split():
+            getattr(forensics, section)(file)
+        return "".join(b.markup if isinstance(b, blocks.Html) else "<chart>" for b in shown)
+
+    return run
+
+
+def test_the_samples_case_file(page, tmp_path):
+    text = page(plan_folder=tmp_path)
+    assert f"{2047 + 3887 + 7382:,} gold too much" in text
+    assert "The first bad op is mail-return:15361" in text
+    assert text.count("<chart>") == 2
+    assert hashlib.sha256((DATA / "sample/journal/journal.csv.gz").read_bytes()).hexdigest() in text
+    assert "p000,gold,-" in (tmp_path / "entries.csv").read_text()
+
+
+@pytest.mark.parametrize("system", ["vixen", "pithy"])
+def test_a_healthy_journal_has_nothing_to_investigate(page, system):
+    text = page(source=DATA / system / "clean/csv")
+    assert "Nothing to investigate" in text
+    assert "repair" not in text
+
+
+@pytest.mark.parametrize(
+    ("asked", "words"),
+    [
+        ({}, "stated balances only"),
+        ({"account": "Aloc"}, "journal only"),
+        ({"asset": "crown-of-ash"}, "stated only"),
+        ({"ref": "Zoëstan/quest/103", "method": "haircut"}, "270 currency/gold to follow"),
+        ({"finding": "missing-link"}, "No value was created"),
+        ({"kind": "starter", "asset": "gold"}, "12,000 currency/gold to follow"),
+    ],
+)
+def test_each_way_into_a_real_export(page, asked, words):
+    assert words in page(source=DATA / "vixen/faulty/csv", **asked)
+
+
+def test_roblox_records(page):
+    source = f"{DATA}/roblox/earlier\n{DATA}/roblox/faulty"
+    assert "2,700 gold too much" in page(source=source, reducer=DATA / "roblox/reducer.py")
+
+
+def test_a_players_text_stays_text(page, tmp_path):
+    journal = "ref,account,delta\n<i>1,world/loot,-5\n<i>1,<script>x,9\n"
+    text = page(source=written(tmp_path, journal=journal), account="<script>x")
+    assert "&lt;script&gt;x" in text
+    assert "<script>" not in text
+    assert "<i>" not in text
