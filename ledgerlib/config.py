@@ -1,5 +1,6 @@
 """The config: one dataclass a section, checked by pydantic only when a user gives one."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -14,6 +15,9 @@ COLUMN_NAMES = (
     *("ref", "seq", "time", "account", "delta", "from", "to", "amount", "asset", "kind"),
     *("balance", "entry", "related_ref", "epoch", "actor", "memo", "label"),
 )
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1251", "latin-1", "shift_jis", "gbk", "euc-kr")
+_LONGEST_SPAN = 1_000_000
+TIME_UNITS = ("seconds", "milliseconds", "spreadsheet")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class InputSettings:
     time_format: str | None = None
     timezone: str = "UTC"  # of times written without an offset
     sheet: str | None = None
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,9 @@ def read_config(given: ConfigLike) -> Config:
 
     path = Path(given)
     try:
-        return _validated(tomllib.loads(path.read_text("utf-8-sig")), path.name)
+        return _validated(
+            tomllib.loads(path.read_text("utf-8-sig"), parse_float=Decimal), path.name
+        )
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -118,7 +128,39 @@ def _validated(settings: Mapping[str, Any], label: str) -> Config:
     memory = config.engine.memory
     if memory and not re.fullmatch(r"\d+(\.\d+)? ?[KMGT]i?B", memory, re.IGNORECASE):
         raise InputError(f'{label}: [engine] memory is {memory!r}. Write it as "4GB".')
+    _refuse_bad_input_settings(config.input, label)
+    for section in ("checks", "economy", "archive"):
+        for key, value in vars(getattr(config, section)).items():
+            if isinstance(value, int | float) and not 0 <= value <= _LONGEST_SPAN:
+                raise InputError(
+                    f"{label}: [{section}] {key} is {value}. Give from 0 to {_LONGEST_SPAN:,}."
+                )
     return config
+
+
+def _refuse_bad_input_settings(settings: InputSettings, label: str) -> None:
+    if settings.separator is not None and not re.fullmatch(r'[^"\w\r\n\0]', settings.separator):
+        raise InputError(
+            f"{label}: [input] separator is {settings.separator!r}. It must be one character, "
+            'such as ";", or "\\t" for a tab.'
+        )
+    try:
+        "a".encode(settings.encoding)
+    except (LookupError, ValueError):
+        raise unknown("encoding", settings.encoding, _ENCODINGS) from None
+    format_ = settings.time_format
+    if format_ is not None and "%" not in format_ and format_ not in TIME_UNITS:
+        raise InputError(
+            f"{label}: [input] time_format is {format_!r}. Write a pattern such as "
+            f'"%d/%m/%Y %H:%M", or one of {", ".join(TIME_UNITS)}.'
+        )
+    if settings.timezone != "UTC":
+        import duckdb
+
+        with duckdb.connect() as db:
+            zones = [name for (name,) in db.sql("select name from pg_timezone_names()").fetchall()]
+        if settings.timezone not in zones:
+            raise unknown("time zone", settings.timezone, zones)
 
 
 def _refuse_unknown_keys(settings: Mapping[str, Any]) -> None:
@@ -131,7 +173,7 @@ def _refuse_unknown_keys(settings: Mapping[str, Any]) -> None:
             homes = [home for home, valid in sections.items() if section in valid]
             if homes:
                 raise InputError(f"In the config, {section} belongs under [{homes[0]}].")
-            raise unknown("config section", section, sections)
+            raise unknown("config section", str(section), sections)
         for key in keys if isinstance(keys, Mapping) and sections[section] else ():
             if key not in sections[section]:
-                raise unknown(f"[{section}] setting", key, sections[section])
+                raise unknown(f"[{section}] setting", str(key), sections[section])

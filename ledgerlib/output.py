@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Any
 
 from ledgerlib.checks.report import FIELDS, Report
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TEXT_ROWS = 200
-_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")
+_ROWS_AT_ONCE = 50_000
+_FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?\Z)\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
+_NEEDS_QUOTES = re.compile('[,;"\t\r\n]')
 _COUNTS = ("seq", "leg", "epoch")
 
 
@@ -33,32 +35,47 @@ def show_report(report: Report, format_: str) -> None:
 
 def show_frame(frame: pd.DataFrame, format_: str) -> None:
     header = list(frame.columns)
-    shown = frame.head(_TEXT_ROWS) if format_ == "text" else frame
-    rows = zip(*(_values(shown[name]) for name in header), strict=True)
     if format_ == "csv":
-        write_csv(sys.stdout, header, rows)
-    elif format_ == "json":
+        write_csv(sys.stdout, header, ())
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            some = frame.iloc[start : start + _ROWS_AT_ONCE]
+            columns = [_cells(column, sys.stdout.isatty()) for _, column in some.items()]
+            print("\n".join(map(",".join, zip(*columns, strict=True))))
+        return
+    shown = frame.head(_TEXT_ROWS) if format_ == "text" else frame
+    rows = zip(*(_values(column) for _, column in shown.items()), strict=True)
+    if format_ == "json":
         print(json.dumps([dict(map(_json_item, header, row)) for row in rows]))
-    else:
-        print(_table(header, list(rows)))
-        if len(frame) > len(shown):
-            more = count(len(frame) - len(shown), "more row")
-            print(f"... and {more}. --format csv gives them all.")
+        return
+    print(_table(header, list(rows)))
+    if len(frame) > len(shown):
+        print(f"... and {count(len(frame) - len(shown), 'more row')}. --format csv gives them all.")
 
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """CSV in which a spreadsheet finds no formula, and negative amounts stay numbers."""
     terminal = file.isatty()
+    for row in chain([header], rows):
+        file.write(",".join(_cell(value, terminal) for value in row) + "\n")
 
-    def cell(value: Any) -> Any:
-        if type(value) is not str:
-            return _plain(value)
-        value = f"'{value}" if _FORMULA.match(value) else value
-        return printable(value) if terminal else value
 
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(cell, row) for row in rows)
+def _cell(value: Any, terminal: bool) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else str(_plain(value))
+    text = f"'{value}" if _FORMULA.match(value) else value
+    text = printable(text) if terminal else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _cells(column: pd.Series, terminal: bool) -> list[str]:
+    """A column as CSV cells. Each different value is written out only once."""
+    if column.dtype.kind == "i" and not column.hasnans:
+        return list(map(str, column.tolist()))
+    codes, values = column.factorize()
+    different = values.to_pydatetime() if hasattr(values, "to_pydatetime") else values.tolist()
+    # A missing value has the code -1.
+    cells = [*(_cell(value, terminal) for value in different), ""]
+    return list(map(cells.__getitem__, codes.tolist()))
 
 
 def _values(column: pd.Series) -> list[Any]:
@@ -70,7 +87,7 @@ def _values(column: pd.Series) -> list[Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Decimal):
         return format(value, "f")
-    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, date) else value
 
 
 def _json_item(name: str, value: Any) -> tuple[str, Any]:

@@ -1,60 +1,153 @@
-"""Which table of which system each part is, and which export it came in."""
+"""Which table of which system each part is, and which export it came in.
 
+A folder may hold other files, which are left out. But one that looks like a damaged part of the
+export stops the run, since without it a shorter journal could pass.
+"""
+
+import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ledgerlib.errors import InputError
+from ledgerlib.sources.reading.files import JSON, suffix
 from ledgerlib.sources.reading.parts import Part, fold
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sources.table import unrecognised
+from ledgerlib.sources.table import JOURNAL, guesses, lacking, unrecognised
 
 
 def sort_parts(
     parts: Sequence[Part], tables: Sequence[Table], named: Collection[Path], first: int = 0
 ) -> tuple[dict[str, list[Numbered]], list[Part]]:
     """The parts by table, numbered from `first`, and those that are no table of ours."""
+    claims = [(part, _table_of(part, tables)) for part in parts]
+    logs = [(part, table) for part, table in claims if table and table.role == "log"]
+    # One part stands for all that have its table, its columns and its kind of name.
+    kin = {(t.name, *p.columns, _shape(p)): (p, t) for p, t in logs}.values()
     found: dict[str, list[Numbered]] = {}
     exports: dict[Path | None, int] = {}
     strangers = []
-    for number, part in enumerate(parts, first):
-        if table := _table_of(part, tables):
+    for number, (part, table) in enumerate(claims, first):
+        if table is None or table.role != "log":
+            for sibling, log in kin:
+                if _is_damaged(part, table, sibling, log):
+                    raise lacking(
+                        part, log, f" It looks like a part of the same table as {sibling.label}."
+                    )
+        # A journal whose amounts go by another name would pass for a table of balances.
+        if table and not logs and table.name == "balances" and "delta" in guesses(part):
+            table = None
+        if table:
             export = exports.setdefault(_export_of(part, table), number)
             found.setdefault(table.name, []).append(Numbered(number, export, part))
-        elif not part.holds_export and (part.origin is None or part.origin in named):
+            continue
+        if tables[0].name == JOURNAL:
+            part = replace(part, problem=str(lacking(part, tables[0])))
+        if not part.holds_export and (part.origin is None or part.origin in named):
             raise unrecognised(part)
-        else:
-            strangers.append(part)
-    return found, strangers
+        strangers.append(part)
+    return found, sorted(strangers, key=lambda part: 0 if logs else -len(guesses(part)))
 
 
 def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
-    def missing(table: Table) -> list[str]:
-        return [c for c in table.required if fold(table.header(c)) not in part.columns]
-
     for table in tables:
         whole_objects = any(column.type == "json" for column in table.columns.values())
         if whole_objects and part.document is None:
             continue
-        if not missing(table) or (_named_for(part, table) and part.document and not part.columns):
+        missing = table.missing(part.columns)
+        # A list of findings or faults may have a small table's keys in a few of its objects.
+        scattered = any(fold(table.header(c)) in part.rare for c in table.required)
+        if scattered and table.name != JOURNAL and len(part.columns) > 2 * len(table.columns):
+            continue
+        if not missing and part.problem:
+            raise InputError(part.problem)
+        if not missing or (not part.columns and _is_empty_table(part, table)):
             return table
-        # A damaged part of a journal must not be passed over, or taken for a lesser table.
-        nearly = len(table.required) >= 7 and len(missing(table)) <= 2
-        if (nearly or _named_for(part, table)) and all(map(missing, _as_large(table, tables))):
-            raise unrecognised(part, table, missing(table))
+        # A damaged part of a system's table must not be taken for a lesser table.
+        nearly = len(table.required) >= 7 and len(missing) <= 2 and table.name != JOURNAL
+        if (nearly or _is_named_for(part, table)) and not _is_other(part, table, tables):
+            raise lacking(part, table)
     return None
 
 
-def _as_large(table: Table, tables: Sequence[Table]) -> list[Table]:
-    return [other for other in tables if len(other.required) >= min(5, len(table.required))]
+def _is_empty_table(part: Part, table: Table) -> bool:
+    """`[]` says that there are no rows. A file with nothing in it is more often a failed export."""
+    says_so = part.document is not None and not part.problem
+    return (says_so or (table.often_empty and part.separator is not None)) and _has_name(
+        part, table
+    )
 
 
-def _named_for(part: Part, table: Table) -> bool:
-    folders = part.origin.parent.parts[-2:] if part.origin and not part.holds_export else ()
-    return "_" in table.name and table.name in map(fold, [part.table, *folders])
+def _is_other(part: Part, table: Table, tables: Sequence[Table]) -> bool:
+    as_large = [other for other in tables if len(other.required) >= min(5, len(table.required))]
+    return any(not other.missing(part.columns) for other in as_large if other.name != JOURNAL)
+
+
+def _has_name(part: Part, table: Table) -> bool:
+    return "_" in table.name and (fold(part.table) == table.name or bool(_own_folder(part, table)))
+
+
+def _is_named_for(part: Part, table: Table) -> bool:
+    """Writers of tables leave JSON beside them that describes them: a manifest or a schema."""
+    describes = part.origin and re.search(r"^_|manifest|schema|meta", part.origin.name.lower())
+    return _has_name(part, table) and not (describes and part.document)
+
+
+def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> bool:
+    """Whether a part that is not the log has too much in common with one that is."""
+    shared = set(part.columns) & set(sibling.columns)
+    alike = len(shared) / len({*part.columns, *sibling.columns} or {""})
+    if part.holds_export and not part.separator:
+        return False
+    if lesser:
+        return alike >= 0.7 and len(shared - {fold(lesser.header(c)) for c in lesser.columns}) > 1
+    if len(shared) > 1 and alike >= 0.6:
+        return True
+    if not part.origin or not sibling.origin or part.holds_export:
+        return False
+    if _shape(part) == _shape(sibling):
+        return True
+    if _format(part.origin) != _format(sibling.origin):
+        return False
+    if part.problem and not _has_name(sibling, log):
+        return bool(shared) or (not part.columns and _may_be_cut(part)) or "results" in part.columns
+    # With its header lost, a file's first row passes for one.
+    has_number = any(re.fullmatch(r"-?[\d.,]+", header) for header in part.headers)
+    return has_number and len(part.headers) == len(sibling.headers) and not part.document
+
+
+def _may_be_cut(part: Part) -> bool:
+    """JSON that fails at its first key is no table; JSON that ends there may have been one."""
+    return not part.document or bool(re.search("end of data|cut short", part.problem or ""))
+
+
+def _format(path: Path) -> str:
+    return ".json" if suffix(path) in JSON else suffix(path)
+
+
+def _shape(part: Part) -> object:
+    """What the files of one series share: their place and name, less any numbers, and format."""
+    if part.origin is None:
+        return None
+    stem, *endings = part.origin.name.lower().split(".")
+    name = re.sub(r"[0-9a-f-]*\d[0-9a-f-]*", "#", f"{part.origin.parent}/{stem}")
+    return name, next((e for e in endings if e.isalpha() and e not in ("snappy", "zstd")), None)
+
+
+def _own_folder(part: Part, table: Table) -> Path | None:
+    """The folder named for the table, if the part is in one, perhaps by year, month and day."""
+    if part.origin is None or part.holds_export:
+        return None
+    for folder in part.origin.parents:
+        if fold(folder.name) == table.name:
+            return folder
+        if not re.search(r"[=\d]", folder.name):
+            break
+    return None
 
 
 def _export_of(part: Part, table: Table) -> Path | None:
     if part.origin is None or part.holds_export:
         return part.origin
-    own_folders = [folder for folder in part.origin.parents[:3] if fold(folder.name) == table.name]
-    return (own_folders[0] if own_folders else part.origin).parent
+    return (_own_folder(part, table) or part.origin).parent

@@ -1,10 +1,13 @@
 """Any table: a row a leg, from/to/amount rows, or one-sided, mapped by the config."""
 
+import json
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from ledgerlib.config import COLUMN_NAMES, Config
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.sources.reading.parts import Part, fold
 from ledgerlib.sources.reading.schema import Column, Table, Type, optional
 from ledgerlib.sources.system import Source, System
 from ledgerlib.sql import Queries, Raw, identifier, literal, matches
@@ -12,8 +15,24 @@ from ledgerlib.sql import Queries, Raw, identifier, literal, matches
 sql = Queries(__file__)
 
 JOURNAL = "journal"
-_AMOUNTS = dict.fromkeys(["delta", "amount", "balance"], "amount")
-_TYPES: dict[str, Type] = {**_AMOUNTS, "seq": "order", "time": "time", "epoch": "integer"}  # type: ignore[dict-item]
+_TYPES: dict[str, Type] = {"delta": "amount", "amount": "amount", "balance": "amount"}
+_TYPES |= {"seq": "order", "time": "time", "epoch": "integer"}
+_JOINABLE = ("ref", "seq", "entry", "account", "asset", "from", "to", "kind")
+# Columns that older files may lack without changing what their rows add up to.
+_IN_SOME_PARTS = ("kind", "balance", "related_ref", "epoch", "actor", "memo", "label")
+_SYNONYMS = {
+    "seq": "sequence id line",
+    "ref": "reference txn tx transaction transactionhash op order",
+    "time": "timestamp createdat createtime created datetime date ts at .*timestamp",
+    "from": "sender payer",
+    "to": "receiver recipient payee",
+    "account": "user player wallet character owner",
+    "delta": "change amount value quantity qty",
+    "asset": "currency coin token resource item",
+    "kind": "reason category type",
+    "balance": "balanceafter newbalance after",
+    "memo": "note notes description detail",
+}
 _SHAPES = (("account", "delta"), ("from", "to", "amount"))
 _ABSENT = {"time": "timestamp", "balance": "integer", "epoch": "bigint"}
 
@@ -29,48 +48,80 @@ def system(config: Config, parts: Sequence[Part]) -> System:
     """The plain-table system for this config or, without `[columns]`, for these headers."""
     mapping = config.columns or _own_names(parts)
     shape = _SHAPES["from" in mapping or "to" in mapping]
-    if lacking := [name for name in shape if name not in mapping]:
+    if unnamed := [name for name in shape if name not in mapping]:
         raise InputError(
-            f"[columns] names no column for `{lacking[0]}`. It needs account and delta, "
+            f"[columns] names no column for `{unnamed[0]}`. It needs account and delta, "
             "or from, to and amount."
         )
+    present = {name for part in parts for name in part.columns}
     columns = {}
     for name, theirs in mapping.items():
         listed = [theirs] if isinstance(theirs, str) else theirs
-        if len(listed) != 1 and not (
-            listed and name in ("ref", "seq", "entry", "account", "asset")
-        ):
+        if len(listed) != 1 and not (listed and name in _JOINABLE):
             raise InputError(f"[columns] {name} takes one column, not a list of {len(listed)}.")
         may_be_world = name in ("from", "to") and config.journal.one_sided
-        blank = may_be_world or name not in (*shape, "seq", "asset")
         for at, header in enumerate(listed):
             columns[f"{name}_{at}" if at else name] = Column(
-                _TYPES.get(name, "text"), blank=blank, header=header
+                _TYPES.get(name, "text"),
+                required=name not in _IN_SOME_PARTS or fold(header) not in present,
+                blank=may_be_world or name not in (*shape, "seq", "asset"),
+                header=header,
+                trimmed=name not in (*_TYPES, "memo"),
             )
     key = tuple(column for column in columns if column.startswith("seq"))
-    tables = [Table(JOURNAL, columns, key=key), _stated(config), NAMES]
-    return System("table", tables, build)
+    journal = Table(JOURNAL, columns, key=key)
+    return System("table", [journal, _stated(config, journal, parts), NAMES], build)
 
 
-def unrecognised(part: Part, table: Table | None = None, missing: Sequence[str] = ()) -> InputError:
-    """The refusal of a part that lacks columns, with the config that would supply them."""
-    if not part.headers:
-        return InputError(f"{part.label} is empty.")
-    has = f"Its columns are {', '.join(part.headers)}."
-    if table:
-        return InputError(f"{part.label} has no column `{table.header(missing[0])}`. {has}")
-    lacking = next((name for name in ("delta", "account") if name not in part.columns), "delta")
+def guesses(part: Part) -> dict[str, str]:
+    """Our names for those of a part's columns that look familiar. Only ever a proposal."""
+    guessed: dict[str, str] = {}
+    for name, words in _SYNONYMS.items():
+        for word in (name, *words.split()):
+            free = [header for header in part.headers if header not in guessed.values()]
+            for header in free:
+                if re.fullmatch(f"{word}(id|name|address)?", fold(header).replace("_", "")):
+                    guessed.setdefault(name, header)
+    if "from" in guessed and "to" in guessed:
+        guessed.pop("account", None)
+        return {"amount" if name == "delta" else name: h for name, h in guessed.items()}
+    return {name: header for name, header in guessed.items() if name not in ("from", "to")}
+
+
+def unrecognised(part: Part) -> InputError:
+    """The refusal of a part that is no known table, with a config that might make it one."""
+    if part.problem or not part.headers:
+        return InputError(part.problem or f"{part.label} is empty.")
+    guessed = guesses(part)
+    shape = _SHAPES["from" in guessed]
+    absent = next((name for name in shape[::-1] if name not in part.columns), shape[-1])
+    proposed = dict.fromkeys(shape, "...") | guessed
+    lines = [f"{name} = {json.dumps(h, ensure_ascii=False)}" for name, h in proposed.items()]
+    if "account" in shape:
+        lines += ["", "[journal]", "# one_sided = true  # if no row gives the other side"]
     return InputError(
-        f"{part.label} has no column for `{lacking}`. {has}\n"
-        f'Name it in a config:  [columns] {lacking} = "..."'
+        f"{part.label} has no column for `{absent}`. {_has(part)}\n"
+        "Name them in a config, and give it with --config. Check these guesses:\n\n[columns]\n"
+        + "\n".join(lines)
     )
+
+
+def lacking(part: Part, table: Table, why: str = "") -> InputError:
+    """The refusal of a part that should be this table."""
+    if part.problem or not part.headers:
+        return InputError((part.problem or f"{part.label} is empty.") + why)
+    header = table.header((table.missing(part.columns) or table.required)[0])
+    nearest = get_close_matches(header, part.headers, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"{part.label} has no column `{header}`.{hint} {_has(part)}{why}")
 
 
 def build(source: Source) -> None:
     db, config = source.db, source.config
-    if db.has(NAMES.name):
+    # A system's own tables come first: a balances.csv beside them may be our own output.
+    if db.has(NAMES.name) and not db.has("names"):
         db.view("names", sql("names"))
-    if db.has("balances"):
+    if db.has("balances") and not db.has("stated_balances"):
         db.view("stated_balances", sql("stated_balances", asset=config.journal.asset))
     if not db.has(JOURNAL):
         return
@@ -80,6 +131,8 @@ def build(source: Source) -> None:
     whole_rows = "from" in types or config.journal.one_sided
     entries = _entries(source, types, whole_rows)
     _hold(source, "table_entries", entries, lazily="entry" in types or not whole_rows)
+    if any(part.separator for part in source.parts):
+        _look_for_slips(source, types)
     shape = "transfers" if "from" in types else "one_sided" if whole_rows else "legs"
     world = matches("account", config.accounts.world)
     db.view("table_legs", sql("with_kinds", rows=Raw(sql(shape)), world=world))
@@ -93,24 +146,40 @@ def build(source: Source) -> None:
         source.skipped["unbalanced"] = "each row balances by construction"
 
 
+def _look_for_slips(source: Source, types: dict[str, str]) -> None:
+    """What a person at a spreadsheet leaves that would read as good rows."""
+    ids = [identifier(name) for name in ("account", "from", "to", "asset") if name in types]
+    for file, row in source.db.rows(sql("total_row", ids=Raw(", ".join(ids)))):
+        raise InputError(f"{file}, row {row}: this is a total, and would count twice. Delete it.")
+    for one, other in source.db.rows(sql("near_twins", ids=Raw(", ".join(ids)))):
+        source.notes.append(f"{one!r} and {other!r} are spelt almost alike, and are kept apart.")
+
+
+def _has(part: Part) -> str:
+    return f"Its columns are {', '.join(filter(None, part.headers))[:600]}."
+
+
 def _own_names(parts: Sequence[Part]) -> dict[str, str]:
-    for part in parts:
-        for shape, other in (_SHAPES, _SHAPES[::-1]):
-            if all(name in part.columns for name in shape):
-                return {n: n for n in COLUMN_NAMES if n in part.columns and n not in other}
+    for shape, other in (_SHAPES, _SHAPES[::-1]):
+        shaped = [part for part in parts if all(name in part.columns for name in shape)]
+        if found := {name for part in shaped for name in part.columns}:
+            return {name: name for name in COLUMN_NAMES if name in found and name not in other}
     return {name: name for name in _SHAPES[0]}
 
 
-def _stated(config: Config) -> Table:
+def _stated(config: Config, journal: Table, parts: Sequence[Part]) -> Table:
     """A table of closing balances, under our names or those that the journal uses."""
+    others = [p for p in parts if "balance" in p.columns and journal.missing(p.columns)]
 
     def header(name: str) -> str:
         theirs = config.columns.get(name, name)
-        return theirs if isinstance(theirs, str) else name
+        if not isinstance(theirs, str) or any(name in part.columns for part in others):
+            return name
+        return theirs
 
     columns = {
-        "account": Column(header=header("account")),
-        "asset": Column(required=False, blank=True, header=header("asset")),
+        "account": Column(header=header("account"), trimmed=True),
+        "asset": Column(required=False, blank=True, header=header("asset"), trimmed=True),
         "balance": Column("amount"),
     }
     return Table("balances", columns, "state", ("account", "asset"))
@@ -128,7 +197,8 @@ def _rows(types: dict[str, str], config: Config, numbered: bool) -> str:
         # Escaping keeps ("a/b", "c") apart from ("a", "b/c").
         texts = [f"coalesce(cast({piece} as varchar), '')" for piece in pieces]
         escaped = [f"replace({text}, '/', '%2F')" for text in texts[:-1]]
-        return " || '/' || ".join([*escaped, texts[-1]])
+        joined = " || '/' || ".join([*escaped, texts[-1]])
+        return f"nullif({joined}, '{'/' * len(escaped)}')"
 
     keys = [c for c in types if c.startswith("seq")]
     order = [key for key in keys if types[key] != "varchar"]

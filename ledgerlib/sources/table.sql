@@ -7,6 +7,15 @@ select account, coalesce(asset, $asset) as asset, balance, 0 as held,
     file || ', row ' || cast("row" as varchar) as origin
 from balances
 
+-- name: total_row
+select file, "row" from journal
+semi join (select part, max("row") as "row" from journal group by part) as ends using (part, "row")
+where regexp_matches(concat_ws('|', $ids), '(?i)(^|\|)(grand |sub)?totals?:?(\||$)') limit 1
+
+-- name: near_twins
+select min(id), max(id) from (select distinct unnest([$ids]) as id from journal) as ids
+group by rtrim(lower(id), '.') having count(*) > 1 order by 1 limit 3
+
 -- name: rows
 -- A row with no ref and no entry is an entry of its own.
 with named as (

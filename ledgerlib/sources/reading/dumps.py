@@ -1,92 +1,127 @@
-"""SQLite files and SQL dumps. Each table in one becomes a part."""
+"""SQLite files and SQLite's dumps. Each table in one becomes a part."""
 
-import io
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.formats import File, staging_name, unreadable
+from ledgerlib.sources.reading import pg_dump
+from ledgerlib.sources.reading.formats import LONGEST_LINE, File, unreadable
 from ledgerlib.sources.reading.parts import Part
 from ledgerlib.sql import identifier
 
-_COPY = re.compile(r'COPY (?:\S+\.)?"?(\w+)"? \((.*)\) FROM stdin;')
-_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
-_FORBIDDEN = {sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_CREATE_VTABLE, sqlite3.SQLITE_RECURSIVE}
+_BATCH = 1_000_000  # characters
+SECONDS_A_BATCH = 5
+_TABLES = "select name from sqlite_master where type = 'table' and sql not like 'create virtual%'"
+_POSTGRESQL = re.compile(r"^(-- PostgreSQL database|SET \w+ = |COPY .* FROM stdin;)", re.MULTILINE)
+_DUMP = re.compile(r"^\s*(PRAGMA|BEGIN TRANSACTION|CREATE TABLE|INSERT INTO)", re.MULTILINE | re.I)
+_IGNORED = {
+    *(sqlite3.SQLITE_PRAGMA, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_ANALYZE),
+    *(sqlite3.SQLITE_CREATE_TRIGGER, sqlite3.SQLITE_CREATE_VIEW),
+}
+_DENIED = {sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_CREATE_VTABLE, sqlite3.SQLITE_RECURSIVE}
+_DENIED_FUNCTIONS = {"load_extension", "zeroblob", "randomblob"}
 
 
 def sqlite_file(file: File) -> list[Part]:
+    with file.open() as stream:
+        if stream.read(15) != b"SQLite format 3":
+            return [file.part("", [], problem=f"{file.label} is not a SQLite database.")]
     # A copy, because opening a file in WAL mode writes beside it.
-    copy = file.db.folder / staging_name()
-    with file.open() as source, copy.open("wb") as target:
-        shutil.copyfileobj(source, target)
+    copy = file.copy()
     if (log := Path(f"{file.path}-wal")).exists():
         shutil.copyfile(log, f"{copy}-wal")
     try:
         with closing(sqlite3.connect(copy)) as connection:
-            return _sqlite_tables(file, connection)
-    except sqlite3.Error as error:
+            return _tables(file, connection)
+    except (sqlite3.Error, MemoryError) as error:
         raise unreadable(file.label, error) from error
+    finally:
+        copy.unlink()
 
 
 def sql_dump(file: File) -> list[Part]:
+    head = file.head()
+    if "\0" in head[:100]:
+        raise InputError(file.not_text)
+    if _POSTGRESQL.search(head):
+        return list(pg_dump.tables(file))
+    if not _DUMP.search(head):
+        return [file.part("", [], problem=f"{file.label} is no dump of SQLite, D1 or PostgreSQL.")]
     try:
-        with file.open() as stream:
-            head = stream.read(4096)
-        with io.TextIOWrapper(file.open(), "utf-8-sig", newline="\n") as lines:
-            if b"PostgreSQL database dump" in head:
-                return list(_copy_blocks(file, lines))
-            with closing(sqlite3.connect("", isolation_level=None)) as connection:
-                connection.set_authorizer(_authorize)
-                connection.executescript(lines.read())
-                return _sqlite_tables(file, connection)
+        with closing(sqlite3.connect("", isolation_level=None)) as connection:
+            last = _restore(connection, file.lines("\n"))
+            parts = _tables(file, connection)
     except (sqlite3.Error, ValueError) as error:
-        raise unreadable(file.label, error) from error
+        reasons = {
+            "interrupted": f"a megabyte of it ran for over {SECONDS_A_BATCH} seconds",
+            "not authorized": "it does more than make tables and fill them",
+            "authorization denied": "it does more than make tables and fill them",
+            "incomplete input": "it is cut short, in the middle of a statement",
+        }
+        problem = unreadable(file.label, ValueError(reasons.get(str(error), error)))
+        if re.search("PRAGMA|INSERT INTO", head, re.IGNORECASE):
+            raise problem from error
+        return [file.part("", [], problem=str(problem))]
+    if _is_cut_short(head, last, parts):
+        raise InputError(f"{file.label} is cut short: the dump's closing statement is missing.")
+    return parts or [file.part("", [], problem=f"{file.label} holds no table.")]
 
 
-def _authorize(action: int, *_: str | None) -> int:
-    if action == sqlite3.SQLITE_PRAGMA:
-        return sqlite3.SQLITE_IGNORE
-    return sqlite3.SQLITE_DENY if action in _FORBIDDEN else sqlite3.SQLITE_OK
+def _is_cut_short(head: str, last: str, parts: list[Part]) -> bool:
+    if re.search(r"^BEGIN TRANSACTION;", head[:200], re.MULTILINE):
+        return not last.rstrip().upper().endswith("COMMIT;")
+    # D1 writes no closing line, but it puts indexes last, and Pithy's schema has one.
+    indexed = not parts or any(part.table.startswith("pithy_ledger_") for part in parts)
+    if indexed and head.startswith("PRAGMA defer_foreign_keys"):
+        return not re.search(r"^CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", last, re.MULTILINE | re.I)
+    return False
 
 
-def _sqlite_tables(file: File, connection: sqlite3.Connection) -> list[Part]:
-    parts = []
-    for (table,) in connection.execute("select name from sqlite_master where type = 'table'"):
-        rows = connection.execute(f"select * from {identifier(table)}")
-        parts.append(_part(file, table, [column[0] for column in rows.description], rows))
-    return parts
+def _restore(connection: sqlite3.Connection, lines: Iterable[str]) -> str:
+    """Run a dump where it can reach nothing but its own tables. Gives the end of it."""
+    connection.executescript("pragma journal_mode = off; begin")
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_LINE)
+    connection.set_authorizer(_authorize)
+    connection.set_progress_handler(lambda: time.thread_time() > deadline, 100)
+    last = ""
+    for batch in _batches(lines):
+        deadline = time.thread_time() + SECONDS_A_BATCH
+        connection.executescript(batch)
+        last = last[-_BATCH:] + batch
+    connection.set_progress_handler(None, 0)
+    return last
 
 
-def _copy_blocks(file: File, lines: Iterator[str]) -> Iterator[Part]:
-    complete = False
+def _batches(lines: Iterable[str]) -> Iterator[str]:
+    batch: list[str] = []
+    size, enough = 0, _BATCH
     for line in lines:
-        complete = complete or line.startswith("-- PostgreSQL database dump complete")
-        if copy := _COPY.match(line):
-            block = takewhile(lambda row: row != "\\.", (row.rstrip("\r\n") for row in lines))
-            header = [name.strip('"') for name in copy[2].split(", ")]
-            yield _part(file, copy[1], header, map(_cells, block))
-    if not complete:
-        raise InputError(f"{file.label} is cut short: pg_dump's closing line is missing.")
+        batch.append(line)
+        size += len(line)
+        if size >= enough and line.rstrip().endswith(";"):
+            enough += enough // 10
+            if sqlite3.complete_statement(text := "".join(batch)):
+                yield text
+                batch, size, enough = [], 0, _BATCH
+    yield "".join(batch)
 
 
-def _cells(row: str) -> Sequence[str | None]:
-    if "\\" not in row:
-        return row.split("\t")
-    return [
-        None if cell == r"\N" else re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), cell)
-        for cell in row.split("\t")
-    ]
+def _authorize(action: int, subject: str | None, detail: str | None, *_: str | None) -> int:
+    if action in _IGNORED:
+        return sqlite3.SQLITE_IGNORE
+    if action in _DENIED or (action == sqlite3.SQLITE_FUNCTION and detail in _DENIED_FUNCTIONS):
+        return sqlite3.SQLITE_DENY
+    return sqlite3.SQLITE_OK
 
 
-def _part(file: File, table: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Part:
-    name = staging_name()
-    file.db.put(name, {f"c{at}": "varchar" for at in range(len(header))}, rows)
-    columns = [(column, f"c{at}", "varchar") for at, column in enumerate(header)]
-    label = f"{file.label} ({table})"
-    return file.part(name, columns, file=None, label=label, table=table, holds_export=True)
+def _tables(file: File, connection: sqlite3.Connection) -> list[Part]:
+    parts = []
+    for (table,) in connection.execute(_TABLES).fetchall():
+        rows = connection.execute(f"select * from {identifier(table)}")
+        parts.append(file.table(table, [column[0] for column in rows.description], rows))
+    return parts

@@ -4,25 +4,28 @@ import glob
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import duckdb
 
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import dumps, formats
+from ledgerlib.sources.reading import documents, dumps, formats, sheets
 from ledgerlib.sources.reading.formats import File
 from ledgerlib.sources.reading.parts import Part
 
 _READERS: dict[str, Callable[[File], list[Part]]] = {
-    **dict.fromkeys([".csv", ".tsv"], formats.delimited),
+    **dict.fromkeys([".csv", ".tsv"], sheets.delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], sheets.workbook),
     **dict.fromkeys([".parquet", ".pq"], formats.parquet),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], formats.json_objects),
     **dict.fromkeys([".sqlite", ".sqlite3", ".db"], dumps.sqlite_file),
     ".sql": dumps.sql_dump,
 }
+JSON = (".json", ".jsonl", ".ndjson")
+_FORMATS = (*_READERS, *JSON)
+# Endings of a file that is packed in a way that we cannot open, or is still being written.
+_UNREADY = (".zip", ".zst", ".bz2", ".xz", ".7z", ".lz4", ".tmp", ".part", ".partial")
 
 
 def find_parts(
@@ -33,25 +36,31 @@ def find_parts(
     `known` holds the column names that some system looks for, which tell a header from a title.
     """
     parts: list[Part] = []
-    files: dict[Path, bool] = {}
+    paths: dict[Path, bool] = {}
     for name, source in _flattened(sources):
         if isinstance(source, str | os.PathLike):
             for path, named in _files(os.fspath(source)):
-                files[path] = named or files.get(path, False)
+                paths[path] = named or paths.get(path, False)
         else:
-            parts.append(formats.frame(db, source, name or f"frame {len(parts) + 1}"))
-    common = os.path.commonpath([path.parent for path in files]) if files else ""
-    for path in files:
-        label = path.relative_to(common).as_posix()
-        try:
-            parts += _READERS[suffix(path)](File(db, path, label, settings, known))
-        except (OSError, EOFError, duckdb.Error) as error:
-            raise formats.unreadable(label, error) from error
-    return parts, {path for path, named in files.items() if named}
+            parts.append(formats.frame(db, source, str(name) or f"frame {len(parts) + 1}"))
+    common = os.path.commonpath({path.parent for path in paths}) if paths else ""
+    files = [File(db, p, p.relative_to(common).as_posix(), settings, known) for p in paths]
+    together = [file for file in files if suffix(file.path) in JSON]
+    read = {part.origin: [part] for part in documents.read_all(together)}
+    for file in files:
+        with file.reading():
+            parts += read.get(file.path) or _read(file)
+    return parts, {path for path, named in paths.items() if named}
 
 
 def suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
+
+
+def _read(file: File) -> list[Part]:
+    if suffix(file.path) in _UNREADY:
+        return [file.part("", [], problem=f"{file.label} is still packed, or not fully written.")]
+    return _READERS.get(suffix(file.path), sheets.delimited)(file)
 
 
 def _flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
@@ -65,30 +74,46 @@ def _flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _files(given: str) -> Iterator[tuple[Path, bool]]:
-    path = Path(given).expanduser()
-    if given and path.exists():
-        matched = [path]
-    else:
-        matched = [Path(found) for found in glob.glob(str(path) * bool(given), recursive=True)]  # noqa: PTH207
-    if not matched:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111
+    matched = [path]
+    if not os.path.exists(path):  # noqa: PTH110
+        pattern = os.path.expanduser(given)  # noqa: PTH111
+        matched = [Path(found).absolute() for found in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+    if not given or not matched:
         raise InputError(f"There is no file or folder {given!r}.")
     for found in sorted(matched, key=_natural):
         if found.is_dir():
-            yield from ((file.absolute(), False) for file in _folder(found))
-        elif suffix(found) in _READERS:
-            yield found.absolute(), found == path
-        elif found == path:
-            raise InputError(f"{given} is of no known format: {', '.join(_READERS)}, or .gz.")
+            yield from ((file, False) for file in _folder(found, ()))
+        elif found == path and suffix(found) not in (*_FORMATS, ".txt"):
+            raise InputError(f"{given} is of no known format: {', '.join(_FORMATS)}, or .gz.")
+        elif found == path or suffix(found) == ".txt" == suffix(path) or _is_wanted(found):
+            yield found, found == path
 
 
-def _folder(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir(), key=_natural):
-        if path.name.startswith((".", "~$", "__MACOSX", "_temporary")):
+def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        paths = sorted(folder.iterdir(), key=_natural)
+    except OSError as error:
+        raise formats.unreadable(str(folder), error) from error
+    for path in paths:
+        if path.name.startswith((".", "~$", "__MACOSX", "_temporary", "_delta_log")):
             continue
         if path.is_dir():
-            yield from _folder(path)
-        elif suffix(path) in _READERS:
+            yield from _folder(path, (*above, real))
+        elif _is_wanted(path):
             yield path
+
+
+def _is_wanted(path: Path) -> bool:
+    if suffix(path) in _UNREADY:
+        return suffix(path.with_suffix("")) in _FORMATS and not path.with_suffix("").exists()
+    # The shell makes the file for `> findings.csv` before we start.
+    with suppress(OSError):
+        if os.path.samestat(path.stat(), os.fstat(1)):
+            return False
+    return suffix(path) in _FORMATS
 
 
 def _natural(path: Path) -> str:

@@ -1,13 +1,19 @@
-"""CSV, Parquet, JSON and data frames. Text stays text here: `typed` gives it a type."""
+"""What every reader shares, and the formats that bring their own types: Parquet and frames."""
 
-import csv
 import gzip
-from collections.abc import Collection, Sequence
+import io
+import re
+import shutil
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from io import StringIO
-from itertools import count, islice
+from itertools import count, takewhile
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, BinaryIO, cast
+from urllib.parse import unquote
+
+import duckdb
 
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
@@ -15,6 +21,8 @@ from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.parts import Part, fold, scan
 from ledgerlib.sql import identifier, literal
 
+LONGEST_LINE = 16_000_000
+HEAD = 1 << 16
 _numbers = count()
 
 
@@ -24,15 +32,89 @@ class File:
     path: Path
     label: str
     settings: InputSettings
-    known: Collection[str]
+    known: Collection[str]  # folded column names that the caller looks for
 
-    def open(self) -> IO[bytes] | gzip.GzipFile:
-        return gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+    @property
+    def zipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @property
+    def not_text(self) -> str:
+        return (
+            f"{self.label} is not {self.settings.encoding.upper()} text. Save it as UTF-8, or name "
+            'its encoding in a config, such as [input] encoding = "cp1252" or "utf-16".'
+        )
+
+    def open(self) -> BinaryIO:
+        return cast(BinaryIO, gzip.open(self.path)) if self.zipped else self.path.open("rb")
+
+    def text(self, newline: str = "", errors: str = "strict") -> io.TextIOWrapper:
+        encoding = "utf-8-sig" if self.settings.is_utf8 else self.settings.encoding
+        return io.TextIOWrapper(self.open(), encoding, errors, newline)
+
+    def head(self) -> str:
+        """The start of the text, good enough to tell what the file is."""
+        with self.text(errors="replace") as text:
+            return text.read(HEAD)
+
+    def lines(self, newline: str = "") -> Iterator[str]:
+        with self.text(newline) as text:
+            while line := text.readline(LONGEST_LINE):
+                if len(line) == LONGEST_LINE:
+                    raise InputError(
+                        f"{self.label} has a line of over {LONGEST_LINE:,} characters."
+                    )
+                yield line
+
+    def copy(self) -> Path:
+        """The file, unzipped, in the temporary folder."""
+        path = self.db.folder / staging_name()
+        with self.open() as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        return path
+
+    def score(self, header: Iterable[str]) -> int:
+        return len({name for name in map(fold, header) if name in self.known})
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError as error:
+            raise InputError(self.not_text) from error
+        except (OSError, EOFError, zlib.error, duckdb.Error) as error:
+            raise unreadable(self.label, error) from error
 
     def part(self, reader: str, columns: Sequence[tuple[str, str, str]], **more: Any) -> Part:
         """A part of this file. Each column is its header, the SQL that gives it, and its type."""
         part = Part(self.label, self.path.name.split(".")[0], {}, reader, self.path, self.path)
-        return with_columns(replace(part, **more), columns)
+        part = with_columns(replace(part, **more), columns)
+        folders = takewhile(lambda name: "=" in name, reversed(self.path.parts[:-1]))
+        partition = {
+            fold(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            for name, _, value in (folder.partition("=") for folder in folders)
+            if columns and fold(name) not in part.columns
+        }
+        added = {name: (literal(value), "varchar") for name, value in partition.items()}
+        return replace(part, columns={**part.columns, **added}, partition=partition)
+
+    def staged(self, header: Sequence[str], rows: Iterable[Sequence[Any]], **more: Any) -> Part:
+        """A part of rows that Python has read. They go to the database as text."""
+        name = staging_name()
+        if header:
+            self.db.put(name, {f"c{at}": "varchar" for at in range(len(header))}, rows)
+        return self.part(name, numbered(header), file=None, **more)
+
+    def table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Part:
+        """One table of a database. The rows of one that nobody will want are passed over."""
+        about: dict[str, Any] = {"label": f"{self.label} ({name})", "table": name}
+        if self.score(header) < 2:
+            return self.part("", numbered(header), holds_export=True, **about)
+        return self.staged(header, rows, holds_export=True, **about)
+
+
+def numbered(header: Sequence[str]) -> list[tuple[str, str, str]]:
+    return [(name, f"c{at}", "varchar") for at, name in enumerate(header)]
 
 
 def with_columns(part: Part, columns: Sequence[tuple[str, str, str]]) -> Part:
@@ -44,50 +126,18 @@ def staging_name() -> str:
     return f"staged_{next(_numbers)}"
 
 
-def unreadable(label: str, error: Exception) -> InputError:
-    said = str(error).split("Possible fixes")[0].split("\nLINE ")[0].split()
-    return InputError(f"{label} cannot be read: {' '.join(said)[:400]}")
-
-
-def delimited(file: File) -> list[Part]:
-    with file.open() as stream:
-        head = stream.read(1 << 16).decode("utf-8-sig", errors="replace")
-    candidates = [
-        (sum(fold(cell) in file.known for cell in cells), len(cells), -at, separator, cells)
-        for separator in file.settings.separator or ",;\t|"
-        for at, cells in enumerate(
-            islice(csv.reader(StringIO(head, newline=""), delimiter=separator), 10)
-        )
-    ]
-    if not candidates:
-        return [file.part("", [])]
-    _, _, above, separator, header = max(candidates)
-    types = ", ".join(f"'c{at}': 'varchar'" for at in range(len(header)))
-    reader = f"""read_csv($files, auto_detect = false, header = true, skip = {-above},
-        delim = {literal(separator)}, quote = '"', escape = '"', columns = {{{types}}},
-        hive_partitioning = false)"""
-    columns = [(name, f"c{at}", "varchar") for at, name in enumerate(header)]
-    return [file.part(reader, columns, first_row=2 - above)]
+def unreadable(label: str, error: BaseException) -> InputError:
+    """A library's complaint, less its advice about options that users cannot reach."""
+    said = re.split(r"Possible (?:fixes|Solution)|\nLINE |Try auto-", str(error))[0]
+    said = re.sub(r"^[A-Za-z ]+ Error: ", "", " ".join(said.split()))
+    return InputError(f"{label} cannot be read: {said[:400]}")
 
 
 def parquet(file: File) -> list[Part]:
-    part = file.part("read_parquet($files, hive_partitioning = false)", [])
-    return [with_columns(part, _described(file.db, scan([part])[0]))]
-
-
-def json_objects(file: File) -> list[Part]:
-    """JSON Lines, an array of objects, one object, or wrangler's `[{"results": [...]}]`."""
-    whole = file.part("read_json_objects($files, maximum_object_size = 500000000)", [])
-    name = staging_name()
-    file.db.table(name, f"select json from {scan([whole])[0]}")
-    if file.db.value(f"select json_type(json, '$.results') = 'ARRAY' from {name} limit 1"):
-        file.db.table(name, f"select unnest(json -> '$.results[*]') as json from {name}")
-    keys = file.db.rows(f"select distinct unnest(json_keys(json)) from {name} order by 1")
-    columns = [
-        (key, f"(json ->> {literal('/' + key.replace('~', '~0').replace('/', '~1'))})", "varchar")
-        for (key,) in keys
-    ]
-    return [file.part(name, columns, file=None, document="cast(json as varchar)")]
+    reader = "read_parquet($files, hive_partitioning = false)"
+    path = file.copy() if file.zipped else file.path
+    rows = scan([Part("", "", {}, reader, path)])[0]
+    return [file.part(reader, _described(file.db, rows), file=path)]
 
 
 def frame(db: Database, data: Any, label: str) -> Part:
@@ -95,18 +145,27 @@ def frame(db: Database, data: Any, label: str) -> Part:
     import pandas as pd
     import pyarrow as pa
 
-    if isinstance(data, pd.DataFrame):
-        data = data.reset_index(drop=not any(data.index.names))
-        # Object columns hold big integers and Decimals, which only text carries whole.
-        objects = [column for column in data if data[column].dtype == object]
-        data = data.astype(dict.fromkeys(objects, "string")).rename(columns=str)
-    elif not hasattr(data, "__arrow_c_stream__"):
+    if not hasattr(data, "__arrow_c_stream__"):
         raise InputError(f"A source is a path, a glob or a data frame, not {type(data).__name__}.")
     name = staging_name()
-    db.connection.register("frame", pa.table(data))
-    db.table(name, "select * from frame")
-    db.connection.unregister("frame")
-    return with_columns(Part(label, label, {}, name), _described(db, name))
+    try:
+        if isinstance(data, pd.DataFrame):
+            data = data.reset_index(drop=not any(data.index.names), allow_duplicates=True)
+            # Object columns hold big integers and Decimals, which only text carries whole.
+            arrays = [
+                pa.array(c.astype("string") if c.dtype == object else c) for _, c in data.items()
+            ]
+            data = pa.table(arrays, names=list(map(str, data.columns)))
+        table = pa.table(data)
+        db.connection.register(
+            "frame", table.rename_columns([c[1] for c in numbered(table.column_names)])
+        )
+        db.table(name, "select * from frame")
+        db.connection.unregister("frame")
+    except (pa.ArrowException, duckdb.Error, TypeError, ValueError) as error:
+        raise unreadable(label, error) from error
+    columns = zip(table.column_names, _described(db, name), strict=True)
+    return with_columns(Part(label, label, {}, name), [(h, *column[1:]) for h, column in columns])
 
 
 def _described(db: Database, relation: str) -> list[tuple[str, str, str]]:

@@ -1,8 +1,10 @@
 """What a system expects of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
+
+from ledgerlib.sources.reading.parts import fold
 
 # millis: a time that, as a number, counts milliseconds. order: an integer, a time or else text.
 # json: the whole object, as JSON text; the column need not exist.
@@ -15,6 +17,7 @@ class Column:
     required: bool = True  # must be in the header
     blank: bool = False  # may be empty, which reads as null
     header: str | None = None  # its name in the file, if not ours
+    trimmed: bool = False  # in a CSV file or a sheet, spaces around it are not part of it
 
 
 def optional(type_: Type = "text") -> Column:
@@ -37,6 +40,7 @@ class Table:
     columns: Mapping[str, Column]
     role: Literal["log", "state", "lookup"] = "log"
     key: tuple[str, ...] = ()
+    often_empty: bool = False  # so a file with not even a header is no sign of a failed export
 
     def header(self, column: str) -> str:
         return self.columns[column].header or column
@@ -44,3 +48,7 @@ class Table:
     @property
     def required(self) -> list[str]:
         return [c for c, spec in self.columns.items() if spec.required and spec.type != "json"]
+
+    def missing(self, folded_headers: Collection[str]) -> list[str]:
+        """The required columns that a part with these headers lacks."""
+        return [c for c in self.required if fold(self.header(c)) not in folded_headers]

@@ -1,0 +1,31 @@
+-- name: objects
+select file_index as member, cast(json as varchar) as json
+from read_json_objects($files, maximum_object_size = $largest, compression = $compression,
+    hive_partitioning = false)
+
+-- name: shapes
+select member, json_keys(json) as keys, count(*), bool_or(regexp_matches(json, ':\s*-?[\d.]{16}'))
+from $rows group by member, keys
+
+-- name: exact
+-- DuckDB reads a bare fraction as a float, so one that may be too long for that is put in quotes
+-- first. The number added at the end keeps each match starting where the last one ended, and so
+-- never inside a string.
+case when regexp_matches(json, ':\s*-?[\d.]{16}') and regexp_matches(json, '"\s*:\s*' || $long)
+    then left(regexp_replace(
+        json || ' 0.00000000', '((?:"(?:[^"\\]|\\.)*"|[^"])*?)(' || $long || ')', '\1"\2"', 'g'
+    ), -13)
+    else json
+end
+
+-- name: unwrapped
+select member, unnest(case
+    when json_type(json) = 'ARRAY' then cast(json_extract($exact, '$[*]') as varchar[])
+    when json_type(json, '/results') = 'ARRAY'
+        then cast(json_extract($exact, '$.results[*]') as varchar[])
+    else [json]
+end) as json
+from $rows
+
+-- name: cells
+select member, json, json_extract_string($exact, [$pointers]) as cells from $rows

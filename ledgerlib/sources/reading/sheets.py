@@ -1,0 +1,145 @@
+"""CSV files and workbooks: a header, perhaps under a title, then rows of text."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from io import StringIO
+from itertools import islice
+from typing import Any
+
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.sources.reading.formats import LONGEST_LINE, File, numbered, unreadable
+from ledgerlib.sources.reading.parts import Part
+from ledgerlib.sql import literal
+
+_MOST_TITLE_ROWS = 50
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
+
+
+def delimited(file: File) -> list[Part]:
+    head = file.head()
+    tops = {each: _top(head, each) for each in file.settings.separator or ",;\t|"}
+    (_, _, above), separator = max(
+        ((_best_header(file, top), each) for each, top in tops.items()), key=lambda pair: pair[0]
+    )
+    if not any(map(_filled, tops[separator])):
+        return [file.part("", [], separator=separator, problem=f"{file.label} is empty.")]
+    header = tops[separator][-above]
+    if "\0" in head[:100] or "\ufffd" in "".join(header):
+        return [file.part("", numbered(header), separator=separator, problem=file.not_text)]
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    reread = partial(_read_slowly, file, separator, -above, spaced)
+    if file.score(header) and (above or spaced or not file.settings.is_utf8):
+        return [reread()]
+    types = ", ".join(f"'c{at}': 'varchar'" for at in range(len(header)))
+    reader = f"""read_csv($files, auto_detect = false, header = true, columns = {{{types}}},
+        delim = {literal(separator)}, quote = '"', escape = '"', hive_partitioning = false,
+        compression = '{"gzip" if file.zipped else "none"}')"""
+    return [file.part(reader, numbered(header), first_row=2, separator=separator, reread=reread)]
+
+
+def workbook(file: File) -> list[Part]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    parts = []
+    try:
+        with file.open() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        wanted = file.settings.sheet
+        if wanted and wanted not in book.sheet_names:
+            problem = unknown(f"sheet in {file.label} named", wanted, book.sheet_names)
+            return [file.part("", [], problem=str(problem))]
+        for name in [wanted] if wanted else book.sheet_names:
+            sheet = book.get_sheet_by_name(name)
+            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows = [[_text(cell, file.settings.decimal_mark) for cell in row] for row in cells]
+            if any(map(_filled, rows)):
+                above = -_best_header(file, rows[:_MOST_TITLE_ROWS])[2]
+                about = {"table": name, "holds_export": True, "separator": ","}
+                parts.append(
+                    _tidied(replace(file, label=f"{file.label} ({name})"), rows, above, about)
+                )
+    except CalamineError as error:
+        raise unreadable(file.label, error) from error
+    return parts or [file.part("", [], problem=f"{file.label} is empty.")]
+
+
+def _text(cell: Any, decimal_mark: str | None) -> str:
+    if not isinstance(cell, float | int) or isinstance(cell, bool):
+        return str(getattr(cell, "value", cell))
+    # A spreadsheet keeps 15 digits. Past those this gives an exponent, which is refused later.
+    text = f"{cell:.14E}" if abs(cell) >= 1e15 else f"{cell:.15g}"
+    # A fourth decimal place shows that the point does not mark thousands.
+    return re.sub(r"\.\d{3}$", r"\g<0>0", text).replace(".", decimal_mark or ".")
+
+
+def _top(head: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        lines = StringIO(head.replace("\0", ""), newline="")
+        rows += islice(csv.reader(lines, delimiter=separator), _MOST_TITLE_ROWS)
+    return rows
+
+
+def _best_header(file: File, top: Sequence[Sequence[str]]) -> tuple[int, int, int]:
+    """The rank of the likeliest row: its known names, its width, and its place, negated."""
+
+    def rank(at: int, row: Sequence[str]) -> tuple[int, int, int]:
+        names = [
+            cell.strip(' "') for cell in row if cell[:1].isalpha() or not _NUMBER.fullmatch(cell)
+        ]
+        known = file.score(names)
+        return (known, len(row), -at) if known > 1 else (0, _filled(row), -at)
+
+    first = rank(0, top[0]) if top else (0, 0, 0)
+    # Nearly every file starts with its header, and ranking the rows of a thousand takes a while.
+    if first[0] > 3:
+        return first
+    return max((rank(at, row) for at, row in enumerate(top)), default=first)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _read_slowly(file: File, separator: str, above: int, spaced: bool) -> Part:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=spaced, strict=True)
+    try:
+        with file.reading():
+            return _tidied(file, rows, above, {"separator": separator})
+    except csv.Error as error:
+        cause = "the file ends inside quotes" if "end of data" in str(error) else error
+        raise InputError(f"{file.label}, line {rows.line_num}: {cause}.") from None
+
+
+def _tidied(file: File, rows: Iterable[list[str]], above: int, about: dict[str, Any]) -> Part:
+    rest = iter(rows)
+    *title, header = list(islice(rest, above + 1)) or [[]]
+    for number, row in enumerate(title, 1):
+        if _filled(row) >= _filled(header) > 2 and any(map(_NUMBER.fullmatch, row)):
+            about["problem"] = f"{file.label}, row {number}: there is data above the header."
+    first_row = above + 2
+    return file.staged(header, _evened(file, header, rest, first_row), first_row=first_row, **about)
+
+
+def _evened(
+    file: File, header: Sequence[str], rows: Iterator[list[str]], first_row: int
+) -> Iterator[list[str]]:
+    """Each row at the header's width. Empty ones stay, to keep the others' numbers."""
+    width = len(header)
+    named = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
+    for number, row in enumerate(rows, first_row):
+        if len(row) == width:
+            yield row
+        elif _filled(row[width:]) or (len(row) < named and _filled(row)):
+            cause = "it may be cut short" if len(row) < width else "a separator may need quotes"
+            raise InputError(
+                f"{file.label}, row {number}: the header has {named} cells and this row has "
+                f"{len(row)}, so {cause}. It starts {', '.join(row)[:60]!r}."
+            )
+        else:
+            yield (row + [""] * width)[:width]
