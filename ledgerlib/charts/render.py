@@ -70,7 +70,7 @@ def _as_lines(tooltip: str) -> str:
     return ' + "\\n" + '.join(f'{key} + ": " + ({value})' for key, value in pairs) or tooltip
 
 
-def _mime_bundle(spec: Spec, **_: Any) -> Spec:
+def _mime_bundle(spec: Spec, image: bool = True, **_: Any) -> Spec:
     spec = json.loads(json.dumps(spec))
     spec["$schema"] = "https://vega.github.io/schema/vega-lite/v5.json"
     for node in _dicts(spec):
@@ -78,13 +78,15 @@ def _mime_bundle(spec: Spec, **_: Any) -> Spec:
         # Only a scale keeps Vega-Lite 5.6 out of the reader's zone, even in a tooltip.
         if node.get("type") == "temporal":
             node["scale"] = {"type": "utc"} | (node.get("scale") or {})
-    png = vl_convert.vegalite_to_png(spec, vl_version=_VERSION, allowed_base_urls=[])
     title = spec.get("title", "A chart")
-    return {
+    bundle = {
         VEGA_LITE: spec,
-        "image/png": base64.b64encode(_recompressed(png)).decode(),
         "text/plain": str(title["text"] if isinstance(title, dict) else title),
     }
+    if image:
+        png = vl_convert.vegalite_to_png(spec, vl_version=_VERSION, allowed_base_urls=[])
+        bundle["image/png"] = base64.b64encode(_recompressed(png)).decode()
+    return bundle
 
 
 def _recompressed(png: bytes) -> bytes:

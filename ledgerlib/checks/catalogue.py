@@ -18,6 +18,7 @@ Severity = Literal["error", "warning"]
 class Check:
     name: str
     severity: Severity
+    looks_for: str
     unit: str  # what `examined` counts
     idle: str  # why it is skipped when there was nothing to examine
     next_step: str
@@ -97,86 +98,102 @@ def _missing_partner(scope: Scope) -> list[Probe]:
 
 CHECKS = (
     Check(
-        "unbalanced", "error", "entry", "no entry has legs that were recorded separately",
+        "unbalanced", "error", "entries whose legs do not sum to zero", "entry",
+        "no entry has legs that were recorded separately",
         "Compare the entry's rows with the game's database, and restore the lost or edited leg.",
         _unbalanced,
     ),
     Check(
-        "repeated-ref", "error", "ref", "there are no refs",
+        "repeated-ref", "error", "an op applied more than once", "ref",
+        "there are no refs",
         "Trace the excess and reverse the second application; then find what let the ref in twice.",
         _repeated_ref,
     ),
     Check(
-        "balance-drift", "error", "holding",
+        "balance-drift", "error", "a balance table that differs from the journal", "holding",
         "the export has no table of balances, or no opening balances to replay from",
         "Find what wrote to the balance table outside the journal, and correct that row.",
         _balance_drift,
     ),
     Check(
-        "broken-chain", "error", "row", "the rows state no running balance",
+        "broken-chain", "error", "a running balance that jumps", "row",
+        "the rows state no running balance",
         "Look between the two rows for one that is missing or edited.",
         _broken_chain,
     ),
     Check(
-        "overdraft", "error", "holding", "no holder or escrow has a known opening balance",
+        "overdraft", "error", "a balance below zero", "holding",
+        "no holder or escrow has a known opening balance",
         "See what was paid out that was not there, and whether it was released or spent twice.",
         _overdraft,
     ),
     Check(
-        "bad-hold", "error", "hold", "there are no holds",
+        "bad-hold", "error", "a hold settled twice or for too much", "hold",
+        "there are no holds",
         "Decide which settlement is the true one, and correct the other or the hold's status.",
         _bad_hold,
     ),
     Check(
-        "missing-link", "error", "link", "nothing refers to another row that must be present",
+        "missing-link", "error", "a reference to a row that is not there", "link",
+        "nothing refers to another row that must be present",
         "Look for the absent rows in the game's database: the export or the write lost them.",
         _missing_link,
     ),
     Check(
-        "stale-epoch", "error", "write", "the journal keeps no lease epochs",
+        "stale-epoch", "error", "a write by a server that had lost its lease", "write",
+        "the journal keeps no lease epochs",
         "Find the server that wrote after losing its lease, and review what it wrote.",
         _stale_epoch,
     ),
     Check(
-        "rewritten-history", "error", "row", "no row came in more than one export",
+        "rewritten-history", "error", "a row that changed between exports", "row",
+        "no row came in more than one export",
         "Find who changed the row. History should be corrected by a new entry.",
     ),
     Check(
-        "stale-export", "error", "export", "the config has no [archive] max_age_hours",
+        "stale-export", "error", "an export that has stopped moving on", "export",
+        "the config has no [archive] max_age_hours",
         "Find why the export has stopped moving on.",
         _stale_export,
     ),
     Check(
-        "oversupply", "error", "asset", "the config has no [caps] for these assets",
+        "oversupply", "error", "more of an asset than may exist", "asset",
+        "the config has no [caps] for these assets",
         "Follow the item's custody to see which copy is the false one.",
         oversupply.probes,
     ),
     Check(
-        "stuck", "warning", "parcel", "there are no holds, transfers or paired parcels",
+        "stuck", "warning", "value left in escrow too long", "parcel",
+        "there are no holds, transfers or paired parcels",
         "Settle or release it, or raise the limit under [checks] if this age is normal.",
         parcels.stuck,
     ),
     Check(
-        "export-skew", "warning", "holding", "there is no table of balances to compare",
+        "export-skew", "warning", "tables exported at different moments", "holding",
+        "there is no table of balances to compare",
         "Export all the tables in one transaction.",
         _export_skew,
     ),
     Check(
-        "missing-partner", "warning", "transfer", "no entry is stored as separate halves",
+        "missing-partner", "warning", "a transfer whose other side was erased", "transfer",
+        "no entry is stored as separate halves",
         "Confirm that the other side was purged or erased on purpose.",
         _missing_partner,
     ),
     Check(
-        "record-health", "warning", "record", "there are no Roblox records",
+        "record-health", "warning", "a record that cannot compact or be stored", "record",
+        "there are no Roblox records",
         "Fix the reducer or the op that keeps the record from compacting or being stored.",
     ),
     Check(
-        "retry-twin", "warning", "entry", "no entry has a time",
+        "retry-twin", "warning", "the same payout again under a new ref", "entry",
+        "no entry has a time",
         "Check whether the caller makes a new ref when it retries.",
         twins.probes,
     ),
     Check(
-        "outlier", "warning", "faucet entry", "no faucet has enough history to judge by",
+        "outlier", "warning", "a faucet far outside its own history", "faucet entry",
+        "no faucet has enough history to judge by",
         "Look at the first bad op and at what changed just before it.",
         outliers.probes,
     ),

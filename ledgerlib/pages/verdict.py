@@ -5,6 +5,7 @@ from html import escape
 
 import pandas as pd
 
+from ledgerlib.checks.catalogue import BY_NAME
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
 from ledgerlib.pages.blocks import MUTED, TONES, Html, banner, joined, note, table
@@ -14,24 +15,6 @@ _CONSEQUENCES = 5
 _ROWS = 6
 _LONGEST_TEXT = 600
 _TONE = {"passed": "pass", "warned": "warn", "failed": "fail", "skipped": "quiet"}
-_LOOKS_FOR = {
-    "unbalanced": "entries whose legs do not sum to zero",
-    "repeated-ref": "an op applied more than once",
-    "balance-drift": "a balance table that differs from the journal",
-    "broken-chain": "a running balance that jumps",
-    "overdraft": "a balance below zero",
-    "bad-hold": "a hold settled twice or for too much",
-    "missing-link": "a reference to a row that is not there",
-    "stale-epoch": "a write by a server that had lost its lease",
-    "rewritten-history": "a row that changed between exports",
-    "oversupply": "more of an asset than may exist",
-    "stuck": "value left in escrow too long",
-    "export-skew": "tables exported at different moments",
-    "missing-partner": "a transfer whose other side was erased",
-    "record-health": "a record that cannot compact or be stored",
-    "retry-twin": "the same payout again under a new ref",
-    "outlier": "a faucet far outside its own history",
-}
 
 Evidence = Callable[[Finding], Html | None]
 
@@ -61,7 +44,7 @@ def checks(report: Report) -> Html:
     rows = [
         {
             "check": Html(f'<span style="white-space:nowrap">{escape(check.check)}</span>'),
-            "looks for": _LOOKS_FOR.get(check.check),
+            "looks for": BY_NAME[check.check].looks_for,
             "result": Html(_coloured(check.status, _TONE[check.status])),
             "findings": None if check.status == "skipped" else check.findings,
             "examined, or why not": check.reason or count(check.examined, check.unit),

@@ -44,6 +44,7 @@ HOLDS = Table(
     {"ref": Column(), **_WALLET, "amount": Column("amount"), "status": Column()},
     "state",
     ("ref",),
+    often_empty=True,
 )
 
 

@@ -47,7 +47,10 @@ def number_exports(db: Database) -> None:
 def revisions(db: Database, query: str) -> Iterator[Revision]:
     """The rows of a query on `roblox_revisions`, parsed."""
     for store, key, text, created, revised, origin in db.stream(query):
-        value = as_dict(json.loads(text, parse_float=_number)["value"])
+        try:
+            value = as_dict(json.loads(text, parse_float=_number)["value"])
+        except RecursionError:
+            raise InputError(f"{store}/{key} ({origin}) is nested too deeply.") from None
         is_v7 = store.startswith("Ledger$") or key.startswith(("$T:", "$P:"))
         if problem := later_format({"z": ""} if is_v7 else value):
             raise InputError(f"{store}/{key} ({origin}) {problem}.")
