@@ -13,6 +13,7 @@ _FLOW_COLOURS = {
     "net faucet": style.FAUCET,
     "net sink": style.SINK,
 }
+_STEPS = {"day": (1, "D"), "week": (7, "7D"), "month": (30, "MS"), "year": (365, "YS")}
 _PACE = {
     "sink_ratio": ("Sinks as a share of faucets", "sinks ÷ faucets"),
     "velocity": ("Velocity", "times spent in 30 days"),
@@ -32,14 +33,16 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
     sides = sides.sort_values("activity", key=lambda names: names.map(order.index), kind="stable")
     sides["reach"] = sides.groupby(["day", sides["amount"] > 0])["amount"].cumsum()
     with exact_decimals():
-        nets = (top["faucet"] - top["sink"]).groupby(top["day"]).sum().reset_index(name="net")
+        by_day = (top["faucet"] - top["sink"]).groupby(top["day"]).sum()
+    days, frequency = _STEPS[by]
+    nets = by_day.asfreq(frequency, fill_value=0).reset_index(name="net")
     nets = style.plottable(nets[~nets["day"].isin(huge["day"])], "net")
 
     x, axis = style.time_x("day"), style.amount_axis(f"{asset} a {by}, with sinks below zero")
     colour = style.series_colour("activity", order).legend(labelLimit=240)
     tips = [style.day_tip("day", by.capitalize()), alt.Tooltip("activity:N", title="Kind")]
     tips += [alt.Tooltip("flow:N", title="Flow"), style.amount_tip("amount")]
-    half = 0.44 * 86_400_000 * {"day": 1, "week": 7, "month": 30, "year": 365}[by]
+    half = 0.44 * 86_400_000 * days
     stacks = alt.Chart(sides, mark="rect").transform_calculate(
         left=f"toDate(time(datum.day) - {half})",
         right=f"toDate(time(datum.day) + {half})",

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from itertools import zip_longest
 from typing import Any
 
 import altair as alt
@@ -21,7 +20,7 @@ from ledgerlib.pages.parameters import is_live
 
 Draw = Callable[[], Iterable[object]]
 Controls = Callable[[], Sequence[widgets.Widget]]
-_MOST_BLOCKS = 6
+_MOST_BLOCKS = 4
 _LOOK: dict[str, Any] = {"style": {"description_width": "initial"}}
 
 
@@ -55,18 +54,24 @@ class Board:
         if not is_live():
             blocks.show(*draw())
             return
-        outputs = [DisplayHandle() for _ in range(_MOST_BLOCKS)]  # type: ignore[no-untyped-call]
-        self._sections[name] = section = _Section(draw, controls, redraws_all, _box(), outputs)
+        self._sections[name] = section = _Section(draw, controls, redraws_all, _box(), [])
         blocks.show(section.box if controls else None)
-        for output in outputs:
-            output.display(blocks.Html(""))  # type: ignore[no-untyped-call]
-        self._redraw(section, renew_controls=True)
+        for block in self._drawn(section, renew_controls=True):
+            section.outputs.append(output := DisplayHandle())  # type: ignore[no-untyped-call]
+            output.display(block)  # type: ignore[no-untyped-call]
 
     def _redraw_all(self, renew_controls: bool = False) -> None:
         for section in self._sections.values():
             self._redraw(section, renew_controls)
 
     def _redraw(self, section: _Section, renew_controls: bool = False) -> None:
+        for output, block in zip(
+            section.outputs, self._drawn(section, renew_controls), strict=True
+        ):
+            output.update(block)  # type: ignore[no-untyped-call]
+
+    def _drawn(self, section: _Section, renew_controls: bool) -> list[object]:
+        """Always as many blocks, because a cell that has run can gain no output."""
         try:
             if section.controls and renew_controls:
                 own = self._redraw_all if section.redraws_all else partial(self._redraw, section)
@@ -74,8 +79,7 @@ class Board:
             drawn = [_displayable(block) for block in section.draw() if block is not None]
         except InputError as error:
             drawn = [blocks.note(str(error))]
-        for output, block in zip_longest(section.outputs, drawn):
-            output.update(blocks.Html("") if block is None else block)
+        return drawn + [blocks.Html("")] * (_MOST_BLOCKS - len(drawn))
 
     def _wired(self, controls: Controls, redraw: Callable[[], None]) -> list[widgets.Widget]:
         def changed(change: Any) -> None:

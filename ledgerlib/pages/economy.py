@@ -48,7 +48,7 @@ class Page(WealthSections):
             kind = controls.pick("kind", "Split", sorted(kinds.names(self.chosen)), self._kind())
             return [
                 kind,
-                controls.pick("split", "by", kinds.SPLITS, self.choices["split"] or "memo"),
+                controls.pick("split", "by", ["", *kinds.SPLITS], self.choices["split"]),
             ]
 
         self.board.show("breakdown", self._breakdown, own)
