@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as fn
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -42,7 +43,7 @@ class ParquetFiles:
         tables = defaultdict(list)
         for path in self._addresses:
             tables[_base(path), re.sub(r"\d.*", "", path.name)].append(path)
-        common = os.path.commonpath([path.parent for path in self._addresses] or [""])
+        common = os.path.commonpath({path.parent for path in self._addresses}) if tables else ""
         parts = {}
         for paths in tables.values():
             with plain_errors(f"{self._addresses[paths[0]]} cannot be read"):
@@ -74,6 +75,11 @@ class ParquetFiles:
     def _frame(self, paths: Sequence[Path], has_uuids: bool) -> DataFrame:
         addresses = [self._addresses.get(path, f"file:{path.as_posix()}") for path in paths]
         base = addresses[0].removesuffix(paths[0].relative_to(_base(paths[0])).as_posix())
+        if self._is_delta(paths[0], base):
+            raise InputError(
+                f"{base} is a Delta table, whose files may hold deleted rows. "
+                'Give it as a frame: spark.read.format("delta").load(...)'
+            )
         exact = [re.sub(r"[\\{}\[\]*?]", r"\\\g<0>", address) for address in addresses]
         reader = self._session.read.options(basePath=base, mergeSchema=paths[0] in self._addresses)
         uuids: list[str] = []
@@ -93,6 +99,15 @@ class ParquetFiles:
             pieces = (fn.substring(digits, *piece) for piece in _UUID_PIECES)
             frame = frame.withColumn(name, fn.when(digits.isNotNull(), fn.concat_ws("-", *pieces)))
         return frame
+
+    def _is_delta(self, file: Path, base: str) -> bool:
+        if file not in self._addresses:
+            return (_base(file) / "_delta_log").is_dir()
+        try:
+            self._session.read.load(f"{base}_delta_log", "binaryFile").inputFiles()
+        except AnalysisException:
+            return False
+        return True
 
     def _with_uuids(self, address: str) -> tuple[StructType, list[str]]:
         """Spark cannot describe a file with UUID columns, but reads them if told they are bytes."""

@@ -9,7 +9,7 @@ from uuid import uuid4
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as fn
 
-from ledgerlib import progress, sources
+from ledgerlib import sources
 from ledgerlib.config import Config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
@@ -30,11 +30,11 @@ _ROWS_IN_A_PARTITION = 2**33  # how `monotonically_increasing_id` counts
 
 def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -> Source:
     """Spark reads Parquet and its own frames. Anything else is read here and sent to it."""
-    progress.step("Finding the tables")
     db = SparkDatabase(session, Database(config.engine.memory))
     reader = _Reader(db, config)
     here: list[Any] = []
-    addresses, parts = [], []
+    addresses: list[str] = []
+    parts: list[Part] = []
     for name, export in _flattened(exports):
         if isinstance(export, DataFrame):
             parts.append(reader.frame_part(export, name or f"frame {len(parts) + 1}"))
@@ -101,7 +101,7 @@ class _Reader:
         return self.files.rows(parts)
 
     def _widened(self, table: Table, query: str) -> str:
-        """Spark adds 64-bit integers in 64 bits, so amounts that could need more become decimals."""
+        """Spark sums integers in 64 bits, so amounts that could need more become decimals."""
         types = self._db.columns(f"({query})")
         whole = [
             c for c, spec in table.columns.items() if (spec.type, types[c]) == ("amount", "bigint")

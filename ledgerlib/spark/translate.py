@@ -1,9 +1,11 @@
 """DuckDB's SQL to Spark's. SQLGlot does the spelling; the rules here keep the meaning."""
 
 from collections.abc import Iterable, Mapping
+from typing import ClassVar
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.generators.spark import SparkGenerator
 from sqlglot.optimizer.qualify import qualify
 
 _ROUND = """case when :b < 0 then round(:a / pow(10, -:b)) * pow(10, -:b)
@@ -34,7 +36,12 @@ def parse(query: str, columns: Mapping[str, Iterable[str]]) -> exp.Expr:
 
 
 def to_spark(tree: exp.Expr) -> str:
-    return tree.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
+    return _Writer(dialect="spark", unsupported_level=sqlglot.ErrorLevel.RAISE).generate(tree)
+
+
+class _Writer(SparkGenerator):
+    # Spark takes a nested `with` as it is. Moved to the top, two steps of one name would clash.
+    EXPRESSIONS_WITHOUT_NESTED_CTES: ClassVar[set[type[exp.Expr]]] = set()
 
 
 def _spell_out_windows(select: exp.Select) -> None:
