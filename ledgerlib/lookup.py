@@ -39,5 +39,5 @@ def _one(db: Database, what: str, given: str, ways: tuple[str, ...]) -> str:
             listed = "".join(f"\n  {' '.join(filter(None, row))}" for row in found[:_CANDIDATES])
             more = "\n  ..." * (len(found) > _CANDIDATES)
             raise InputError(f"More than one {what} matches {given!r}:{listed}{more}")
-    nearest = db.rows(sql("nearest", given=given, choices=sql(f"{what}_choices")))
+    nearest = db.rows(sql("nearest", given=given, choices=sql(f"{what}_choices", given=given)))
     raise unknown(what, given, [name for (name,) in nearest])

@@ -28,7 +28,9 @@ select asset from (select asset from movements union select asset from statement
 where ends_with(asset, '/' || $given) order by asset limit $most
 
 -- name: asset_choices
-select distinct asset from movements
+-- Spelt as the person spelt theirs: whole, or by the last part.
+select distinct case when contains($given, '/') then asset else split_part(asset, '/', -1) end
+from movements
 
 -- name: ref_exactly
 select 1 from movements where ref = $given limit 1

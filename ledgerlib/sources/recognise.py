@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.files import JSON, suffix
+from ledgerlib.sources.reading.files import JSON, UNREADY, suffix
 from ledgerlib.sources.reading.parts import Part, fold
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
@@ -29,12 +29,9 @@ def sort_parts(
     exports: dict[Path | None, int] = {}
     strangers = []
     for number, (part, table) in enumerate(claims, first):
-        if table is None or table.role != "log":
-            for sibling, log in kin:
-                if _is_damaged(part, table, sibling, log):
-                    raise lacking(
-                        part, log, f" It looks like a part of the same table as {sibling.label}."
-                    )
+        for sibling, log in kin if table is None or table.role != "log" else ():
+            if _is_damaged(part, table, sibling, log):
+                raise lacking(part, log, f" It looks like the same table as {sibling.label}.")
         # A journal whose amounts go by another name would pass for a table of balances.
         if table and not logs and table.name == "balances" and "delta" in guesses(part):
             table = None
@@ -74,9 +71,8 @@ def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
 def _is_empty_table(part: Part, table: Table) -> bool:
     """`[]` says that there are no rows. A file with nothing in it is more often a failed export."""
     says_so = part.document is not None and not part.problem
-    return (says_so or (table.often_empty and part.separator is not None)) and _has_name(
-        part, table
-    )
+    is_excused = table.often_empty and part.separator is not None
+    return (says_so or is_excused) and _has_name(part, table)
 
 
 def _is_other(part: Part, table: Table, tables: Sequence[Table]) -> bool:
@@ -96,10 +92,10 @@ def _is_named_for(part: Part, table: Table) -> bool:
 
 def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> bool:
     """Whether a part that is not the log has too much in common with one that is."""
+    if part.holds_export and not part.separator:
+        return False  # a database's other tables are its own affair
     shared = set(part.columns) & set(sibling.columns)
     alike = len(shared) / len({*part.columns, *sibling.columns} or {""})
-    if part.holds_export and not part.separator:
-        return False
     if lesser:
         return alike >= 0.7 and len(shared - {fold(lesser.header(c)) for c in lesser.columns}) > 1
     if len(shared) > 1 and alike >= 0.6:
@@ -110,20 +106,31 @@ def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> 
         return True
     if _format(part.origin) != _format(sibling.origin):
         return False
-    if part.problem and not _has_name(sibling, log):
-        return bool(shared) or (not part.columns and _may_be_cut(part)) or "results" in part.columns
-    # With its header lost, a file's first row passes for one.
-    has_number = any(re.fullmatch(r"-?[\d.,]+", header) for header in part.headers)
-    return has_number and len(part.headers) == len(sibling.headers) and not part.document
+    if part.problem:
+        # Where the journal's files bear its name, so would a damaged one.
+        return not _has_name(sibling, log) and (bool(shared) or _says_nothing(part))
+    return not part.document and _lost_header(part, sibling, part.origin.stat().st_size)
 
 
-def _may_be_cut(part: Part) -> bool:
-    """JSON that fails at its first key is no table; JSON that ends there may have been one."""
+def _says_nothing(part: Part) -> bool:
+    """Whether an unreadable file stops before it shows itself to be something else."""
+    if part.columns:
+        return not part.document or "results" in part.columns
     return not part.document or bool(re.search("end of data|cut short", part.problem or ""))
 
 
+def _lost_header(part: Part, sibling: Part, size: int) -> bool:
+    """Whether the file ends inside the header, or has a row of data in its place."""
+    own, whole = ",".join(part.headers), ",".join(sibling.headers)
+    has_number = any(re.fullmatch(r"-?[\d.,]+", header) for header in part.headers)
+    return (size < len(whole) and whole.startswith(own)) or (
+        has_number and len(part.headers) == len(sibling.headers)
+    )
+
+
 def _format(path: Path) -> str:
-    return ".json" if suffix(path) in JSON else suffix(path)
+    ending = suffix(path.with_suffix("") if suffix(path) in UNREADY else path)
+    return ".json" if ending in JSON else ending
 
 
 def _shape(part: Part) -> object:

@@ -131,7 +131,7 @@ def build(source: Source) -> None:
     whole_rows = "from" in types or config.journal.one_sided
     entries = _entries(source, types, whole_rows)
     _hold(source, "table_entries", entries, lazily="entry" in types or not whole_rows)
-    if any(part.separator for part in source.parts):
+    if db.local and any(part.separator or part.document for part in source.parts):
         _look_for_slips(source, types)
     shape = "transfers" if "from" in types else "one_sided" if whole_rows else "legs"
     world = matches("account", config.accounts.world)
@@ -148,10 +148,11 @@ def build(source: Source) -> None:
 
 def _look_for_slips(source: Source, types: dict[str, str]) -> None:
     """What a person at a spreadsheet leaves that would read as good rows."""
-    ids = [identifier(name) for name in ("account", "from", "to", "asset") if name in types]
-    for file, row in source.db.rows(sql("total_row", ids=Raw(", ".join(ids)))):
+    ids = Raw(", ".join(identifier(n) for n in ("account", "from", "to", "asset") if n in types))
+    amount = Raw("amount" if "from" in types else "delta")
+    for file, row in source.db.rows(sql("total_row", ids=ids, amount=amount)):
         raise InputError(f"{file}, row {row}: this is a total, and would count twice. Delete it.")
-    for one, other in source.db.rows(sql("near_twins", ids=Raw(", ".join(ids)))):
+    for one, other in source.db.rows(sql("near_twins", ids=ids)):
         source.notes.append(f"{one!r} and {other!r} are spelt almost alike, and are kept apart.")
 
 

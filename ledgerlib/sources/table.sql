@@ -8,13 +8,18 @@ select account, coalesce(asset, $asset) as asset, balance, 0 as held,
 from balances
 
 -- name: total_row
-select file, "row" from journal
-semi join (select part, max("row") as "row" from journal group by part) as ends using (part, "row")
-where regexp_matches(concat_ws('|', $ids), '(?i)(^|\|)(grand |sub)?totals?:?(\||$)') limit 1
+-- The last row of a file, called a total, that equals the rest.
+with ends as (
+    select part, max("row") as "row", sum($amount) as doubled from journal group by part
+)
+select file, "row" from journal join ends using (part, "row")
+where regexp_matches(concat_ws('|', $ids), '(?i)(^|\|)(grand )?(totals?|sum):?(\||$)')
+    and doubled - $amount = $amount
 
 -- name: near_twins
-select min(id), max(id) from (select distinct unnest([$ids]) as id from journal) as ids
-group by rtrim(lower(id), '.') having count(*) > 1 order by 1 limit 3
+select min(id), max(id)
+from (select distinct unnest([$ids]) as id from (select * from journal limit 100000)) as ids
+group by rtrim(lower(trim(nfc_normalize(id))), '.') having count(*) > 1 order by 1 limit 3
 
 -- name: rows
 -- A row with no ref and no entry is an entry of its own.

@@ -18,7 +18,8 @@ sql = Queries(__file__)
 
 _USUAL_OBJECT, _LARGEST_OBJECT = 1 << 24, 1_000_000_000
 _MOST_KEYS = 64
-_LONG_FRACTION = r"-?(?:\d{8,}\.\d|\d+\.\d{8}|\d{16,}[eE])[\d.eE+-]*"
+_DOUBTFUL = r'"\s*:\s*-?([\d.]{16}|[\d.]+[eE])'
+_LONG_FRACTION = r"-?(?:\d{8,}\.\d|\d+\.\d{8}|\d{16,}[eE]|[\d.]+[eE][-+]?0*[1-9]\d)[\d.eE+-]*"
 
 
 def read_all(files: Sequence[File]) -> list[Part]:
@@ -73,11 +74,13 @@ def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 
         if not largest and size > _USUAL_OBJECT:
             return _read(files, zipped, min(size + 1, _LARGEST_OBJECT))
         return [_malformed(first, unreadable(first.label, error))]
-    shapes = db.rows(sql("shapes", rows=name))
-    exact = sql("exact", long=_LONG_FRACTION) if any(s[3] for s in shapes) else Raw("json")
+    shapes = db.rows(sql("shapes", rows=name, doubtful=_DOUBTFUL))
+    exact = Raw("json")
+    if any(doubtful for *_, doubtful in shapes):
+        exact = sql("exact", doubtful=_DOUBTFUL, long=_LONG_FRACTION)
     if any(not keys or "results" in keys for _, keys, *_ in shapes):
         db.table(name, sql("unwrapped", rows=name, exact=exact))
-        shapes = db.rows(sql("shapes", rows=name))
+        shapes = db.rows(sql("shapes", rows=name, doubtful=_DOUBTFUL))
     by_member = defaultdict(list)
     for member, keys, rows, _ in shapes:
         by_member[member].append((keys or [], rows))

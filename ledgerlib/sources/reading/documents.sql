@@ -4,14 +4,14 @@ from read_json_objects($files, maximum_object_size = $largest, compression = $co
     hive_partitioning = false)
 
 -- name: shapes
-select member, json_keys(json) as keys, count(*), bool_or(regexp_matches(json, ':\s*-?[\d.]{16}'))
+select member, json_keys(json) as keys, count(*), bool_or(regexp_matches(json, $doubtful))
 from $rows group by member, keys
 
 -- name: exact
 -- DuckDB reads a bare fraction as a float, so one that may be too long for that is put in quotes
 -- first. The number added at the end keeps each match starting where the last one ended, and so
 -- never inside a string.
-case when regexp_matches(json, ':\s*-?[\d.]{16}') and regexp_matches(json, '"\s*:\s*' || $long)
+case when regexp_matches(json, $doubtful) and regexp_matches(json, '"\s*:\s*' || $long)
     then left(regexp_replace(
         json || ' 0.00000000', '((?:"(?:[^"\\]|\\.)*"|[^"])*?)(' || $long || ')', '\1"\2"', 'g'
     ), -13)

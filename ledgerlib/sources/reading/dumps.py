@@ -78,16 +78,16 @@ def _is_cut_short(head: str, last: str, parts: list[Part]) -> bool:
     # D1 writes no closing line, but it puts indexes last, and Pithy's schema has one.
     indexed = not parts or any(part.table.startswith("pithy_ledger_") for part in parts)
     if indexed and head.startswith("PRAGMA defer_foreign_keys"):
-        return not re.search(r"^CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", last, re.MULTILINE | re.I)
+        return not re.search(r"[\r\n]CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", last, re.IGNORECASE)
     return False
 
 
 def _restore(connection: sqlite3.Connection, lines: Iterable[str]) -> str:
     """Run a dump where it can reach nothing but its own tables. Gives the end of it."""
-    connection.executescript("pragma journal_mode = off; begin")
+    connection.executescript("pragma journal_mode = off; pragma cache_size = -64000; begin")
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_LINE)
     connection.set_authorizer(_authorize)
-    connection.set_progress_handler(lambda: time.thread_time() > deadline, 100)
+    connection.set_progress_handler(lambda: time.thread_time() > deadline, 10_000)
     last = ""
     for batch in _batches(lines):
         deadline = time.thread_time() + SECONDS_A_BATCH
@@ -112,7 +112,10 @@ def _batches(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _authorize(action: int, subject: str | None, detail: str | None, *_: str | None) -> int:
-    if action in _IGNORED:
+    if action == sqlite3.SQLITE_INSERT:
+        return sqlite3.SQLITE_OK
+    own_index = action == sqlite3.SQLITE_CREATE_INDEX and not str(subject).startswith("sqlite_")
+    if action in _IGNORED or own_index:
         return sqlite3.SQLITE_IGNORE
     if action in _DENIED or (action == sqlite3.SQLITE_FUNCTION and detail in _DENIED_FUNCTIONS):
         return sqlite3.SQLITE_DENY

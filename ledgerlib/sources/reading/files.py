@@ -25,7 +25,7 @@ _READERS: dict[str, Callable[[File], list[Part]]] = {
 JSON = (".json", ".jsonl", ".ndjson")
 _FORMATS = (*_READERS, *JSON)
 # Endings of a file that is packed in a way that we cannot open, or is still being written.
-_UNREADY = (".zip", ".zst", ".bz2", ".xz", ".7z", ".lz4", ".tmp", ".part", ".partial")
+UNREADY = (".zip", ".zst", ".bz2", ".xz", ".7z", ".lz4", ".tmp", ".part", ".partial")
 
 
 def find_parts(
@@ -58,7 +58,7 @@ def suffix(path: Path) -> str:
 
 
 def _read(file: File) -> list[Part]:
-    if suffix(file.path) in _UNREADY:
+    if suffix(file.path) in UNREADY:
         return [file.part("", [], problem=f"{file.label} is still packed, or not fully written.")]
     return _READERS.get(suffix(file.path), sheets.delimited)(file)
 
@@ -107,7 +107,7 @@ def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 
 def _is_wanted(path: Path) -> bool:
-    if suffix(path) in _UNREADY:
+    if suffix(path) in UNREADY:
         return suffix(path.with_suffix("")) in _FORMATS and not path.with_suffix("").exists()
     # The shell makes the file for `> findings.csv` before we start.
     with suppress(OSError):

@@ -53,7 +53,7 @@ def workbook(file: File) -> list[Part]:
             problem = unknown(f"sheet in {file.label} named", wanted, book.sheet_names)
             return [file.part("", [], problem=str(problem))]
         for name in [wanted] if wanted else book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             rows = [[_text(cell, file.settings.decimal_mark) for cell in row] for row in cells]
             if any(map(_filled, rows)):

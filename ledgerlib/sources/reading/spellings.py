@@ -91,11 +91,14 @@ def times(db: Database, rows: str, text: str, settings: InputSettings) -> str:
         reason = str(error).splitlines()[0].split(": ")[-1]
         raise InputError(f"[input] time_format is {format_!r}. {reason}.") from None
     day_first, month_first, doubtful = db.rows(sql("day_or_month", readings=name))[0]
-    if doubtful and day_first == month_first:
+    if format_ and "%d" in format_ and "%m" in format_:
+        day_first = format_.index("%d") < format_.index("%m")
+        month_first = not day_first
+    if doubtful and bool(day_first) == bool(month_first):
         raise Ambiguous(
             doubtful,
             "may have the day first or the month first. Give its order in a config, such as "
-            '[input] time_format = "%d/%m/%Y %H:%M" or "%m/%d/%Y"',
+            '[input] time_format = "%d/%m/%Y" or "%m/%d/%Y"',
         )
     iso = "case when text like '____-__-__ %:% %/%' then try(cast(text as timestamptz)) end"
     values = {

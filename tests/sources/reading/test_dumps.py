@@ -1,0 +1,111 @@
+import gzip
+import sqlite3
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+import ledgerlib
+from ledgerlib import InputError
+from tests.journals import DATA
+
+TABLE = "CREATE TABLE log (account text, delta integer, memo text);\n"
+ROW = "INSERT INTO log VALUES('ann',5,'a;\nb');\n"
+POSTGRESQL = """--
+-- PostgreSQL database dump
+--
+CREATE FUNCTION public.pay() RETURNS void
+    LANGUAGE sql
+    AS $$
+INSERT INTO public.log VALUES ('nobody', 1, 'not a row');
+$$;
+CREATE TABLE public.log (
+    account text NOT NULL,
+    "Delta" numeric(38,2),
+    memo text,
+    CONSTRAINT small CHECK (("Delta" <> 0))
+);
+{}
+-- PostgreSQL database dump complete
+"""
+MEMO = "é', (\\\n);\n"
+FIRST, SECOND = "('ann', 12345678901234567.89, 'é'', (\\\n);\n')", "('007', -1, NULL)"
+
+
+def rows(folder, text):
+    (folder / "dump.sql").write_bytes(text.encode())
+    found = ledgerlib.load(folder / "dump.sql").sql("select * from postings order by seq")
+    return found[["account", "delta", "memo"]].fillna("").to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        'COPY public.log (account, "Delta", memo) FROM stdin;\n'
+        "ann\t12345678901234567.89\t\\303\\xa9', (\\\\\\n);\\012\n007\t-1\t\\N\n\\.",
+        f"INSERT INTO public.log VALUES {FIRST};\nINSERT INTO public.log VALUES {SECOND};",
+        f'INSERT INTO public.log (account, "Delta", memo) VALUES\n\t{FIRST},\n\t{SECOND}'
+        " ON CONFLICT DO NOTHING;",
+    ],
+)
+def test_pg_dump(tmp_path, data):
+    expected = [["ann", Decimal("12345678901234567.89"), MEMO], ["007", -1, ""]]
+    assert rows(tmp_path, POSTGRESQL.format(data)) == expected
+
+
+def test_a_pg_dump_row_of_the_wrong_width(tmp_path):
+    with pytest.raises(InputError, match="line 15: this row has 2 values"):
+        rows(tmp_path, POSTGRESQL.format("INSERT INTO public.log VALUES ('ann', 1);"))
+
+
+@pytest.mark.parametrize("name", ["vixen/clean/dump.sql.gz", "pithy/clean/export.sql.gz"])
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
+def test_a_real_dump_cut_anywhere_is_refused(tmp_path, name, share):
+    text = gzip.decompress((DATA / name).read_bytes()).decode()
+    cut = int(len(text) * share)
+    for end in (cut, text.index("\n", cut) + 1):
+        with pytest.raises(InputError, match=r"dump.sql( is cut short| cannot be read|, line)"):
+            rows(tmp_path, text[:end])
+
+
+def test_the_shells_dump_needs_its_commit(tmp_path):
+    start = f"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;\n{TABLE}"
+    assert rows(tmp_path, f"{start}{ROW * 30_000}COMMIT;\n") == [["ann", 5, "a;\nb"]] * 30_000
+    with pytest.raises(InputError, match="cut short"):
+        rows(tmp_path, start + ROW)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "ATTACH '{folder}/made.db' AS other; CREATE TABLE other.t (x);",
+        "VACUUM INTO '{folder}/made.db';",
+        "SELECT load_extension('{folder}/made');",
+        "CREATE VIRTUAL TABLE v USING fts5(x);",
+        "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n;",
+        "INSERT INTO log VALUES('a', 1, zeroblob(900000000));",
+    ],
+)
+def test_a_dump_can_only_fill_its_tables(tmp_path, statement):
+    with pytest.raises(InputError, match=r"dump\.sql cannot be read"):
+        rows(tmp_path, TABLE + ROW + statement.format(folder=tmp_path))
+    assert [path.name for path in tmp_path.iterdir()] == ["dump.sql"]
+
+
+def test_a_dumps_triggers_do_not_fire(tmp_path):
+    trigger = "CREATE TRIGGER t AFTER INSERT ON log BEGIN DELETE FROM log; END;\n"
+    assert len(rows(tmp_path, TABLE + trigger + ROW)) == 1
+
+
+def test_a_dump_that_runs_on_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("ledgerlib.sources.reading.dumps.SECONDS_A_BATCH", 0.1)
+    with pytest.raises(InputError, match="ran for over"):
+        rows(tmp_path, TABLE + ROW * 100 + "SELECT count(*) FROM log, log, log, log, log, log;")
+
+
+def test_a_live_sqlite_file_is_read_with_its_log_and_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "game.db")) as game:
+        game.executescript(f"pragma journal_mode = wal; {TABLE}{ROW}")
+        before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+        assert list(ledgerlib.load(tmp_path).balances().balance) == [5]
+        assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,54 @@
+import pandas as pd
+import pytest
+
+import ledgerlib
+from ledgerlib import InputError, lookup
+
+UUID = "{0}0000000-0000-0000-0000-000000000000/{0}1111111-0000-0000-0000-000000000000"
+ANN, BOB, TWIN = (UUID.format(letter) for letter in "abc")
+
+
+@pytest.fixture(scope="module")
+def db():
+    rows = [
+        (f"{ANN}/loot/kill-7", ANN, "currency/gold"),
+        (f"{BOB}/loot/kill-7", BOB, "items/gem"),
+        ("gift:1:out", TWIN, "currency/gem"),
+        ("gift:1:in", "007", "items/gem"),
+        ("it's 100%", "7", "items/gem"),
+    ]
+    log = pd.DataFrame(rows, columns=["ref", "account", "asset"]).assign(delta=1)
+    names = pd.DataFrame({"account": [ANN, BOB, TWIN], "name": ["Ann", "Bob", "Bob"]})
+    return ledgerlib.load(log, names).db
+
+
+@pytest.mark.parametrize(
+    ("given", "account"),
+    [("Ann", ANN), ("ann", ANN), ("b1111111", BOB), (TWIN, TWIN), ("007", "007"), (7, "7")],
+)
+def test_accounts(db, given, account):
+    assert lookup.account(db, given) == account
+
+
+def test_assets_and_refs(db):
+    assert lookup.asset(db, "gold") == "currency/gold"
+    assert lookup.refs(db, "Ann/loot/kill-7") == [f"{ANN}/loot/kill-7"]
+    assert lookup.refs(db, "gift:1") == ["gift:1:in", "gift:1:out"]
+    assert lookup.refs(db, "it's 100%") == ["it's 100%"]
+
+
+@pytest.mark.parametrize(
+    ("find", "given", "message"),
+    [
+        (lookup.account, "Bob", f"(?s)More than one.*{BOB}.*{TWIN}"),
+        (lookup.asset, "gem", "(?s)currency/gem.*items/gem"),
+        (lookup.refs, "kill-7", "More than one ref"),
+        (lookup.account, "Anne", "Did you mean 'Ann'"),
+        (lookup.asset, "currency/glod", "Did you mean 'currency/gold'"),
+        (lookup.asset, "glod", "Did you mean 'gold'"),
+        (lookup.account, "' or true --", "There is no account"),
+    ],
+)
+def test_what_is_ambiguous_or_misspelt_is_refused(db, find, given, message):
+    with pytest.raises(InputError, match=message):
+        find(db, given)
