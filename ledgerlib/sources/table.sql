@@ -13,8 +13,8 @@ with ends as (
     select part, max("row") as "row", sum($amount) as doubled from journal group by part
 )
 select file, "row" from journal join ends using (part, "row")
-where regexp_matches(concat_ws('|', $ids), '(?i)(^|\|)(grand )?(totals?|sum):?(\||$)')
-    and doubled - $amount = $amount
+where case when doubled - $amount = $amount
+    then regexp_matches(concat_ws('|', $ids), '(?i)(^|\|)(grand )?(totals?|sum):?(\||$)') end
 
 -- name: near_twins
 select min(id), max(id)

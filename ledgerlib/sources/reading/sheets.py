@@ -16,18 +16,21 @@ from ledgerlib.sources.reading.parts import Part
 from ledgerlib.sql import literal
 
 _MOST_TITLE_ROWS = 50
+_SURE_SCORE = 4  # a first row with this many known names ends the search for a header
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
 def delimited(file: File) -> list[Part]:
     head = file.head()
-    tops = {each: _top(head, each) for each in file.settings.separator or ",;\t|"}
-    (_, _, above), separator = max(
-        ((_best_header(file, top), each) for each, top in tops.items()), key=lambda pair: pair[0]
-    )
-    if not any(map(_filled, tops[separator])):
+    best: tuple[tuple[int, int, int], str, list[list[str]]] = ((-1, 0, 0), "", [])
+    for each in file.settings.separator or ",;\t|":
+        if best[0][0] < _SURE_SCORE:
+            top = _top(head, each)
+            best = max(best, (_best_header(file, top), each, top), key=lambda option: option[0])
+    (_, _, above), separator, top = best
+    if not any(map(_filled, top)):
         return [file.part("", [], separator=separator, problem=f"{file.label} is empty.")]
-    header = tops[separator][-above]
+    header = top[-above]
     if "\0" in head[:100] or "\ufffd" in "".join(header):
         return [file.part("", numbered(header), separator=separator, problem=file.not_text)]
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
@@ -95,8 +98,7 @@ def _best_header(file: File, top: Sequence[Sequence[str]]) -> tuple[int, int, in
         return (known, len(row), -at) if known > 1 else (0, _filled(row), -at)
 
     first = rank(0, top[0]) if top else (0, 0, 0)
-    # Nearly every file starts with its header, and ranking the rows of a thousand takes a while.
-    if first[0] > 3:
+    if first[0] >= _SURE_SCORE:
         return first
     return max((rank(at, row) for at, row in enumerate(top)), default=first)
 

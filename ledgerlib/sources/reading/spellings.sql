@@ -12,6 +12,11 @@ end
 -- name: trimmed
 regexp_replace($text, '^[\s\pZ\x{FEFF}\x{200B}]+|[\s\pZ\x{FEFF}\x{200B}]+$', '', 'g')
 
+-- name: untidy
+($text < '!' or suffix($text, ' ') or suffix($text, chr(9)) or (strlen($text) <> length($text) and (
+    $text <> nfc_normalize($text) or regexp_matches($text, '^[\pZ\pC]|[\pZ\pC]$')
+)))
+
 -- name: instant
 -- Year 1 and -infinity are how drivers write a time that was never set.
 make_timestamp(case when epoch_us($time) > -2208988800000000 then epoch_us($time) end)
@@ -22,6 +27,14 @@ make_timestamp(case
     when $count between 1000000000 and 4100000000 then $count * 1000000
     when $count between 0 and 99999999999999 then $count * 1000
 end)
+
+-- name: first_scales
+-- The decimal places that the first rows need, and those that they are written with.
+select max(length(rtrim(fraction, '0'))), max(length(fraction))
+from (
+    select nullif(split_part(unnest([$texts]), '.', 2), '') as fraction
+    from (select * from $rows limit 2000)
+)
 
 -- name: marks
 -- What the numbers show about their decimal mark: one that must be a point, one that must be a

@@ -23,7 +23,7 @@ from ledgerlib.sources.reading.formats import staging_name, unreadable
 from ledgerlib.sources.reading.parts import Part, fold, listed, pick, scan
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.spellings import exact_type
-from ledgerlib.sources.reading.usual import Cell, cells, selected
+from ledgerlib.sources.reading.usual import Cell, bets, cells, selected
 from ledgerlib.sql import identifier, literal
 
 __all__ = ["Numbered", "exact_type", "read", "union", "widest"]
@@ -108,27 +108,39 @@ def _read_alike(
     rows, which = scan(parts) if parts[0].columns else ("(select 1 where false)", "0")
     columns = cells(table, parts, which, settings)
     given = selected({name: cell.given for name, cell in columns.items()} | {"which": which})
-    values = selected({name: cell.usual for name, cell in columns.items()})
     name = staging_name()
     if rows.startswith("read_parquet") and _is_typed(db, columns, parts):
+        values = selected({name: cell.usual for name, cell in columns.items()})
         given = f"select {given}, file_row_number as nth from {rows}"
         db.view(name, f"select {values}, which, nth from ({given})")
         return _placed(name, numbered, "which, nth", "nth")
-    # Each value is worked out once, and tested beside the text that it came from.
-    beside = ", ".join(f"{cell.name} as {cell.text}" for cell in columns.values())
-    parsed = f"select {values}, {beside}, which from (select {given} from {rows})"
-    odd = " or ".join(cell.odd for cell in columns.values())
-    tested = f"case when {odd} then error('unusual') else cast(which as integer) end as which"
-    try:
-        db.table(name, f"select {', '.join(map(identifier, columns))}, {tested} from ({parsed})")
-    except duckdb.InvalidInputException as error:
-        if not str(error).endswith("unusual"):
-            raise
+    given = f"(select {given} from {rows})"
+    has_points = parts[0].separator in (None, ",") and settings.decimal_mark != ","
+    attempts = bets(db, columns, given, has_points)
+    if not any(_read_as_usual(db, name, attempt, given) for attempt in attempts):
         careful.read(db, name, columns, parts, settings)
         return _placed(name, numbered, "which, nth", "nth")
     starts = dict(db.rows(f"select which, min(rowid) from {name} group by which"))
     start = pick([starts.get(at, 0) for at in range(len(parts))], "which", "bigint")
     return _placed(name, numbered, "which", f"rowid - {start}")
+
+
+def _read_as_usual(db: Database, name: str, columns: Mapping[str, Cell], given: str) -> bool:
+    """Make the table, unless some value is odd. Each is tested beside its text."""
+    parsed = ", ".join(f"{c.usual} as {c.name}, {c.name} as {c.text}" for c in columns.values())
+    odd = " or ".join(cell.odd for cell in columns.values())
+    try:
+        db.table(
+            name,
+            f"""select {", ".join(map(identifier, columns))},
+                case when {odd} then error('unusual') else cast(which as integer) end as which
+            from (select {parsed}, which from {given})""",
+        )
+    except duckdb.InvalidInputException as error:
+        if not str(error).endswith("unusual"):
+            raise
+        return False
+    return True
 
 
 def _is_typed(db: Database, columns: Mapping[str, Cell], parts: Sequence[Part]) -> bool:

@@ -1,17 +1,19 @@
 """SQL for a column whose values are typed already, or have their usual spelling."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ledgerlib.config import InputSettings
+from ledgerlib.database import Database
 from ledgerlib.sources.reading.parts import Part, fold, pick
 from ledgerlib.sources.reading.schema import Column, Table
 from ledgerlib.sources.reading.spellings import sql
-from ledgerlib.sql import Raw, identifier
+from ledgerlib.sql import Raw, identifier, literal
 
 _WHOLE = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _ABSENT = {"amount": "integer", "integer": "bigint", "time": "timestamp", "millis": "timestamp"}
 _EXACT_BELOW = {"float": 2**24, "double": 2**53}
+_MOST_USUAL_PLACES = 9
 _TEXTS = ("text", "json")
 
 
@@ -35,6 +37,27 @@ def cells(
     table: Table, parts: Sequence[Part], which: str, settings: InputSettings
 ) -> dict[str, Cell]:
     return {column: _cell(table, column, parts, which, settings) for column in table.columns}
+
+
+def bets(
+    db: Database, columns: Mapping[str, Cell], given: str, has_points: bool
+) -> Iterator[Mapping[str, Cell]]:
+    """The columns with whole amounts, then with the decimal places that the first rows have."""
+    yield columns
+    amounts = {c: x for c, x in columns.items() if x.spec.type == "amount" and not x.native}
+    if not (amounts and has_points):
+        return
+    texts = Raw(", ".join(cell.name for cell in amounts.values()))
+    for scale in sorted(set(db.rows(sql("first_scales", texts=texts, rows=Raw(given)))[0])):
+        if scale is not None and scale <= _MOST_USUAL_PLACES:
+            yield {**columns, **{c: _at_scale(cell, scale) for c, cell in amounts.items()}}
+
+
+def _at_scale(cell: Cell, scale: int) -> Cell:
+    plain = rf"regexp_full_match({cell.text}, '-?\d{{1,{18 - scale}}}(\.\d{{0,{scale}}}0*)?')"
+    type_ = f"decimal(18,{scale})" if scale else "bigint"
+    odd = f"not coalesce({plain}, {literal(cell.spec.blank)})"
+    return replace(cell, usual=f"try_cast({cell.name} as {type_})", odd=odd)
 
 
 def selected(columns: Mapping[str, str]) -> str:
@@ -74,7 +97,7 @@ def _cell(
         if from_float or (first.separator and (trimmed or not spec.blank)):
             odd.append(f"contains({name}, 'E+')")
         if trimmed:
-            odd.append(f"{name} < '!' or suffix({name}, ' ') or strlen({name}) <> length({name})")
+            odd.append(sql("untidy", text=name))
     elif not native and spec.type not in _TEXTS:
         # A cast would round 1.5 and take 0x10, so the number must spell the text again.
         if spec.type == "time":

@@ -78,6 +78,11 @@ def test_a_bad_number_is_refused_by_its_place(tmp_path, text, cause):
         column(tmp_path, "delta", ["1.5", text])
 
 
+def test_more_decimal_places_than_the_first_rows_have(tmp_path):
+    texts = ["0.5"] * 3000 + ["0.25", "123456789012345678.5"]
+    assert column(tmp_path, "delta", texts) == list(map(Decimal, texts))
+
+
 def test_a_fraction_is_no_epoch(tmp_path):
     assert column(tmp_path, "epoch", ["2.0", "3"]) == [2, 3]
     with pytest.raises(InputError, match=r"row 3, column epoch: '2.5' is not a whole number"):
