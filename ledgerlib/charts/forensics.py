@@ -36,6 +36,8 @@ def whereabouts(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> al
     changes = pd.concat([gained, lost]).pivot_table("size", "time", "role", "sum", fill_value=0)
     levels = changes.cumsum().clip(lower=0)
     levels = levels.iloc[np.unique(np.linspace(0, len(levels) - 1, _POINTS).round().astype(int))]
+    # The last step needs some width to be seen.
+    levels.loc[levels.index[-1] + (levels.index[-1] - levels.index[0]) / 12] = levels.iloc[-1]
     long = levels.reset_index().melt("time", var_name="role", value_name="amount")
     long["place"] = long["role"].map(list(COLOURS).index)
     chart = alt.Chart(long, title=f"Who had the {asset}, move by move", height=200)
@@ -149,9 +151,11 @@ def _network(
 def _curve(start: Mapping[str, Any], end: Mapping[str, Any]) -> list[tuple[int, float, float]]:
     """Control points. A link within a column bows to the side, and one that goes back sags."""
     (x0, y0), (x1, y1) = ((node["x"], node["y"]) for node in (start, end))
-    bow = 0.35 * (x0 == x1)
-    near, far, middle = x0 + 0.4 * (x1 - x0) + bow, x0 + 0.6 * (x1 - x0) + bow, (x0 + x1) / 2 + bow
-    points = [(x0, y0), (near, y0), (middle, (y0 + y1) / 2 + 0.12 * (x1 < x0)), (far, y1), (x1, y1)]
+    bow, sag = 0.35 * (x0 == x1), 0.07 * (x1 < x0)
+    between = [(0.4, y0), (0.5, (y0 + y1) / 2), (0.6, y1)]
+    if sag:
+        between = [(way, y0 + way * (y1 - y0) + sag) for way in (0.2, 0.5, 0.8)]
+    points = [(x0, y0), *((x0 + way * (x1 - x0) + bow, y) for way, y in between), (x1, y1)]
     return [(step, *point) for step, point in enumerate(points)]
 
 

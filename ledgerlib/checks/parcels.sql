@@ -69,10 +69,10 @@ select account, count(case when paired then 1 end), count(case when pooled then 
 from parcels group by account order by account
 
 -- name: overdrawn
--- Mid-history, a parcel may have had a deposit before the first row, unless it was released whole.
+-- Mid-history, a parcel may have had a deposit before the first row, so only a whole repeat counts.
 with bad as (
     select account, asset, parcel, put, taken from parcels
-    where paired and taken > put and ($from_zero or released_whole)
+    where paired and taken > put and ($from_zero or (released_whole and taken % put = 0))
 ), moves as (
     select account, asset, parcel, put, taken, seq, leg,
         delta < 0 and sum(greatest(-delta, 0)) over (

@@ -92,7 +92,7 @@ with clock as (
     select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
             as same_amount,
         greatest(
-            (own_legs - burst) * span / $period, greatest(own_soon / own_legs, kind_soon) * span / $window,
+            (own_legs - burst) * span / $period, greatest(own_soon / own_legs, kind_soon) * power(span / $window, 2),
            
             own_as_soon / own_legs, kind_as_soon / kind_legs, power(gap / $window, 3) / 10,
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
@@ -147,7 +147,11 @@ with ends as (
         partition by copy.entry order by delta > 0 desc, abs(delta) desc, twin_legs.account, asset
     ) = 1
 ), ranked as (
-    select *, count(*) over (order by chance) as place from pairs
+    -- Another player's storm counts once, or it would lower the bar for everyone's coincidences.
+    select *, count(case when nth = 1 then 1 end) over (order by chance) + nth - 1 as place
+    from (
+        select *, row_number() over (partition by account order by chance, seq) as nth from pairs
+    ) as numbered
 )
 select '{ref} repeats {first_ref} {apart_seconds} later, '
         || case when delta > 0 then 'paying {account} {amount} {asset} again.'
@@ -161,4 +165,5 @@ from (
     select *, cast(round(1 / chance, -cast(floor(log10(1.0001 / chance)) as integer)) as bigint) as odds
     from (select * replace (greatest(chance, 1e-15) as chance) from ranked) as bounded
 ) as worded
-qualify place <= max(case when chance * $entries <= $false_share * place then place end) over ()
+qualify chance <= max(case when chance * $entries <= $false_share * place then chance end)
+    over (partition by account)

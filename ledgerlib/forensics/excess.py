@@ -108,7 +108,8 @@ def _real(reader: Reader) -> Place:
 def _last(reader: Reader, rows: Sequence[Row], asset: str | None, units: int) -> Excess:
     """The last units that these legs paid in. Players' legs count before the world's."""
     seeds = []
-    for row in sorted(rows[::-1], key=lambda row: row.class_ not in ("holder", "escrow")):
+    ranked = sorted(rows, key=lambda row: row.class_ in ("holder", "escrow"))
+    for row in reversed(ranked):
         if row.asset == asset and row.delta > 0 and units > 0:
             seeds.append(Seed(row, min(row.delta, units)))
             units -= row.delta

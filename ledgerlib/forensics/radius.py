@@ -32,7 +32,8 @@ class Share:
     """One holder's part in one asset."""
 
     received: int = 0
-    unearned: int = 0  # of what they have now, how much nobody along the way paid for
+    earned: int = 0  # of what they have now, how much someone along the way paid for
+    unearned: int = 0  # and how much nobody did
     spent: int = 0  # unearned value that they sank or traded away
     moves: dict[str, list[Move]] = field(default_factory=lambda: defaultdict(list))  # by role
 
@@ -148,7 +149,7 @@ class Case:
     def unearned(self, holding: Holding) -> int:
         """How much of what a holder has now was never paid for."""
         share, held = self.shares.get(holding, Share()), self.trail.ends.get(holding, 0)
-        return held if share.role == MADE else min(held, share.unearned)
+        return held if share.role == MADE else max(held - share.earned, 0)
 
     @cached_property
     def deals(self) -> dict[int, list[Row]]:
@@ -160,16 +161,20 @@ class Case:
         """Once someone has paid for the value, it stays paid for, whoever they give it to."""
         shares: dict[Holding, Share] = defaultdict(Share)
         for move in self.trail.moves:
-            how, unearned = self._how(move), move.units
+            how, earned = self._how(move), 0
             if move.giver:
                 giver = shares[move.giver, move.asset]
-                unearned = min(unearned, giver.unearned)
+                unearned = min(move.units, giver.unearned)
+                earned = min(move.units - unearned, giver.earned)
                 giver.unearned -= unearned
+                giver.earned -= earned
                 giver.spent += unearned * (how in (TRADED, "sunk"))
             if self.trail.classes[move.taker] == "holder":
                 taker = shares[move.taker, move.asset]
                 taker.received += move.units
-                taker.unearned += unearned * (how != TRADED)
+                earned = move.units if how == TRADED else earned
+                taker.earned += earned
+                taker.unearned += move.units - earned
                 taker.moves[how].append(move)
         return dict(shares)
 

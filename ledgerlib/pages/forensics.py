@@ -98,7 +98,9 @@ def player(file: File) -> None:
         return
     asset = file.asset or timeline["asset"].mode().iloc[0]
     show(charts.balance(timeline, name, asset))
-    show(table(_trimmed(timeline[::-1].drop(columns=["seq", "kind"])), "Latest first", limit=40))
+    latest = timeline[::-1].drop(columns=["seq", "kind", *["asset"] * bool(file.asset)])
+    latest["ref"] = latest["ref"].str.removeprefix(f"{name}/")
+    show(table(_trimmed(latest), "Latest first", limit=30))
     origins = forensics.origins(file.account, asset, method=file.given["method"] or "fifo")
     if len(origins):
         sources = origins.assign(account=origins["account"].map(forensics.name))
@@ -131,9 +133,9 @@ def spread(file: File) -> None:
     second = file.journal.forensics.case(**file.subject, method=other)
     both = pd.concat({each.method: each.summary() for each in (case, second)}, names=["method"])
     show(
-        "Units have no serial numbers, so which units left a mixed balance is a convention. By FIFO "
-        "the oldest leave first. By haircut each payment carries its share. What both agree on is "
-        "the safer ground.",
+        "Units have no serial numbers, so which units left a mixed balance is a convention. "
+        "By FIFO the oldest leave first. By haircut each payment carries its share. What both "
+        "agree on is the safer ground.",
         table(_trimmed(both.reset_index("method")), "By each method"),
     )
     # By FIFO, someone who hands a dupe straight to a mule hands over their older, clean units.
@@ -203,7 +205,10 @@ def record(file: File) -> None:
     """The leads that this case leaves open, and the hash of each input."""
     journal, taken = file.journal, {f.id for f in (file.case.findings if file.case else ())}
     if others := [lead for lead in journal.forensics.leads() if lead.id not in taken]:
-        show(heading("Other leads", 2), "Give an id as `finding` to open its case.")
+        show(
+            heading("Other leads", 2),
+            "To open one, run this page again with its id as the finding.",
+        )
         show(table(_findings(others), limit=10))
     files = [part.origin or part.file for part in journal.source.parts]
     files += [Path(file.given[name]) for name in ("config", "reducer") if file.given[name]]
@@ -250,8 +255,13 @@ def _findings(findings: Sequence[Finding]) -> pd.DataFrame:
 
 
 def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that say nothing, and with only the "yes" of a yes or no."""
+    """Ready to read: without the columns that say nothing, or the "no" of a yes or no."""
     frame = frame.loc[:, [frame.empty or any(map(bool, frame[name].dropna())) for name in frame]]
+    if "time" in frame:  # a time broken over three lines cannot be read
+        times = frame["time"].dt.strftime("%Y-%m-%d %H:%M:%S").fillna("")
+        frame = frame.assign(
+            time=[Html(f'<span style="white-space:nowrap">{t}</span>') for t in times]
+        )
     if "same_owner" in frame:
         frame = frame.assign(same_owner=frame["same_owner"].map({True: "yes", False: ""}))
     return frame

@@ -17,7 +17,7 @@ from tests.benchmarks.timing import in_turn, ledgerlib, peer, table
 from tests.forensics.incidents import INCIDENTS, healthy, score
 
 
-def incidents(first=1000, seeds=20):
+def incidents(first=2000, seeds=20):
     totals, alarms = defaultdict(Counter), Counter()
     for seed in range(int(first), int(first) + int(seeds)):
         game = healthy(seed)
