@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import compress
 from math import nan
 
 import pandas as pd
@@ -14,7 +15,7 @@ from ledgerlib.sql import Queries, Raw, literal, matches
 
 sql = Queries(__file__)
 
-SPLITS = ("memo", "label", "kind")
+SPLITS = ("kind", "memo", "label")
 _FEWEST_DAYS = 3  # on each side of a turning point
 _CHANGES = (
     *("activity", "net_before", "net_after", "change_a_day", "from_players", "from_per_player"),
@@ -73,6 +74,12 @@ def main_faucet(selection: Selection) -> str | None:
     return next(iter(faucets), None)
 
 
+def splits(selection: Selection, name: str) -> list[str]:
+    """The `SPLITS` for which these entries have values."""
+    query = sql("splits", where=selection.where, kinds=named(selection, name))
+    return list(compress(SPLITS, selection.tables.db.rows(query)[0]))
+
+
 def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFrame:
     if by not in SPLITS:
         raise unknown("split", by, SPLITS)
@@ -80,7 +87,10 @@ def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFra
     rows = sql("split_rows", by=Raw(by), asset=selection.asset, kinds=kinds)
     one_way = len(kinds) == 1 and kinds[0] not in tables.two_way_kinds
     netted = entry_flows(tables.source, rows, "cast(time as date)" if one_way else None)
-    return tables.db.frame(_query("split", selection, entry_flows=netted, by=Raw(by), most=most))
+    parts = tables.once("parts", sql("daily_parts", entry_flows=netted))
+    return tables.db.frame(
+        sql("split", parts=parts, during=selection.during, by=Raw(by), most=most)
+    )
 
 
 def turning_point(selection: Selection) -> date | None:

@@ -17,11 +17,18 @@ select distinct kind, $activity from economy_days where asset = $asset and kind 
 (select * replace (':' || coalesce($by, '(none)') as kind)
 from movements where asset = $asset and kind in ($kinds))
 
+-- name: daily_parts
+select cast(time as date) as day, substring(kind, 2) as part, sum(faucet) as faucet,
+    sum(sink) as sink
+from ($entry_flows) as entries group by 1, 2
+
+-- name: splits
+select count(distinct kind) > 1, sum(memo) > 0, sum(label) > 0 from economy_days
+where $where and kind in ($kinds) and class = 'world'
+
 -- name: split
 with parts as (
-    select substring(kind, 2) as part, sum(faucet) as faucet, sum(sink) as sink
-    from (select *, cast(time as date) as day from ($entry_flows) as entries) as dated
-    where $where group by kind
+    select part, sum(faucet) as faucet, sum(sink) as sink from $parts where $during group by part
 ), ranked as (
     select *, row_number() over (order by abs(faucet) + abs(sink) desc, part) as place from parts
 )

@@ -13,9 +13,8 @@ sql = Queries(__file__)
 def prices(selection: Selection, by: str) -> pd.DataFrame:
     tables = selection.tables
     tables.need_one_machine("Reading prices")
-    number = tables.assets["asset"].tolist().index(selection.asset)
     swaps = sql("trades", moves=tables.moves, currency=selection.asset)
-    trades = tables.once(f"economy_trades_{number}", swaps)
+    trades = tables.once("trades", swaps)
     return tables.db.frame(sql("prices", trades=trades, period=period(by), during=selection.during))
 
 

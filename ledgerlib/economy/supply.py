@@ -95,7 +95,7 @@ def _daily(selection: Selection) -> _Days:
     if (days := tables.config.economy.dormant_days) < 1:
         raise InputError(f"[economy] dormant_days is {days}. It must be at least 1.")
     away = sql("dormant", moves=tables.moves, days=days, last_day=tables.last_day)
-    dormant = tables.once("economy_dormant", away)
+    dormant = tables.once("dormant", away)
     query = sql("daily", asset=selection.asset, flows=tables.flows, dormant=dormant)
     return {day: _Sums(*sums) for day, *sums in tables.db.rows(query)}
 

@@ -30,17 +30,19 @@ class Tables:
 
     def __init__(self, journal: Journal) -> None:
         self.source, self.db, self.config = journal.source, journal.db, journal.source.config
-        self._made: set[str] = set()
+        self._made: dict[str, Raw] = {}
         progress.step("Adding up the days")
         self.db.table("economy_days", sql("days"))
         self.two_way_kinds = [kind for (kind,) in self.db.rows(sql("two_way_kinds"))]
         self.first_day, self.last_day = self.db.rows(sql("extent"))[0]
 
     def once(self, name: str, query: str) -> Raw:
-        if name not in self._made:
-            self.db.table(name, query)
-            self._made.add(name)
-        return Raw(name)
+        """The name of a table with the query's rows, which is made the first time."""
+        if query not in self._made:
+            numbered = Raw(f"economy_{name}_{len(self._made)}")
+            self.db.table(numbered, query)
+            self._made[query] = numbered
+        return self._made[query]
 
     @property
     def flows(self) -> Raw:
@@ -49,18 +51,17 @@ class Tables:
         two_way = fill("kind in ($kinds)", kinds=kinds) if kinds else Raw("false")
         by_day = entry_flows(self.source, sql("one_way_rows", two_way=two_way), "day")
         by_entry = entry_flows(self.source, f"(select * from movements where {two_way})")
-        return self.once("economy_flows", sql("flows", one_way=by_day, two_way=by_entry))
+        return self.once("flows", sql("flows", one_way=by_day, two_way=by_entry))
 
     @property
     def accounts(self) -> Raw:
         """Each account outside the world with its name, its number and its `holder`'s number."""
-        return self.once("economy_accounts", sql("accounts"))
+        return self.once("accounts", sql("accounts"))
 
     @cached_property
     def moves(self) -> Raw:
         """The legs of those accounts, with numbers for long ids. An escrow leg has no `holder`."""
         progress.step("Adding up the holders")
-        _ = self.accounts
         shared = "account, seq, time, asset, kind, delta, held"
         columns, openings, links = shared, shared, ""
         if self.db.local:
@@ -68,8 +69,14 @@ class Tables:
             openings += ", hash(entry), hash(ref), related_ref"
             links = ", entry, ref, if(related_ref is null, null, hash(related_ref)) as related"
         opened = f"union all select {openings} from openings" * (self.source.opening == "stated")
-        query = sql("moves", columns=Raw(columns), openings=Raw(opened), links=Raw(links))
-        return self.once("economy_moves", query)
+        query = sql(
+            "moves",
+            accounts=self.accounts,
+            columns=Raw(columns),
+            openings=Raw(opened),
+            links=Raw(links),
+        )
+        return self.once("moves", query)
 
     @property
     def entry(self) -> Raw:
@@ -78,8 +85,7 @@ class Tables:
 
     @cached_property
     def assets(self) -> pd.DataFrame:
-        _ = self.flows
-        return self.db.frame(sql("assets"))
+        return self.db.frame(sql("assets", flows=self.flows))
 
     def asset(self, given: str | None) -> str:
         """The asset meant, whole or by its last part. By default, the one that matters most."""

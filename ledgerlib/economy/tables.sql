@@ -1,7 +1,8 @@
 -- name: days
 select cast(time as date) as day, asset, kind, class, reversal, count(*) as postings,
     sum(case when delta > 0 then delta else 0 end) as credits,
-    sum(case when delta < 0 then delta else 0 end) as debits, sum(held) as held
+    sum(case when delta < 0 then delta else 0 end) as debits, sum(held) as held,
+    count(memo) as memo, count(label) as label
 from postings group by 1, asset, kind, class, reversal
 
 -- name: two_way_kinds
@@ -37,7 +38,7 @@ from named
 -- name: moves
 select account_id, holder, seq, time, cast(time as date) as day, asset, kind, delta, held $links
 from (select $columns from movements $openings) as legs
-join economy_accounts using (account)
+join $accounts as accounts using (account)
 
 -- name: assets
 with supplied as (
@@ -45,7 +46,7 @@ with supplied as (
         sum(case when class in ('holder', 'escrow') then credits + debits else 0 end) as supply
     from economy_days group by asset
 ), flowed as (
-    select asset, sum(faucet) as faucet, sum(sink) as sink from economy_flows group by asset
+    select asset, sum(faucet) as faucet, sum(sink) as sink from $flows group by asset
 )
 select asset, postings, coalesce(faucet, 0) as faucet, coalesce(sink, 0) as sink, supply
 from supplied left join flowed using (asset) order by postings desc, asset

@@ -31,6 +31,7 @@ class Page(WealthSections):
 
     def __init__(self, notebook: dict[str, Any]) -> None:
         super().__init__(notebook)
+        self._main_faucet = lru_cache(1)(kinds.main_faucet)
         self._bridge = lru_cache(4)(supply.bridge)
 
     def changed(self, choice: str) -> None:
@@ -81,7 +82,7 @@ class Page(WealthSections):
         if total["faucet"] > 0:
             text += f" Sinks took back {total['sink_ratio']:.0%} of what faucets paid."
         text += _leaders("faucets", ranked[ranked["net"] > 0])
-        if (main := kinds.main_faucet(chosen)) and main != (top := ranked["activity"][0]):
+        if (main := self._main_faucet(chosen)) and main != (top := ranked["activity"][0]):
             text += f" {top} pays about once a player, so the largest that recurs is {main}."
         yield text + _leaders("sinks", ranked[ranked["net"] < 0][::-1])
         yield " ".join(self.journal.notes) or None
@@ -105,7 +106,7 @@ class Page(WealthSections):
         yield charts.ranking(ranked, chosen.asset)
 
     def _kind(self) -> str:
-        kind = self.choices["kind"] or kinds.main_faucet(self.chosen)
+        kind = self.choices["kind"] or self._main_faucet(self.chosen)
         return kind or next(iter(kinds.ranking(self.chosen)["activity"][::-1]), "")
 
     def _breakdown(self) -> Blocks:
@@ -113,14 +114,11 @@ class Page(WealthSections):
         if not kind:
             yield "There is no faucet or sink to split."
             return
-        for by in [asked] if asked else self._splits(kind):
+        for by in [asked] if asked else kinds.splits(chosen, kind):
             if len(parts := kinds.breakdown(chosen, kind, by, 20)) > 1:
                 yield charts.ranking(parts, chosen.asset, f"{kind}, by {by}")
                 return
         yield f"The entries of {kind} do not differ by {asked or 'memo or label'}."
-
-    def _splits(self, kind: str) -> list[str]:
-        return ["kind"] if len(kinds.named(self.chosen, kind)) > 1 else ["memo", "label"]
 
     def _supply(self) -> Blocks:
         chosen = self.chosen
@@ -169,7 +167,8 @@ class Page(WealthSections):
         yield self._before_and_after(top["activity"], before, after)
 
     def _before_and_after(self, kind: str, *periods: Selection) -> blocks.Html | None:
-        by = self._splits(kind)[0]
+        if not (by := next(iter(kinds.splits(self.chosen, kind)), None)):
+            return None
         before, after = (
             kinds.breakdown(each, kind, by, 50).set_index(by)["net"] for each in periods
         )
