@@ -259,9 +259,8 @@ def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.loc[:, [frame.empty or any(map(bool, frame[name].dropna())) for name in frame]]
     if "time" in frame:  # a time broken over three lines cannot be read
         times = frame["time"].dt.strftime("%Y-%m-%d %H:%M:%S").fillna("")
-        frame = frame.assign(
-            time=[Html(f'<span style="white-space:nowrap">{t}</span>') for t in times]
-        )
+        cells = [Html(f'<span style="white-space:nowrap">{time}</span>') for time in times]
+        frame = frame.assign(time=pd.Series(cells, frame.index, object))
     if "same_owner" in frame:
         frame = frame.assign(same_owner=frame["same_owner"].map({True: "yes", False: ""}))
     return frame
