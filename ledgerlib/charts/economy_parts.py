@@ -127,9 +127,9 @@ def bars(
         scale=alt.Scale(domain=list(labels)),
         axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, grid=True),
     )
+    legend = alt.Legend(title=None, orient="top") if len(colours) > 1 else None
     colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
     palette = alt.Scale(domain=list(colours), range=list(colours.values()))
-    legend = alt.Legend(title=None, orient="top") if len(colours) > 1 else None
     drawn = alt.Chart(values, mark="bar").encode(
         alt.X("value:Q", axis=style.amount_axis(unit), stack="zero" if stacked else None),
         names,

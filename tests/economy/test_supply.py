@@ -95,7 +95,7 @@ def test_eve_online_to_the_cent_and_in_one_chart():
         [f"{month}-01", Decimal(faucets), -Decimal(sinks)]
         for month, faucets, sinks in answer.values[:, :3]
     ]
-    assert len(charts.ranking(economy.ranking(), "ISK").layer[1].data) >= 62
+    assert len(charts.ranking(economy.ranking(), "ISK").layer[1].data) == 63
 
 
 @pytest.mark.parametrize(

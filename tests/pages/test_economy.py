@@ -1,9 +1,10 @@
 import altair as alt
 import ipywidgets
+import papermill
 import pytest
 
 from ledgerlib import InputError
-from ledgerlib.pages import blocks, controls, economy, what_if
+from ledgerlib.pages import blocks, bundled, controls, economy, runner, what_if
 from tests.journals import DATA, written
 
 SECTIONS = {
@@ -82,6 +83,15 @@ def test_a_section_with_no_data_says_so(shown, tmp_path, rows):
     assert "<b>ann" not in notes
     assert "nan" not in notes.split()
     assert "Closing supply" in words(shown)
+
+
+@pytest.mark.parametrize(("name", "parameter"), [("economy", "group_by"), ("what_if", "tax")])
+def test_the_notebook_runs_unattended(tmp_path, name, parameter):
+    assert parameter in papermill.inspect_notebook(str(bundled.notebooks()[name]))
+    assert runner.report(name, [str(DATA / "pithy/clean/csv")], tmp_path, {"asset": "gems"}) == 0
+    page = (tmp_path / f"{name}.html").read_text("utf-8")
+    assert "Supply of gems" in page
+    assert page.count("<figure") >= 3
 
 
 def test_rules_are_read_from_text(shown):
