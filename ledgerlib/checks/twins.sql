@@ -20,14 +20,15 @@ with own as (
     from $rows where $eligible
 ), repeating as (
     select account, kind, asset from own
-    qualify stored - lag(stored) over (partition by account, kind, asset, delta, held order by stored)
-        <= $window
+    window alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
+    qualify stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike
 ), compared as (
     select *, lag(seq) over alike as first_seq, lag(leg) over alike as first_leg,
         coalesce(stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike, false)
             as twin,
         least(stored - lag(stored) over alike, abs(played - lag(played) over alike)) as twin_gap,
         stored - lag(stored) over alike as stored_gap,
+        coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause,
         case when entry <> lag(entry) over dealings
             then least(stored - lag(stored) over dealings, abs(played - lag(played) over dealings))
         end as any_gap
@@ -36,8 +37,8 @@ with own as (
         alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored, twin, stored_gap,
-    case when twin then twin_gap else any_gap end as gap
-from compared qualify bool_or(twin) over (partition by account, kind, asset)
+    twin and after_pause as starts_run, case when twin then twin_gap else any_gap end as gap
+from compared
 
 -- name: chances
 -- The chance that ordinary play gives this twin: that the next entry comes so soon, times that it
@@ -49,10 +50,7 @@ with clock as (
 ), banded as (
     select twin_history.*, greatest(gap, tick) as span,
         case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
-            as band,
-        twin and not coalesce(lag(twin) over (
-            partition by account, kind, asset, delta, held order by stored, seq, leg
-        ), false) as starts_run
+            as band
     from twin_history cross join clock where tick <= $window
 ), amounts as (
     select kind, asset, delta, count(*) as legs from movements group by kind, asset, delta
@@ -60,32 +58,37 @@ with clock as (
     select kind, asset, delta, legs,
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
     from amounts semi join twin_history using (kind, asset)
-), counted as (
-    select *, count(*) over player as own_legs, count(*) over alike as own_alike,
-        count(case when not twin then band end) over player as own_soon,
-        avg(case when not twin and band is not null then 1 else 0 end) over (partition by kind)
-            as kind_soon,
-        count(case when not twin then band end) over (
+), cells as (
+    select account, kind, asset, delta, held, coalesce(band, -9) as band, count(*) as size,
+        count(case when twin then 1 end) as twins, count(case when starts_run then 1 end) as runs,
+        count(case when not twin then band end) as soon
+    from banded group by 1, 2, 3, 4, 5, 6
+), habits as (
+    select account, kind, asset, delta, held, band, sum(size) over player as own_legs,
+        sum(size) over (partition by account, kind, asset, delta, held) as own_alike,
+        sum(soon) over player as own_soon,
+        sum(soon) over (partition by kind) / sum(size) over (partition by kind) as kind_soon,
+        sum(soon) over (
             partition by account, kind, asset order by band range between 1 preceding and 1 following
         ) as own_as_soon,
-        count(case when twin then 1 end) over (
+        sum(twins) over (
             partition by account, kind, asset, delta, held order by band
             range between 1 preceding and 1 following
         ) as own_twins,
-        count(case when twin then 1 end) over (
-            partition by account, kind, asset, delta, held order by stored
-            range between $window preceding and $window following
-        ) as burst,
-        count(case when not twin then band end) over pace as kind_as_soon,
-        count(case when starts_run then 1 end) over pace as kind_runs,
-        count(case when twin then 1 end) over (partition by kind, asset, sign(delta)) as kind_twins
-    from banded
+        sum(soon) over pace as kind_as_soon, sum(runs) over pace as kind_runs,
+        sum(twins) over (partition by kind, asset, sign(delta)) as kind_twins
+    from cells
     window player as (partition by account, kind, asset),
-        alike as (partition by account, kind, asset, delta, held),
         pace as (
             partition by kind, asset, sign(delta) order by band
             range between 1 preceding and 1 following
         )
+), bursts as (
+    select *, count(*) over (
+        partition by account, kind, asset, delta, held order by stored
+        range between $window preceding and $window following
+    ) as burst
+    from banded where twin
 ), rated as (
     -- Repeats are a habit where the player keeps them up, or where one entry in twenty has them.
     -- However thin the history, people do the same thing twice in a minute far more than in a second.
@@ -99,7 +102,8 @@ with clock as (
                 then kind_runs / (kind_legs - kind_twins) else 0 end
         ) as so_soon,
         case when gap > 0 or stored_gap = 0 then (own_twins - burst) / own_legs else 0 end as own_habit
-    from counted join kinds using (kind, asset, delta) where twin
+    from bursts join habits using (account, kind, asset, delta, held, band)
+    join kinds using (kind, asset, delta)
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap,
     greatest(own_habit, so_soon * same_amount) as chance,
@@ -107,7 +111,13 @@ select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored
 from rated
 
 -- name: unlikely
-select * from ($chances) as rated qualify chance * $entries <= $false_share * count(*) over ()
+-- No twin can rank lower than after all its player's twins and one of every other player's.
+select * from ($chances) as rated
+join (
+    select account, count(*) + count(*) over () as lowest_place from twin_history where twin
+    group by account
+) as ranks using (account)
+where chance * $entries <= $false_share * lowest_place
 
 -- name: offending
 -- A twin repeats every leg. A player who pays chooses the amount, so only its timing is a surprise.
