@@ -2,15 +2,15 @@
 
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.formats import HEAD, File, staging_name, unreadable
+from ledgerlib.sources.reading.formats import File, ends, staging_name, unreadable
 from ledgerlib.sources.reading.parts import Part, fold, listed
 from ledgerlib.sql import Queries, Raw, literal
 
@@ -28,8 +28,9 @@ def read_all(files: Sequence[File]) -> list[Part]:
     for file in files:
         with file.reading():
             path = file.path if file.settings.is_utf8 else _as_utf8(file)
-            head, tail, size = _ends(file, path)
-        if not head:
+            head, tail, size = ends(path)
+        head, tail = head.removeprefix(BOM_UTF8).lstrip(), tail.rstrip()
+        if not head and not tail:
             parts.append(file.part("", [], problem=f"{file.label} is empty."))
         # DuckDB takes an array that stops after a comma for a whole one.
         elif head.startswith(b"[") and not tail.endswith(b"]") and b"\0" not in head:
@@ -48,17 +49,6 @@ def _as_utf8(file: File) -> Path:
     with file.text() as source, path.open("w", encoding="utf-8", newline="") as target:
         shutil.copyfileobj(source, target)
     return path
-
-
-def _ends(file: File, path: Path) -> tuple[bytes, bytes, int]:
-    """The first and last bytes, and the size. Going through a gzip file also tests its checksum."""
-    with file.open() if path == file.path else path.open("rb") as stream:
-        head = tail = stream.read(HEAD)
-        if not file.zipped:
-            stream.seek(max(stream.tell(), path.stat().st_size - HEAD))
-        for block in iter(partial(stream.read, 1 << 20), b""):
-            tail = tail[-HEAD:] + block
-        return head.removeprefix(b"\xef\xbb\xbf").lstrip(), tail.rstrip(), stream.tell()
 
 
 def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 0) -> list[Part]:

@@ -46,7 +46,7 @@ def sqlite_file(file: File) -> list[Part]:
 
 def sql_dump(file: File) -> list[Part]:
     head = file.head()
-    if "\0" in head[:100]:
+    if "\0" in head[:8]:
         raise InputError(file.not_text)
     if _POSTGRESQL.search(head):
         return list(pg_dump.tables(file))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ledgerlib.archive import is_archive
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
@@ -101,7 +102,7 @@ def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         if path.name.startswith((".", "~$", "__MACOSX", "_temporary", "_delta_log")):
             continue
         if path.is_dir():
-            yield from _folder(path, (*above, real))
+            yield from () if is_archive(path) else _folder(path, (*above, real))
         elif _is_wanted(path):
             yield path
 

@@ -113,6 +113,18 @@ class File:
         return self.staged(header, rows, holds_export=True, **about)
 
 
+def ends(path: Path) -> tuple[bytes, bytes, int]:
+    """The first and last bytes, and the size. This tests a gzip's checksum, as DuckDB does not."""
+    zipped = path.suffix.lower() == ".gz"
+    with gzip.open(path) if zipped else path.open("rb") as stream:
+        head = tail = stream.read(HEAD)
+        if not zipped:
+            stream.seek(max(stream.tell(), path.stat().st_size - HEAD))
+        while block := stream.read(1 << 20):
+            tail = (tail + block)[-HEAD:]
+        return head, tail, stream.tell()
+
+
 def numbered(header: Sequence[str]) -> list[tuple[str, str, str]]:
     return [(name, f"c{at}", "varchar") for at, name in enumerate(header)]
 

@@ -31,7 +31,7 @@ def delimited(file: File) -> list[Part]:
     if not any(map(_filled, top)):
         return [file.part("", [], separator=separator, problem=f"{file.label} is empty.")]
     header = top[-above]
-    if "\0" in head[:100] or "\ufffd" in "".join(header):
+    if "\0" in head[:8] or "\ufffd" in "".join(header):
         return [file.part("", numbered(header), separator=separator, problem=file.not_text)]
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     reread = partial(_read_slowly, file, separator, -above, spaced)

@@ -4,7 +4,6 @@ Typed Parquet stays a view. Anything else is parsed once, on the bet that its va
 usual spellings; at the first that has not, `careful` takes over.
 """
 
-import gzip
 import re
 import zlib
 from collections import defaultdict
@@ -19,7 +18,7 @@ from ledgerlib.config import InputSettings
 from ledgerlib.database import TOO_MANY_DIGITS, Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading import careful
-from ledgerlib.sources.reading.formats import staging_name, unreadable
+from ledgerlib.sources.reading.formats import ends, staging_name, unreadable
 from ledgerlib.sources.reading.parts import Part, fold, listed, pick, scan
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.spellings import exact_type
@@ -48,11 +47,14 @@ def read(db: Database, table: Table, parts: Sequence[Numbered], settings: InputS
             raise InputError(f"{part.label} has more than one column {twice!r}. Rename the others.")
         sources = tuple(h in part.partition or part.columns.get(h) for h in headers)
         alike[part.reader, sources].append(numbered)
-    zipped = [p.part for p in parts if p.part.reread and str(p.part.file).lower().endswith(".gz")]
+    delimited = [numbered.part for numbered in parts if numbered.part.reread]
     with ThreadPoolExecutor(1) as pool:
-        tested = pool.map(_test_checksum, zipped)
+        verdicts = pool.map(_ends_with_a_line, delimited)
         relations = [r for group in alike.values() for r in _read(db, table, group, settings)]
-        list(tested)
+    # DuckDB drops an endless last line without a word. The slower reader refuses it.
+    for part, is_sound in zip(delimited, verdicts, strict=True):
+        if part.reread and not is_sound:
+            part.reread()
     query = union(db, relations)
     if len(relations) > 1 and "decimal(38" in query:
         amounts = [identifier(c) for c, spec in table.columns.items() if spec.type == "amount"]
@@ -156,14 +158,12 @@ def _is_typed(db: Database, columns: Mapping[str, Cell], parts: Sequence[Part]) 
             and (stats_null_count is distinct from 0 or stats_min_value = '')""")
 
 
-def _test_checksum(part: Part) -> None:
-    """DuckDB unzips a file without looking at its checksum."""
+def _ends_with_a_line(part: Part) -> bool:
     try:
-        with gzip.open(part.file or Path()) as stream:
-            while stream.read(1 << 20):
-                pass
+        _, tail, size = ends(part.file or Path())
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable(part.label, error) from error
+    return size == len(tail) or b"\n" in tail or b"\r" in tail
 
 
 def _placed(relation: str, parts: Sequence[Numbered], hidden: str, nth: str) -> str:

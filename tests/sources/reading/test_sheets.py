@@ -73,6 +73,13 @@ def test_a_damaged_file_is_refused_by_its_place(tmp_path, text, message):
         rows(saved(tmp_path, text))
 
 
+def test_a_download_that_stopped_in_a_file_of_zeros_is_refused(tmp_path):
+    with saved(tmp_path, CLEAN).open("r+b") as file:
+        file.truncate(70_000_000)
+    with pytest.raises(InputError, match="line of over"):
+        rows(tmp_path)
+
+
 def test_a_long_cell_is_kept(tmp_path):
     assert len(rows(saved(tmp_path, CLEAN + "r,bob,0," + "x" * 3_000_000))[2][3]) == 3_000_000
 
