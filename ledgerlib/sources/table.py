@@ -53,7 +53,9 @@ def system(config: Config, parts: Sequence[Part]) -> System:
             f"[columns] names no column for `{unnamed[0]}`. It needs account and delta, "
             "or from, to and amount."
         )
-    present = {name for part in parts for name in part.columns}
+    own = [mapping[name] for name in shape]
+    needed = {fold(h) for theirs in own for h in ([theirs] if isinstance(theirs, str) else theirs)}
+    files = [part.columns for part in parts if needed <= set(part.columns)]
     columns = {}
     for name, theirs in mapping.items():
         listed = [theirs] if isinstance(theirs, str) else theirs
@@ -61,11 +63,13 @@ def system(config: Config, parts: Sequence[Part]) -> System:
             raise InputError(f"[columns] {name} takes one column, not a list of {len(listed)}.")
         may_be_world = name in ("from", "to") and config.journal.one_sided
         for at, header in enumerate(listed):
+            has_it = [fold(header) in file for file in files]
             columns[f"{name}_{at}" if at else name] = Column(
                 _TYPES.get(name, "text"),
-                required=name not in _IN_SOME_PARTS or fold(header) not in present,
+                required=name not in _IN_SOME_PARTS or not any(has_it),
                 blank=may_be_world or name not in (*shape, "seq", "asset"),
                 header=header,
+                compared=all(has_it),
                 trimmed=name not in (*_TYPES, "memo"),
             )
     key = tuple(column for column in columns if column.startswith("seq"))

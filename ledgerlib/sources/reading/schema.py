@@ -17,6 +17,7 @@ class Column:
     required: bool = True  # must be in the header
     blank: bool = False  # may be empty, which reads as null
     header: str | None = None  # its name in the file, if not ours
+    compared: bool = True  # False if only some files have it, so it cannot tell rows apart
     trimmed: bool = False  # in a CSV file or a sheet, spaces around it are not part of it
 
 
