@@ -1,7 +1,10 @@
 -- name: offending
-with repeated as (
-    select ref, count(distinct entry) as found, min_by(entry, seq) as first_entry
-    from $rows group by ref having min(entry) <> max(entry)
+with applications as (
+    select ref, entry, min(seq) as seq from $rows group by ref, entry
+), repeated as (
+    select ref, count(*) as found, min_by(entry, seq) as first_entry
+    from (select *, count(*) over (partition by ref) as times from applications) as counted
+    where times > 1 group by ref
 ), legs as (
     select * from $rows as legs join repeated using (ref)
 ), per_entry as (

@@ -22,6 +22,6 @@ def open_source(exports: Sequence[Any], config: Config, engine: Any) -> Source:
             '  pip install ".[spark]"'
         )
     from ledgerlib.spark.reading import read_source
-    from ledgerlib.spark.session import private_session
+    from ledgerlib.spark.session import users_session
 
-    return read_source(private_session(engine, config.engine.memory), exports, config)
+    return read_source(users_session(engine, config.engine.memory), exports, config)

@@ -1,37 +1,40 @@
 """The engine seam on Spark."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as fn
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ledgerlib.database import TOO_MANY_DIGITS, Database
 from ledgerlib.errors import InputError
-from ledgerlib.spark.translate import parse, to_spark
+from ledgerlib.spark.session import private_session
+from ledgerlib.spark.translate import parse, shared_steps, to_spark, whole_numberings
 
 # A table of no more rows than this is kept in one piece, which Spark can join without a shuffle.
 SMALL_ROWS = 50_000
 
+_ROWS_IN_A_PARTITION = 2**33  # how `monotonically_increasing_id` counts
 _DUCKDB_TYPES = {"string": "varchar", "int": "integer", "timestamp_ntz": "timestamp"}
 _OVERFLOW = re.compile("ARITHMETIC_OVERFLOW|CAST_OVERFLOW|NUMERIC_VALUE_OUT_OF_RANGE")
 
 
 class SparkDatabase(Database):
-    """Takes DuckDB's SQL and runs it in a session that nothing else uses."""
+    """Takes DuckDB's SQL and runs it beside the user's session, in one that nothing else uses."""
 
     local = False
 
     def __init__(self, session: SparkSession, staging: Database) -> None:
-        self.session = session
+        self._theirs, self.session = session, private_session(session)
         self.staging = staging  # for what starts on this machine: small files and Python rows
         self.folder = staging.folder
         self._columns: dict[str, dict[str, str]] = {}
@@ -88,8 +91,23 @@ class SparkDatabase(Database):
 
     def send(self, name: str, query: str) -> None:
         """Make a table from a query on `staging`."""
+        rows = self.staging.arrow(query)
+        instant = pa.timestamp("us", "UTC")
+        fields = [f.with_type(instant) if pa.types.is_timestamp(f.type) else f for f in rows.schema]
         with plain_errors():
-            self.register(name, kept(self.session.createDataFrame(self.staging.arrow(query))))
+            # Making a frame makes its session the active one, which ours must never be.
+            frame = self._theirs.createDataFrame(rows.cast(pa.schema(fields)))
+            self.register(name, kept(self.adopted(frame)))
+
+    def adopted(self, frame: DataFrame) -> DataFrame:
+        """A frame of the user's session as one of ours. A global view is the one way across."""
+        name = f"ledgerlib_{uuid4().hex}"
+        frame.createGlobalTempView(name)
+        try:
+            shared = self.session.conf.get("spark.sql.globalTempDatabase")
+            return self.session.table(f"{shared}.{name}").select("*")
+        finally:
+            frame.sparkSession.catalog.dropGlobalTempView(name)
 
     def register(self, name: str, frame: DataFrame) -> None:
         frame.createOrReplaceTempView(f"`{name}`")
@@ -100,19 +118,23 @@ class SparkDatabase(Database):
 
     @contextmanager
     def _planned(self, query: str) -> Iterator[DataFrame]:
-        """The query's frame. A costly step that is read twice runs once, as it does in DuckDB."""
+        """The query's frame, after any steps that Spark would do badly as part of it."""
         with plain_errors(), ExitStack() as steps:
+
+            def step(frame: DataFrame) -> exp.Table:
+                name = f"step_{next(self._steps)}"
+                self.register(name, frame)
+                steps.callback(self.drop, name)
+                return exp.table_(name)
+
             tree = parse(query, self._columns)
-            reads = Counter(table.name for table in tree.find_all(exp.Table))
-            ctes = tree.ctes if isinstance(tree, exp.Query) else []
-            for at, cte in enumerate(ctes):
-                if reads[cte.alias] > 1 and cte.find(exp.Group, exp.Window, exp.Join):
-                    alone = exp.select("*").from_(exp.table_(cte.alias, quoted=True))
-                    alone.set("with_", exp.With(expressions=[c.copy() for c in ctes[: at + 1]]))
-                    name = f"step_{next(self._steps)}"
-                    self.register(name, kept(self.session.sql(to_spark(alone))))
-                    steps.callback(self.drop, name)
-                    cte.set("this", exp.select("*").from_(name))
+            # A costly step that is read twice runs once, as it does in DuckDB.
+            for cte, alone in shared_steps(tree):
+                cte.set("this", exp.select("*").from_(step(kept(self.session.sql(alone)))))
+            # Spark would number all the rows in one task, but it sorts them in many.
+            for window, table, in_order in whole_numberings(tree):
+                table.set("this", step(numbered(self.session.sql(in_order))).this)
+                window.replace(exp.paren(exp.column("_index") + 1))
             yield self.session.sql(to_spark(tree))
 
 
@@ -124,6 +146,18 @@ def kept(frame: DataFrame) -> DataFrame:
     rows = frame.count()
     # The limit drops nothing. It tells the planner the size, which a checkpoint forgets.
     return frame.coalesce(1).limit(rows) if rows <= SMALL_ROWS else frame
+
+
+def numbered(frame: DataFrame) -> DataFrame:
+    """The frame, kept, with each row's `_index` in its present order."""
+    frame = kept(frame.withColumn("_index", fn.monotonically_increasing_id()))
+    partition = fn.expr(f"_index div {_ROWS_IN_A_PARTITION}")
+    shifts, rows = [], 0
+    for number, size in sorted(frame.groupBy(partition).count().collect()):
+        shifts += [fn.lit(number), fn.lit(number * _ROWS_IN_A_PARTITION - rows)]
+        rows += size
+    shift = fn.create_map(*shifts)[partition] if rows else fn.lit(0)
+    return frame.withColumn("_index", frame["_index"] - shift)
 
 
 @contextmanager

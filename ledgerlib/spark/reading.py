@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
-from uuid import uuid4
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as fn
@@ -20,12 +19,11 @@ from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
 from ledgerlib.sources.system import Source
 from ledgerlib.spark.columns import described, typed_frame
-from ledgerlib.spark.engine import SparkDatabase, kept, plain_errors
+from ledgerlib.spark.engine import SparkDatabase, numbered, plain_errors
 from ledgerlib.spark.parquet import ParquetFiles
 from ledgerlib.sql import identifier
 
 _ADDRESS = re.compile(r"(?!postgres)[a-z][a-z0-9+.-]+:/")
-_ROWS_IN_A_PARTITION = 2**33  # how `monotonically_increasing_id` counts
 
 
 def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -> Source:
@@ -64,25 +62,20 @@ class _Reader:
         self.files = ParquetFiles(db.session)
 
     def frame_part(self, frame: DataFrame, label: str) -> Part:
-        name = f"ledgerlib_{uuid4().hex}"
-        # The one way to hand a frame from the user's session to ours.
-        frame.createGlobalTempView(name)
-        try:
-            shared = self._db.session.conf.get("spark.sql.globalTempDatabase")
-            self._frames[name] = self._db.session.table(f"{shared}.{name}").select("*")
-        finally:
-            frame.sparkSession.catalog.dropGlobalTempView(name)
+        name = staging_name()
+        with plain_errors(f"{label} cannot be read"):
+            self._frames[name] = self._db.adopted(frame)
         return Part(label, label, described(frame), name, headers=frame.columns)
 
     def read(self, table: Table, parts: Sequence[Numbered]) -> str:
         """A query for all the rows of the parts, like `typed.read`."""
         names = []
-        for _, alike in groupby(parts, lambda numbered: self._manner(numbered.part)):
+        for _, alike in groupby(parts, lambda each: self._manner(each.part)):
             group, name = list(alike), staging_name()
             first = group[0].part
             with plain_errors(f"{first.label} cannot be read"):
                 if self._manner(first):
-                    rows = self._rows([numbered.part for numbered in group])
+                    rows = self._rows([each.part for each in group])
                     self._db.register(name, typed_frame(rows, table, group, self._settings))
                 else:
                     self._db.send(name, typed.read(self._db.staging, table, group, self._settings))
@@ -97,7 +90,8 @@ class _Reader:
 
     def _rows(self, parts: Sequence[Part]) -> DataFrame:
         if parts[0].reader in self._frames:
-            return _numbered(self._frames.pop(parts[0].reader)).withColumn("_which", fn.lit(0))
+            # A copy, so that every check sees the same rows of a table that is still growing.
+            return numbered(self._frames.pop(parts[0].reader)).withColumn("_which", fn.lit(0))
         return self.files.rows(parts)
 
     def _widened(self, table: Table, query: str) -> str:
@@ -114,21 +108,6 @@ class _Reader:
             return query
         casts = [f"cast({identifier(c)} as decimal(38,0)) as {identifier(c)}" for c in whole]
         return f"select * replace ({', '.join(casts)}) from ({query})"
-
-
-def _numbered(frame: DataFrame) -> DataFrame:
-    """A copy of the frame, so that every check sees the same rows, with each row's `_index`."""
-    frame = kept(frame.withColumn("_index", fn.monotonically_increasing_id()))
-    partition = fn.expr(f"_index div {_ROWS_IN_A_PARTITION}")
-    shifts, rows = [], 0
-    for number, size in sorted(frame.groupBy(partition).count().collect()):
-        shifts += [fn.lit(number), fn.lit(number * _ROWS_IN_A_PARTITION - rows)]
-        rows += size
-    return (
-        frame.withColumn("_index", frame["_index"] - fn.create_map(*shifts)[partition])
-        if rows
-        else frame
-    )
 
 
 def _flattened(exports: Any) -> Iterator[tuple[str, Any]]:

@@ -33,11 +33,15 @@ _SET_UP = (
 )
 
 
-def private_session(engine: Any, memory: str | None) -> SparkSession:
-    """A session with the executors and tuning of the user's, but its own views and settings."""
-    theirs = (SparkSession.getActiveSession() or _start(memory)) if engine == "spark" else engine
-    if not hasattr(theirs, "newSession"):
+def users_session(engine: Any, memory: str | None) -> SparkSession:
+    session = (SparkSession.getActiveSession() or _start(memory)) if engine == "spark" else engine
+    if not hasattr(session, "newSession"):
         raise InputError(f'`engine` is a Spark session or "spark", not {type(engine).__name__}.')
+    return session
+
+
+def private_session(theirs: SparkSession) -> SparkSession:
+    """A session with the executors and tuning of the user's, but its own views and settings."""
     ours: SparkSession = theirs.newSession()
     tuning = dict(theirs.conf.getAll.items() - ours.conf.getAll.items())
     tuning.pop("spark.sql.parser.escapedStringLiterals", None)  # it changes what our text means

@@ -1,6 +1,7 @@
 """DuckDB's SQL to Spark's. SQLGlot does the spelling; the rules here keep the meaning."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import sqlglot
@@ -37,6 +38,35 @@ def parse(query: str, columns: Mapping[str, Iterable[str]]) -> exp.Expr:
 
 def to_spark(tree: exp.Expr) -> str:
     return _Writer(dialect="spark", unsupported_level=sqlglot.ErrorLevel.RAISE).generate(tree)
+
+
+def shared_steps(tree: exp.Expr) -> Iterator[tuple[exp.CTE, str]]:
+    """Each costly `with` step that is read more than once, and Spark's SQL for it alone."""
+    reads = Counter(table.name for table in tree.find_all(exp.Table))
+    ctes = tree.ctes if isinstance(tree, exp.Query) else []
+    for at, cte in enumerate(ctes):
+        if reads[cte.alias] > 1 and cte.find(exp.Group, exp.Window, exp.Join):
+            alone = exp.select("*").from_(exp.table_(cte.alias, quoted=True))
+            alone.set("with_", exp.With(expressions=[each.copy() for each in ctes[: at + 1]]))
+            yield cte, to_spark(alone)
+
+
+def whole_numberings(tree: exp.Expr) -> Iterator[tuple[exp.Window, exp.Table, str]]:
+    """Each `row_number()` over a whole table, the table, and Spark's SQL for it in that order."""
+    steps = {cte.alias for cte in tree.find_all(exp.CTE)}
+    for select in list(tree.find_all(exp.Select)):
+        clauses = {name for name, clause in select.args.items() if clause}
+        windows = [
+            window for column in select.expressions for window in column.find_all(exp.Window)
+        ]
+        if clauses != {"expressions", "from_"} or len(windows) != 1:
+            continue
+        window, table = windows[0], select.args["from_"].this
+        whole = isinstance(window.this, exp.RowNumber) and not window.args.get("partition_by")
+        if whole and isinstance(table, exp.Table) and table.name not in steps:
+            in_order = exp.select("*").from_(table.copy())
+            in_order.set("order", window.copy().args.get("order"))
+            yield window, table, to_spark(in_order)
 
 
 class _Writer(SparkGenerator):
@@ -96,6 +126,8 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return _spark("try_divide(cast(:a as double), :b)", node.this, node.expression)
         case exp.Round() if (places := node.args.get("decimals")) and places.find(exp.Column):
             return _spark(_ROUND, node.this, places)  # Spark wants a constant
+        case exp.Interval() if not isinstance(node.this, exp.Literal):
+            return _spark(f":a * interval '1' {node.text('unit')}", node.this)
         case exp.Like() if not isinstance(node.parent, exp.Escape):
             # In Spark a backslash escapes, even where no escape is named.
             node.set("expression", _spark(r"replace(:a, '\\', '\\\\')", node.expression))
