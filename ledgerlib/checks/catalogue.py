@@ -30,14 +30,14 @@ def _query(check: str, name: str = "offending", **values: object) -> str:
 
 
 def _unbalanced(scope: Scope) -> list[Probe]:
-    probes = [Probe(_query("unbalanced", rows=scope.entries), scope.examined("entries"))]
+    probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entries"))]
     if scope.db.has("lone_halves"):
         probes.append(Probe(_query("unbalanced", "lost_halves", halves=scope.halves), 0))
     return probes
 
 
 def _repeated_ref(scope: Scope) -> list[Probe]:
-    return [Probe(_query("repeated-ref", rows=scope.refs), scope.examined("refs"))]
+    return [Probe(_query("repeated-ref", rows=scope.narrowed("ref")), scope.examined("refs"))]
 
 
 def _balance_drift(scope: Scope) -> list[Probe]:

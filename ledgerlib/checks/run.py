@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from ledgerlib import progress
-from ledgerlib.checks import causes, wording
+from ledgerlib.checks import causes, twins, wording
 from ledgerlib.checks.catalogue import CHECKS, Check
 from ledgerlib.checks.report import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
@@ -31,6 +31,8 @@ def run_checks(
 
         screen = screen_all
     scope = Scope(source, screen)
+    if "retry-twin" in only or not only:
+        scope.twin_print = twins.fingerprint(scope)
 
     @cache
     def names() -> dict[str, str]:

@@ -26,6 +26,7 @@ class Scope:
         self.from_zero = source.opening == "zero"
         self.given = source.db.columns("legs")
         self.has_statements = source.has_statements
+        self.twin_print = ""  # SQL for the screen's one scan, if `retry-twin` is to run
         self._screen = screen
 
     @cached_property
@@ -44,24 +45,16 @@ class Scope:
         return all(self.db.rows(sql(query)) for query in ("world_statement", "world_leg"))
 
     @cached_property
-    def entries(self) -> Raw:
-        return self._narrowed("entries", "recorded_legs", self.source.entry_key)
-
-    @cached_property
-    def refs(self) -> Raw:
-        return self._narrowed("refs", "recorded_legs", self.source.ref_key)
-
-    @cached_property
     def replayed(self) -> Raw:
         """Each holding's rows with their running balance."""
-        rows = self._narrowed("holdings", "recorded_legs", "account, asset")
+        rows = self.narrowed("holding")
         self.db.table("replayed", sql("replayed", rows=rows, from_zero=self.from_zero))
         return Raw("replayed")
 
     @cached_property
     def drift(self) -> Raw:
         """The holdings that differ from the stated, less the rows in `lagging`, which it makes."""
-        stated = self._narrowed("holdings", "statements", "account, asset")
+        stated = self.narrowed("holding", "statements")
         values = {"from_zero": self.from_zero, "states_world": self.states_world}
         gaps = sql("gaps", replayed=self.replayed, stated=stated, **values)
         self.db.table("gaps", gaps if self.has_statements else f"select * from ({gaps}) limit 0")
@@ -83,7 +76,6 @@ class Scope:
             _ = self.replayed
         return sql(what, from_zero=self.from_zero, states_world=self.states_world)
 
-    def _narrowed(self, groups: str, relation: str, key: str) -> Raw:
-        if not self.suspects:
-            return Raw(relation)
-        return self.suspects.narrowed(self.db, groups, relation, key)
+    def narrowed(self, group: str, relation: str = "recorded_legs") -> Raw:
+        """The rows of each suspect "entry", "ref", "holding" or "twin" holding."""
+        return self.suspects.narrowed(self, group, relation) if self.suspects else Raw(relation)

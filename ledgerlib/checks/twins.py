@@ -19,8 +19,8 @@ def probes(scope: Scope) -> list[Probe]:
         return []
     examined = scope.examined("refs")
     entries = examined if isinstance(examined, int) else db.value(examined)
-    window = max(1, round(scope.config.checks.twin_seconds * 1000))
-    rows = _screened(scope, window) if scope.suspects else Raw("movements")
+    window = _window(scope)
+    rows = scope.narrowed("twin")
     key = Raw(scope.source.entry_key)
     history = sql("history", eligible=sql("eligible"), rows=rows, entry_key=key, window=window)
     db.table("twin_history", history)
@@ -43,16 +43,10 @@ def _releases(scope: Scope) -> Raw:
     return Raw("select seq, leg, account, asset, parcel from parcel_legs where delta < 0")
 
 
-def _screened(scope: Scope, window: int) -> Raw:
-    """The legs of every player, kind and asset in which an amount may repeat soon."""
-    from ledgerlib.checks.screen.fingerprints import distinct, fetch
+def fingerprint(scope: Scope) -> str:
+    """SQL for a number that is nearly the same for a leg and its twin, or 0 if it can have none."""
+    return sql("fingerprint", eligible=sql("eligible"), window=_window(scope))
 
-    db = scope.db
-    rows = f"movements where {sql('eligible')}"
-    prints = fetch(db, {"print": sql("fingerprint", window=window)}, rows)["print"]
-    prints.sort()
-    suspects = distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> 32)
-    db.put("twin_suspects", {"dealings": "ubigint"}, zip(suspects.tolist()))
-    timed_key = ", ".join(dict.fromkeys([*scope.source.entry_key.split(", "), "recorded"]))
-    db.table("twin_rows", sql("suspects", timed_key=Raw(timed_key)))
-    return Raw("twin_rows")
+
+def _window(scope: Scope) -> int:
+    return max(1, round(scope.config.checks.twin_seconds * 1000))

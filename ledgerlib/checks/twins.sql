@@ -2,14 +2,11 @@
 class = 'holder' and recorded is not null and (delta <> 0 or held <> 0) and not reversal
 
 -- name: fingerprint
--- The high half names a player's dealings of one kind and asset. In the low half, equal amounts
--- that are close in time differ by one at most.
-(hash(account, kind, asset) >> 32 << 32)
-    + ((hash(delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
-
--- name: suspects
-select seq, leg, account, class, kind, asset, delta, held, time, reversal, $timed_key
-from movements where hash(account, kind, asset) >> 32 in (select dealings from twin_suspects)
+-- The high half names the holding. In the low half, equal amounts of one kind that are close in
+-- time differ by one at most.
+case when $eligible then (hash(account, asset) & 4294967295::ubigint) * 4294967296::ubigint
+    + ((hash(kind, delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
+    else 0 end
 
 -- name: history
 -- All the dealings, of that kind and asset, of each player who has a leg repeated within the window.

@@ -6,10 +6,11 @@ from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sql import Queries, Raw, identifier, literal
+from ledgerlib.sql import Queries, Raw, identifier
 
 sql = Queries(__file__)
 
+_FEW_ROWS = 100_000
 _MOST_BITS = 2**31
 
 
@@ -79,13 +80,15 @@ def content(table: Table) -> Raw:
         # D1's dump cannot tell a line break from a backslash and a letter.
         return r"replace(replace(nullif(memo, ''), '\n', chr(10)), '\r', chr(13))"
 
-    return Raw(", ".join(map(compared, table.columns)))
+    return Raw(", ".join(compared(name) for name, spec in table.columns.items() if spec.compared))
 
 
 def _keys_differ(db: Database, table: Table, rows: str) -> bool:
-    distinct = f"count(distinct ({key(table)}))"
-    if db.local and len(table.key) == 1 and db.columns(rows)[table.key[0]] == "bigint":
-        low, high = db.rows(f"select min({key(table)}), max({key(table)}) from {rows}")[0]
-        if low is not None and high - low < _MOST_BITS:
-            distinct = f"bit_count(bitstring_agg({key(table)}, {literal(low)}, {literal(high)}))"
-    return bool(db.value(f"select count(*) = {distinct} from {rows}"))
+    total = db.value(f"select count(*) from {rows}")
+    if total > _FEW_ROWS and db.local and db.columns(rows)[table.key[0]] == "bigint":
+        # Numbers that are nearly dense all differ in their low bits, which a bitmap shows quickly.
+        mask = (1 << (4 * total).bit_length()) - 1
+        bitmap = f"bitstring_agg({identifier(table.key[0])} & {mask}, 0, {mask})"
+        if mask < _MOST_BITS and db.value(f"select bit_count({bitmap}) from {rows}") == total:
+            return True
+    return bool(db.value(f"select count(distinct ({key(table)})) from {rows}") == total)

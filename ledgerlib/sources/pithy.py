@@ -20,7 +20,7 @@ TRANSACTIONS = Table(
         "id": Column("integer"),
         "ref": Column(),
         **_WALLET,
-        "kind": Column(),
+        "kind": Column(trimmed=True),
         "amount": Column("amount"),
         "related_ref": Column(blank=True),
         "memo": optional(),

@@ -74,7 +74,7 @@ def _opening(source: Source, columns: dict[str, str]) -> Literal["zero", "stated
     """Openings are stated ones if most holdings already had something at the start."""
     if "balance" not in columns:
         return "zero"
-    first = source.db.value("select min(seq) from legs") or 0
+    first = source.db.value("select seq from legs order by seq limit 1") or 0
     holdings, open_ = source.db.rows(sql("open_at_start", before=first + _FIRST_ROWS))[0]
     return "stated" if open_ >= _FEWEST_OPEN_HOLDINGS and open_ * 2 > holdings else "zero"
 

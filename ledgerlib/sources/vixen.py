@@ -6,8 +6,8 @@ from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 
-_UUID = "________-____-____-____-____________"
-NOT_A_PLAYER = f"account not like '{_UUID}/{_UUID}'"
+# A player is two uuids with a slash between.
+NOT_A_PLAYER = "length(account) <> 73 or strpos(account, '/') <> 37"
 
 _INTENT = dict.fromkeys(["op_account", "op_character", "op_kind", "op_id"], Column())
 _HOLDING = dict.fromkeys(["account", "asset"], Column())

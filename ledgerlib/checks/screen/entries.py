@@ -1,4 +1,4 @@
-"""The screens for `unbalanced` and `repeated-ref`."""
+"""The screens for `unbalanced`, `repeated-ref` and `retry-twin`."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def unbalanced(block: Columns) -> tuple[Array, Array]:
     suspects = leftover.take(groups)[np.add.reduceat(sums.take(left).take(order), groups) != 0]
     huge = block["entry"][block["huge"] & paired]
     examined = entries if paired.all() else entries[np.logical_or.reduceat(paired, runs)]
-    return distinct(examined), distinct(suspects, huge)
+    return examined, distinct(suspects, huge)
 
 
 def repeated(block: Columns) -> tuple[Array, Array]:
@@ -34,3 +34,9 @@ def repeated(block: Columns) -> tuple[Array, Array]:
     again = np.flatnonzero(refs[1:] == refs[:-1])
     entries = [block["entry"].take(runs.take(order.take(at))) for at in (again, again + 1)]
     return refs.take(starts(refs)), distinct(refs.take(again[entries[0] != entries[1]]))
+
+
+def twinned(prints: Array) -> Array:
+    """The low half of the hash of each holding in which an amount may repeat soon."""
+    prints.sort()
+    return distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> np.uint64(32))

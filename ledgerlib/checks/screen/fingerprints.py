@@ -1,5 +1,6 @@
 """Rows as arrays of integers, and grouping on them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -83,11 +84,36 @@ def locate(haystack: Array, needles: Array) -> tuple[Array, Array]:
     return places, haystack.take(places, mode="clip") == needles
 
 
-def among(short_hashes: Array, hashes: Array) -> Array:
-    """The positions of those 32-bit hashes that are the low half of one of `hashes`."""
+def among(hashes: Array) -> Callable[[Array], Array]:
+    """A search of 32-bit hashes, for the positions of those that are the low half of these."""
     wanted = np.sort(hashes.astype(np.uint32))
-    sieve = np.zeros(1 << 16, bool)
-    sieve[wanted.astype(np.uint16)] = True
-    maybe = np.flatnonzero(sieve[short_hashes.astype(np.uint16)])
-    found: Array = maybe[locate(wanted, short_hashes.take(maybe))[1]]
-    return found
+    # A sieve with a few places in a hundred set rules most out at one look each.
+    mask = np.uint32((1 << min(26, max(14, (64 * len(wanted)).bit_length()))) - 1)
+    sieve = np.zeros(int(mask) + 1, bool)
+    sieve[wanted & mask] = True
+
+    def find(short_hashes: Array) -> Array:
+        maybe = np.flatnonzero(sieve.take(short_hashes & mask))
+        found: Array = maybe[locate(wanted, short_hashes.take(maybe))[1]]
+        return found
+
+    return find
+
+
+def remember(runs: list[Array], blocks: list[Array]) -> Array:
+    """Add the blocks' hashes to sorted runs. Gives those that came in more than one of either."""
+    hashes = np.concatenate(blocks)
+    blocks.clear()
+    hashes.sort()
+    repeats = np.flatnonzero(hashes[1:] == hashes[:-1])
+    again = [hashes.take(repeats)]
+    hashes = np.delete(hashes, repeats)
+    for run in runs:
+        known = locate(run, hashes)[1]
+        again.append(hashes[known])
+        hashes = hashes[~known]
+    # Merging runs of like size keeps them few, and leaves the large ones alone on most nights.
+    while runs and len(runs[-1]) <= 2 * len(hashes):
+        hashes = distinct(runs.pop(), hashes)
+    runs += [hashes] * bool(len(hashes))
+    return np.concatenate(again)
