@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import ledgerlib
 from ledgerlib import output, progress
+from ledgerlib.checks.wording import short_ref
 from ledgerlib.economy.flows import PERIODS
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
@@ -86,6 +87,8 @@ def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable
         with progress.shown():
             journal = _load(options)
             frame = question(journal, options)
+        if options.format == "text" and "account" in frame:
+            frame = _with_names(journal, frame)
         output.show_frame(frame, options.format)
         for note in journal.notes:
             _say(note)
@@ -96,9 +99,14 @@ def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable
 
 def _history(journal: Journal, options: Options) -> pd.DataFrame:
     frame = journal.history(options.account, options.asset, options.ref)
-    if options.format != "text":
-        return frame
-    return frame.assign(account=frame["name"].fillna(frame["account"]))[_BRIEF_HISTORY]
+    return frame[_BRIEF_HISTORY] if options.format == "text" else frame
+
+
+def _with_names(journal: Journal, frame: pd.DataFrame) -> pd.DataFrame:
+    names = dict(journal.db.rows("select account, name from names"))
+    if "ref" in frame:
+        frame = frame.assign(ref=[short_ref(ref, names) for ref in frame["ref"]])
+    return frame.assign(account=frame["account"].map(names).fillna(frame["account"]))
 
 
 def _trace(journal: Journal, options: Options) -> pd.DataFrame:
