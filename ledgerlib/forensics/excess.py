@@ -42,8 +42,6 @@ class Excess:
     phantoms: list[Phantom] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
     copied: bool = False  # whole entries were repeated, so what they charged is owed back
-    borrowed: bool = False  # it was overdrawn, so it is owed only while the debt stands
-    blameless: bool = False  # no one entry is at fault, so nobody can be asked to pay
 
     def include(self, other: "Excess") -> None:
         places = {self.place, other.place} - {None}
@@ -52,8 +50,6 @@ class Excess:
         self.phantoms += other.phantoms
         self.corrections += other.corrections
         self.copied |= other.copied
-        self.borrowed |= other.borrowed
-        self.blameless |= other.blameless
 
 
 def paid_out(reader: Reader, rows: Iterable[Row]) -> Excess:
@@ -224,11 +220,13 @@ def _overdraft(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
     for entry, level in levels.items():
         if level < lowest:
             short[entry], lowest = lowest - level, level
-    # Whoever finds a pool empty need not be the one who drained it.
-    total = Excess(borrowed=True, blameless=any(row.class_ == "escrow" for row in pool))
+    total = Excess()
     for entry, legs in reader.entries(short).items():
         paid = [row for row in legs if row.account != finding.account]
         total.include(_last(reader, paid, finding.asset, short[entry]))
+    # Whoever finds a pool empty need not be the one who drained it.
+    blameless = any(row.class_ == "escrow" for row in pool)
+    total.seeds = [seed._replace(borrowed=True, blameless=blameless) for seed in total.seeds]
     return total
 
 
@@ -251,7 +249,8 @@ def _outlier(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
     bad = [r for r in rows if r.seq in seqs and r.class_ == "holder" and r.asset == finding.asset]
     if facts["level"] != "entry":
         beyond = _last(reader, bad, finding.asset, reader.units(facts["excess"]))
-        return replace(beyond, blameless=facts["level"] == "total")
+        beyond.seeds = [seed._replace(blameless=facts["level"] == "total") for seed in beyond.seeds]
+        return beyond
     typical = reader.units(facts["typical"])
     return Excess(_real(reader), [Seed(r, r.delta - typical) for r in bad if r.delta > typical])
 

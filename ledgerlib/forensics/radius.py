@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from ledgerlib.forensics import taint
 from ledgerlib.forensics.custody import frame
 from ledgerlib.forensics.excess import Excess
 from ledgerlib.forensics.legs import Reader, Row
-from ledgerlib.forensics.taint import Move, Trail
+from ledgerlib.forensics.taint import Move, Seed, Trail
 from ledgerlib.text import count, digits
 
 if TYPE_CHECKING:
@@ -146,6 +146,18 @@ class Case:
 
         return propose(self, spare_traders)
 
+    @cached_property
+    def chargeable(self) -> Case:
+        """The part of the case for which some entry is at fault. Usually that is all of it."""
+        return self.part(lambda seed: not seed.blameless)
+
+    def part(self, keep: Callable[[Seed], bool]) -> Case:
+        """The case with only some of its seeds followed."""
+        seeds = list(filter(keep, self.excess.seeds))
+        if len(seeds) == len(self.excess.seeds):
+            return self
+        return Case(self.reader, replace(self.excess, seeds=seeds), self.method)
+
     def unearned(self, holding: Holding) -> int:
         """How much of what a holder has now was never paid for."""
         share, held = self.shares.get(holding, Share()), self.trail.ends.get(holding, 0)
@@ -178,13 +190,19 @@ class Case:
                 taker.moves[how].append(move)
         return dict(shares)
 
+    @cached_property
+    def _payouts(self) -> set[tuple[int | None, str, str]]:
+        """The entry, account and asset of each move in which the value first appears."""
+        return {(m.entry, m.taker, m.asset) for m in self.trail.moves if m.giver is None}
+
     def _how(self, move: Move) -> str:
         if move.entry is None:
             return "in escrow"
         if self.trail.classes[move.taker] != "holder":
             return "sunk"
         if move.giver is None:
-            return FREE if self.excess.blameless or self._other_actor(move) else MADE
+            at_fault = (move.entry, move.taker, move.asset) in self.chargeable._payouts
+            return MADE if at_fault and not self._other_actor(move) else FREE
         swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
         return TRADED if swapped and not self.reader.same_owner(move.giver, move.taker) else FREE
 

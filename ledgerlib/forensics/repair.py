@@ -61,18 +61,33 @@ class Plan:
         return f"<Plan: {len(self.proof)} entries, {len(self.corrections)} corrections>"
 
 
-def propose(case: Case, spare_traders: bool) -> Plan:
+def propose(whole: Case, spare_traders: bool) -> Plan:
+    """Plan for the part that some entry is at fault for. What it recovers is a share of all."""
+    case = whole.chargeable
     reader, excess = case.reader, case.excess
-    owed = _owed(case)
-    creditors = {(account, asset) for asset in owed for account, _ in owed[asset]}
-    balances = reader.balances({*case.shares, *case.ends, *creditors})
-    prefix = f"{KIND}:{_digest(case.first.ref if case.first else '')}:"
-    done = _already_taken(case, prefix)
-    if excess.borrowed:
-        for asset, debts in owed.items():
-            for debtor, units in debts.items():
-                debts[debtor] = min(units, max(-_least(balances[debtor[0], asset]), 0))
-    takings = {} if excess.blameless else _takings(case, balances, owed, done, spare_traders)
+    # Each is paid back by those who have its own value, so they are followed apart.
+    made, lent = case.part(lambda seed: not seed.borrowed), case.part(lambda seed: seed.borrowed)
+    owed, overdrawn = _owed(made), _owed(lent)
+    creditors = {(a, asset) for each in (owed, overdrawn) for asset in each for a, _ in each[asset]}
+    balances = reader.balances({*made.shares, *lent.shares, *case.ends, *creditors})
+    # An applied plan can blur who was at fault, so look for it under the whole case's refs too.
+    prefix, done = _prefix(case), _already_taken(case)
+    if _prefix(whole) != prefix:
+        done += _already_taken(whole)
+    left, standing = (
+        Counter({asset: debts.total() for asset, debts in owed.items()}),
+        Counter[str](),
+    )
+    for (_, asset), units in done.items():
+        left[asset] -= units
+    for asset, debts in overdrawn.items():
+        for creditor, units in debts.items():
+            short = min(units, max(-_least(balances[creditor[0], asset]), 0))
+            owed[asset][creditor] += short
+            standing[asset] += short
+    takings = Counter[Holding]()
+    for each, due_by_asset in (made, left), (lent, standing):
+        _take(each, balances, due_by_asset, done, spare_traders, takings)
     corrections = [*excess.corrections, *_uncover(case, takings)]
     recovered = Counter[str]()
     for (_, asset), units in (*takings.items(), *done.items()):
@@ -92,7 +107,7 @@ def propose(case: Case, spare_traders: bool) -> Plan:
                 units -= part
 
     totals = Counter[str]()
-    for (_, asset), units in case.ends.items():
+    for (_, asset), units in whole.ends.items():
         totals[asset] += units
     amount, memo = reader.amount, f"Takes back the excess of {case.first and case.first.ref}"
     return Plan(
@@ -119,7 +134,7 @@ def propose(case: Case, spare_traders: bool) -> Plan:
 def _owed(case: Case) -> dict[str, Counter[Creditor]]:
     """For each asset, who paid the excess: players first, then escrow, then the world."""
     debts: list[tuple[int, str, str, str | None, int]] = []
-    for row, units, appeared in case.excess.seeds:
+    for row, units, appeared, *_ in case.excess.seeds:
         legs = [r for r in case.deals[row.entry] if (r.entry, r.asset) == (row.entry, row.asset)]
         payers = [leg for leg in legs if leg.delta < 0]
         if appeared or sum(leg.delta for leg in legs) > 0:  # it came from nowhere
@@ -137,27 +152,32 @@ def _owed(case: Case) -> dict[str, Counter[Creditor]]:
     return owed
 
 
-def _already_taken(case: Case, prefix: str) -> Counter[Holding]:
+def _prefix(case: Case) -> str:
+    return f"{KIND}:{_digest(case.first.ref if case.first else '')}:"
+
+
+def _already_taken(case: Case) -> Counter[Holding]:
     """What an earlier plan for this case took, if the journal shows it as applied."""
     taken: Counter[Holding] = Counter()
     if case.first:
-        for row in case.reader.rows(fill("contains(ref, $prefix) and delta < 0", prefix=prefix)):
+        applied = fill("contains(ref, $prefix) and delta < 0", prefix=_prefix(case))
+        for row in case.reader.rows(applied):
             taken[row.account, row.asset] -= row.delta
     return taken
 
 
-def _takings(
+def _take(
     case: Case,
     balances: dict[Holding, Balance],
-    owed: dict[str, Counter[Creditor]],
+    left: Counter[str],
     done: Counter[Holding],
     spare_traders: bool,
-) -> dict[Holding, int]:
-    """First the value where it is. Then, from those who made it, as much as they spent of it."""
-    left = Counter({asset: debts.total() for asset, debts in owed.items()})
-    for (_, asset), units in done.items():
-        left[asset] -= units * (not case.excess.borrowed)
-    takings: Counter[Holding] = Counter()
+    takings: Counter[Holding],
+) -> None:
+    """First the value where it is. Then, from those who made it, as much as they spent of it.
+
+    It adds to `takings`, and uses up `left`, which is what is owed of each asset.
+    """
     appeared = _appeared(case)
 
     def take(holding: Holding, units: int, from_world: bool = False) -> None:
@@ -176,14 +196,13 @@ def _takings(
     charges = [seed for seed in case.excess.seeds if seed.row.class_ == "world"]
     given = {seed.row.asset for seed in case.excess.seeds} - {seed.row.asset for seed in charges}
     if case.excess.copied and not any(left[asset] > 0 for asset in given):
-        for row, units, _ in charges:
+        for row, units, *_ in charges:
             take((row.account, row.asset), units, from_world=True)
-    return dict(takings)
 
 
 def _appeared(case: Case) -> Counter[Holding]:
     appeared: Counter[Holding] = Counter()
-    for row, units, _ in (seed for seed in case.excess.seeds if seed.appeared):
+    for row, units, *_ in (seed for seed in case.excess.seeds if seed.appeared):
         appeared[row.account, row.asset] += units
     return appeared
 

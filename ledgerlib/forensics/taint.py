@@ -23,6 +23,8 @@ class Seed(NamedTuple):
     row: Row
     units: int
     appeared: bool = False
+    borrowed: bool = False  # it was overdrawn, so it is owed only while the debt stands
+    blameless: bool = False  # no one entry is at fault, so nobody can be asked to pay
 
 
 class Move(NamedTuple):

@@ -1,8 +1,8 @@
 """The sections of the `forensics` notebook."""
 
 import hashlib
-import os
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,10 @@ from ledgerlib.forensics.radius import FREE, ON_PAPER, Case
 from ledgerlib.journal import Journal
 from ledgerlib.pages.blocks import Html, banner, heading, show, table
 from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
+from ledgerlib.sources import systems
+from ledgerlib.sources.reading.parts import Part
+from ledgerlib.sources.recognise import sort_parts
+from ledgerlib.sources.system import Source
 from ledgerlib.text import count
 
 _PLACES = {
@@ -173,9 +177,11 @@ def repair(file: File) -> None:
     spare = is_on("spare_traders", file.given["spare_traders"] or "true")
     plan, name = case.plan(spare), file.journal.forensics.name
     show(heading("The proposed repair", 2))
-    if case.excess.blameless:
+    if case.chargeable is not case:
+        part = "part of the excess" if case.chargeable.ends else "the excess"
         show(
-            "No single entry is at fault, so no player is asked to pay. Trace the refs you suspect."
+            f"No single entry is at fault for {part}, so no player is asked to pay "
+            "that back. Trace the refs you suspect."
         )
     elif not case.findings:
         show("This plan supposes that none of the value should have been paid.")
@@ -210,15 +216,14 @@ def record(file: File) -> None:
             "To open one, run this page again with its id as the finding.",
         )
         show(table(_findings(others), limit=10))
-    files = [part.origin or part.file for part in journal.source.parts]
+    files = [part.origin or part.file for part in _parts_read(journal.source)]
     files += [Path(file.given[name]) for name in ("config", "reducer") if file.given[name]]
     paths = sorted({path.absolute() for path in files if path and path.is_file()})
     show(heading("Inputs", 2))
     if not paths:
         show("The journal was not read from files, so there is nothing to hash.")
         return
-    folder = os.path.commonpath([path.parent for path in paths])
-    rows = [(str(path.relative_to(folder)), path.stat().st_size, _sha256(path)) for path in paths]
+    rows = [(name, path.stat().st_size, _sha256(path)) for name, path in _short_names(paths)]
     show(table(pd.DataFrame(rows, columns=["file", "bytes", "SHA-256"]), limit=len(rows)))
 
 
@@ -264,6 +269,23 @@ def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     if "same_owner" in frame:
         frame = frame.assign(same_owner=frame["same_owner"].map({True: "yes", False: ""}))
     return frame
+
+
+def _parts_read(source: Source) -> list[Part]:
+    """The parts that are some system's table. A folder's other files were left out."""
+    tables = [each for system in systems(source.config, source.parts) for each in system.tables]
+    found, _ = sort_parts(source.parts, tables, named=())
+    return [numbered.part for parts in found.values() for numbered in parts]
+
+
+def _short_names(paths: Sequence[Path]) -> list[tuple[str, Path]]:
+    """Each file with no more of its folders than tells it from the others, as pages get shared."""
+    names: dict[Path, str] = {}
+    for depth in range(1, max(len(path.parts) for path in paths) + 1):
+        endings = {path: "/".join(path.parts[-depth:]) for path in paths if path not in names}
+        uses = Counter(endings.values())
+        names |= {path: ending for path, ending in endings.items() if uses[ending] == 1}
+    return [(names[path], path) for path in paths]
 
 
 def _sha256(path: Path) -> str:

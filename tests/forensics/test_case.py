@@ -108,6 +108,34 @@ def test_whoever_finds_a_pool_empty_is_not_blamed():
     assert case.plan().entries.empty
 
 
+def test_an_overdrawn_pool_leaves_the_rest_of_a_case_to_be_planned():
+    journal = game(
+        pay("loot:1", LOOT, "ann", 50),
+        pay("send:a1", "ann", MAIL, 50),
+        pay("claim:b2", MAIL, "thief", 50),
+        pay("claim:c3", MAIL, "bob", 50),
+        pay("quest:1", "world/quest", "cat", 30, at=90_000),
+        pay("quest:1", "world/quest", "cat", 30, at=99_000),
+    )
+    case = journal.forensics.case(finding=["overdraft", "repeated-ref"])
+    roles = case.holders().set_index("account")["role"].to_dict()
+    assert roles == {"cat": "made it", "bob": "got it for nothing"}
+    plan = case.plan()
+    assert deltas(plan) == {"cat": -30, "world/quest": 30}
+    assert plan.recovery.to_numpy().tolist() == [["gold", 80, 30, 30 / 80]]
+
+
+def test_a_repaid_overdraft_does_not_excuse_another_findings_excess():
+    journal = game(
+        pay("gift:1", "ann", "bob", 20),
+        pay("loot:1", LOOT, "ann", 50),
+        ("loot:2", None, None, [(LOOT, "gold", -5), ("cat", "gold", 12)]),
+    )
+    plan = journal.forensics.case(finding=["overdraft", "unbalanced"]).plan()
+    assert plan.recovery[["excess", "recovered"]].to_numpy().tolist() == [[27, 7]]
+    assert deltas(plan) == {"cat": -7, "world/compensation": 7}
+
+
 @pytest.mark.parametrize(
     ("words", "place", "entries", "corrections"),
     [

@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import nbformat
 import pytest
@@ -62,6 +63,15 @@ def test_each_way_into_a_real_export(page, asked, words):
 def test_roblox_records(page):
     source = f"{DATA}/roblox/earlier\n{DATA}/roblox/faulty"
     assert "2,700 gold too much" in page(source=source, reducer=DATA / "roblox/reducer.py")
+
+
+def test_the_inputs_are_the_files_read_with_no_more_of_their_paths_than_needed(page, tmp_path):
+    (config := tmp_path / "game.toml").write_text("")
+    source = f"{DATA}/roblox/earlier\n{DATA}/roblox/faulty"
+    text = page(source=source, config=config, reducer=DATA / "roblox/reducer.py")
+    listed = re.findall(r"<tr><td[^>]*>([^<]*)", text.partition("<h2>Inputs")[2])
+    read = ["earlier/entries.jsonl.gz", "faulty/entries.jsonl.gz", "game.toml", "reducer.py"]
+    assert sorted(listed) == read
 
 
 def test_a_players_text_stays_text(page, tmp_path):
