@@ -36,11 +36,17 @@ with totals as (
     select account, asset, min(class) as class, sum(delta) as total, sum(held) as set_aside,
         min(case when balance is not null then seq end) as first_stated
     from movements where not implied group by account, asset
+), earliest as (
+    -- Two joins, since one on the holding alone would give a task all of a world account.
+    select m.account, m.asset, balance, delta from movements as m join totals as t
+        on t.account = m.account and t.asset = m.asset and m.seq = first_stated
+    where not implied
+    union all
+    select m.account, m.asset, balance, delta from movements as m join totals as t
+        on t.account = m.account and t.asset = m.asset and m.seq < first_stated
+    where not implied and balance is null
 ), chained as (
-    select m.account, m.asset, max(balance) - sum(delta) as amount
-    from movements as m join totals as t on t.account = m.account and t.asset = m.asset
-    where not implied and (m.seq = first_stated or (m.seq < first_stated and balance is null))
-    group by m.account, m.asset
+    select account, asset, max(balance) - sum(delta) as amount from earliest group by account, asset
 ), closing as (
     select account, asset, min(class) as class, min(balance) as balance, min(held) as held
     from statements group by account, asset

@@ -1,6 +1,7 @@
 """A session of our own on the user's cluster."""
 
 import os
+import tempfile
 from typing import Any
 
 from pyspark.errors import PySparkRuntimeError
@@ -60,6 +61,8 @@ def _start(memory: str | None) -> SparkSession:
                 "spark.driver.memory": _mebibytes(memory or "4GB"),
                 "spark.log.level": "OFF",  # failures reach the user as exceptions
                 "spark.sql.shuffle.partitions": 8 * (os.cpu_count() or 1),
+                # Nothing is written there, but by default Spark makes it in the current folder.
+                "spark.sql.warehouse.dir": tempfile.gettempdir(),
                 "spark.ui.enabled": False,
                 "spark.ui.showConsoleProgress": False,
             }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from ledgerlib import lookup, progress
+from ledgerlib.config import ArchiveSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.model import OPENING, UNSEEN
@@ -56,10 +57,11 @@ def cut(
 def _completed(whole: Source, local: Database, late: bool) -> Source:
     opening = "stated" if late and whole.opening == "zero" else whole.opening
     unchecked = filter(whole.probes.get, _WHOLE_JOURNAL_ONLY)
+    journal = replace(whole.config.journal, opening=opening)
     part = replace(
         whole,
         db=local,
-        config=replace(whole.config, journal=replace(whole.config.journal, opening=opening)),
+        config=replace(whole.config, journal=journal, archive=ArchiveSettings()),
         probes=defaultdict(list),
         skipped=whole.skipped | dict.fromkeys(unchecked, "it needs the whole journal, not a slice"),
         notes=[],

@@ -19,6 +19,7 @@ LOOPBACK = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.log.level": "OFF",
+    "spark.sql.warehouse.dir": tempfile.gettempdir(),
     "spark.ui.enabled": False,
     "spark.ui.showConsoleProgress": False,
 }

@@ -11,7 +11,7 @@ import pytest
 
 import ledgerlib
 from tests.benchmarks.generate import PLANTED, generate
-from tests.journals import DATA, FIVE, as_audited, audit, saved
+from tests.journals import DATA, FIVE, as_audited, audit, saved, written
 from tests.journals import generate as random_journal
 
 pytestmark = pytest.mark.spark
@@ -50,6 +50,20 @@ def test_the_sample_with_caps_and_its_economy(spark):
         ours.economy.what_if(scale={"quest": 0.5})
     with pytest.raises(ledgerlib.InputError, match=r"one machine.*slice"):
         ours.forensics.trace(ref=theirs.sql("select max(ref) from postings").iloc[0, 0])
+
+
+def test_transfers_with_no_order_but_links_and_epochs(spark, agree, tmp_path):
+    journal = """
+        ref,time,from,to,amount,related_ref,epoch
+        loot:1,2026-04-01,world/loot,ann,10,,2
+        loot:1,2026-04-01,world/loot,ann,10,,2
+        undo:1,2026-04-02,ann,world/loot,10,loot:1,1
+        gift:2,2026-04-03,ann,bo,50,nothing,3
+        gift:3,2026-04-03,ann,ann,5,,2
+    """
+    checks = {"missing-link", "overdraft", "repeated-ref", "stale-epoch"}
+    report = agree(*both(spark, written(tmp_path, journal=journal)), only=checks)
+    assert {finding.check for finding in report.findings} == checks
 
 
 def test_outliers(spark):

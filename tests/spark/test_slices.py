@@ -19,7 +19,7 @@ def middle(journal):
 
 @pytest.mark.parametrize("export", ["vixen/clean/parquet", "pithy/clean/csv"])
 def test_a_period_of_a_healthy_export_has_its_flows_and_balances_and_no_error(export):
-    whole = ledgerlib.load(DATA / export)
+    whole = ledgerlib.load(DATA / export, config={"archive": {"max_age_hours": 1}})
     start, end = middle(whole)
     part, flows = whole.slice(start=start, end=end), whole.flows()
     inside = flows[(flows["period"] >= start) & (flows["period"] < end)]
