@@ -5,7 +5,7 @@ import pandas as pd
 
 from ledgerlib.charts import economy_parts as parts
 from ledgerlib.charts import style
-from ledgerlib.charts.render import exact_decimals
+from ledgerlib.fold.exact import exact_decimals
 
 _FLOW_COLOURS = {
     "faucet": "#a6cee7",

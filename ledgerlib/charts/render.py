@@ -5,13 +5,11 @@ a PNG beside it for viewers that run no scripts.
 """
 
 import base64
-import decimal
 import json
 import re
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import Any
 
 import altair as alt
@@ -39,11 +37,6 @@ def enable() -> None:
     alt.data_transformers.enable("ledgerlib")
     alt.renderers.register("ledgerlib", _mime_bundle)
     alt.renderers.enable("ledgerlib")
-
-
-def exact_decimals() -> AbstractContextManager[decimal.Context]:
-    """Room for sums of 38-digit amounts, where Python would round at 28."""
-    return decimal.localcontext(prec=80)
 
 
 def to_svg(spec: Spec) -> str:

@@ -12,6 +12,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import render
+from ledgerlib.fold.exact import exact_decimals
 from ledgerlib.text import digits
 
 # Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.
@@ -79,10 +80,9 @@ def top_and_other(
         order.append(OTHER)
     # Python's integers cannot overflow, as a sum of int64 can.
     grouped = frame.astype(dict.fromkeys(amounts, object)).assign(**{series: names})
-    with render.exact_decimals():
-        return grouped.groupby([*by, series], dropna=False)[
-            list(amounts)
-        ].sum().reset_index(), order
+    with exact_decimals():
+        sums = grouped.groupby([*by, series], dropna=False)[list(amounts)].sum()
+    return sums.reset_index(), order
 
 
 def series_colour(field: str, order: Sequence[str], title: str | None = None) -> alt.Color:

@@ -109,9 +109,7 @@ def turning_point(selection: Selection) -> date | None:
 
 def around(selection: Selection, patch: date) -> tuple[Selection, Selection]:
     """Equal periods before and from a day: whole weeks where there is room, and at most four."""
-    if not selection.days:
-        raise InputError("No posting has a time, so periods cannot be compared.")
-    first, last = selection.days
+    first, last = _span(selection)
     room = min((patch - first).days, (last - patch).days + 1, 28)
     if room < 1:
         raise InputError(f"A patch on {patch} needs days on both sides, in {first} to {last}.")
@@ -137,12 +135,17 @@ def compare(before: Selection, after: Selection) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows, key=lambda row: -abs(row[3])), columns=list(_CHANGES))
 
 
-def _rates(selection: Selection) -> dict[str, tuple[Amount, float, float]]:
-    """Each activity's net, its net a day, and its players a day."""
+def _span(selection: Selection) -> tuple[date, date]:
     if not selection.days:
         raise InputError("No posting has a time, so periods cannot be compared.")
+    return selection.days
+
+
+def _rates(selection: Selection) -> dict[str, tuple[Amount, float, float]]:
+    """Each activity's net, its net a day, and its players a day."""
+    first, last = _span(selection)
     db, moves = selection.tables.db, selection.tables.moves
-    days = (selection.days[1] - selection.days[0]).days + 1
+    days = (last - first).days + 1
     visits = dict(db.rows(_query("visits", selection, moves=moves)))
     nets = {name: net for name, _, _, net in db.rows(_query("ranking", selection))}
     if nets.keys() - visits.keys():

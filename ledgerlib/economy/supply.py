@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import date
-from decimal import localcontext
 from math import nan
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from ledgerlib.economy.tables import UNDATED, Selection, period, step_start
 from ledgerlib.errors import InputError
-from ledgerlib.fold.core import DIGITS
+from ledgerlib.fold.exact import exact_decimals
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries
 
@@ -51,7 +50,7 @@ def bridge(selection: Selection, by: str) -> pd.DataFrame:
     query = sql("active", moves=tables.moves, where=selection.where, **labels)
     active, rows = dict(tables.db.rows(query)), list[tuple[object, ...]]()
     spans = {label: span for label, *span in selection.periods(by)}
-    with localcontext(prec=DIGITS):
+    with exact_decimals():
         level, steps = _steps(selection, by)
         for label, days in steps.items():
             step = _total(days.values())

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date
-from decimal import localcontext
 from math import nan
 from typing import Any
 
@@ -15,7 +14,7 @@ from ledgerlib.economy import flows
 from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection, period, step_start
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.fold.core import DIGITS
+from ledgerlib.fold.exact import exact_decimals
 from ledgerlib.sources.reading.files import find_parts
 from ledgerlib.sources.reading.parts import fold, scan
 from ledgerlib.sql import Queries, Raw, fill
@@ -95,7 +94,7 @@ def history(selection: Selection, by: str, moves: str | None = None) -> pd.DataF
     balances = np.zeros(holders.max(initial=0) + 1, deltas.dtype)
     seen = np.zeros(len(balances), bool)
     rows: list[tuple[date, ...]] = []
-    with localcontext(prec=DIGITS):
+    with exact_decimals():
         for step, (_, _, last) in enumerate(periods):
             now = changes["step"].to_numpy() == step
             balances[holders[now]] += deltas[now]
@@ -133,7 +132,7 @@ def _summary(balances: Balances) -> tuple[Any, ...]:
     # Comparing Python's numbers is slow, but quick once floats have all but sorted them.
     nearly = balances[floats.argsort()] if balances.dtype == object else balances
     ordered = np.sort(nearly, kind="stable" if balances.dtype == object else None)
-    with localcontext(prec=DIGITS):
+    with exact_decimals():
         total = np.asarray(ordered.sum()).item()
     ranks = [-(-n * percent // 100) - 1 for percent in PERCENTILES.values()]
     owned = np.sort(floats).clip(0)

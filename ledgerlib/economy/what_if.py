@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -15,7 +15,8 @@ from ledgerlib import progress
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.tables import Selection, period
 from ledgerlib.errors import InputError
-from ledgerlib.fold.core import DIGITS, Core
+from ledgerlib.fold.core import Core
+from ledgerlib.fold.exact import decimal_places, exact_decimals
 from ledgerlib.fold.verdict import APPLIED
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries, Raw
@@ -67,7 +68,7 @@ def what_if(selection: Selection, scale: Rates, tax: Rates) -> WhatIf:
             db.table("what_if_running", query("running"))
             doubtful = db.stream(query("doubtful")) if db.rows(query("any_short")) else ()
         columns = {"entry": "ubigint", "holding": "bigint", "needed": amount, "had": amount}
-        with localcontext(prec=DIGITS):
+        with exact_decimals():
             db.put("what_if_refused", columns, _refused(doubtful))
         db.table("what_if_refusals", query("refusals"))
         db.table("what_if_differences", query("differences"))
@@ -80,7 +81,7 @@ def what_if(selection: Selection, scale: Rates, tax: Rates) -> WhatIf:
 def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str:
     """The query for what each leg gains or loses. It rounds towards zero, in whole units."""
     tables = selection.tables
-    places = int(amount.rstrip(")").partition(",")[2] or 0)
+    places = decimal_places(amount)
     units = "replace(cast(delta as varchar), '.', '')" if places else "delta"
     values = {"units": Raw(f"cast({units} as hugeint)"), "where": selection.where}
     values |= {"moves": tables.moves, "entry": tables.entry}

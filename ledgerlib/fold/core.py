@@ -1,13 +1,12 @@
 """The one rule under every verb: an entry applies whole or not at all."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
-from decimal import Decimal, getcontext, localcontext
+from decimal import Decimal, getcontext
 from functools import cache
 
-from ledgerlib.config import ConfigLike, read_config
-from ledgerlib.database import Database
 from ledgerlib.errors import InputError
+from ledgerlib.fold.exact import DIGITS, exact_decimals
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,
@@ -17,12 +16,7 @@ from ledgerlib.fold.verdict import (
     UNBALANCED,
     Verdict,
 )
-from ledgerlib.journal import Journal
-from ledgerlib.model import Amount, Leg
-from ledgerlib.sources import postings
-from ledgerlib.sources.system import Source
-from ledgerlib.sql import literal
-from ledgerlib.text import moment
+from ledgerlib.model import Amount
 
 Holding = tuple[str, str]
 Movement = tuple[str, str, Amount]
@@ -39,9 +33,6 @@ Entry = tuple[
     str | None,
     str | None,
 ]
-
-# Python rounds a Decimal sum to 28 digits unless told otherwise, and amounts may have 38.
-DIGITS = 120
 
 
 class Core:
@@ -68,7 +59,7 @@ class Core:
 
     def available(self, account: str, asset: str) -> Amount:
         """What the account can spend: its balance less what is held."""
-        with localcontext(prec=DIGITS):
+        with exact_decimals():
             return self.balance(account, asset) - self.held.get((account, asset), 0)
 
     def apply(
@@ -97,7 +88,7 @@ class Core:
         sums to or overdraws, to carry in an opening balance or a history that is already wrong.
         """
         if self._has_decimals and getcontext().prec < DIGITS:
-            with localcontext(prec=DIGITS):
+            with exact_decimals():
                 return self.apply(
                     ref, legs, kind, time, held, actor, epoch, related_ref, memo, key, force
                 )
@@ -159,42 +150,6 @@ class Core:
             entry = ref, tuple(legs), kind, time, tuple(held), actor, epoch, related_ref, memo
             self.entries.append(entry)
         return APPLIED
-
-    def journal(self, config: ConfigLike = None) -> Journal:
-        """Everything applied so far, to verify, chart and query like any export."""
-        if not self.entries:
-            cause = "was made with history=False" if self.entries is None else "is still empty"
-            raise InputError(f"There is no journal, because this ledger {cause}.")
-        settings = read_config(config)
-        source = Source(Database(settings.engine.memory), settings, system="Ledger", opening="zero")
-        accounts = {account for account, _ in self.balances}
-        if world := sorted(filter(self.is_world, accounts)):
-            source.also_world = f"account in ({literal(world)})"
-        source.put_legs(_legs(self.entries))
-        postings.complete(source)
-        return Journal(source)
-
-
-def _legs(entries: Sequence[Entry]) -> Iterator[Leg]:
-    seq = 0
-    for n, (ref, legs, kind, time, held, actor, epoch, related_ref, memo) in enumerate(entries, 1):
-        ref, when = ref or f"entry-{n}", None if time is None else moment(time)
-        aside: dict[Holding, Amount] = {}
-        for account, asset, amount in held:
-            aside[account, asset] = aside.get((account, asset), 0) + amount
-        rows = [(a, x, delta, aside.pop((a, x), 0)) for a, x, delta in legs]
-        rows += [(a, x, 0, amount) for (a, x), amount in aside.items()]
-        for row in rows:
-            seq += 1
-            yield Leg(
-                *(seq, 0, f"{ref}@{n}", ref, kind, when, *row),
-                related_ref=related_ref,
-                epoch=epoch,
-                actor=actor,
-                memo=memo,
-                reversal=ref == f"{related_ref}:reverse",
-                origin=f"entry {n}",
-            )
 
 
 def _malformed(legs: object) -> InputError:

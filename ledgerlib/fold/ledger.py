@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from ledgerlib.config import ConfigLike
 from ledgerlib.fold.core import Core, Movement, Time
+from ledgerlib.fold.recorded import journal_of
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,
@@ -12,6 +14,7 @@ from ledgerlib.fold.verdict import (
     Verdict,
     refused,
 )
+from ledgerlib.journal import Journal
 from ledgerlib.model import Amount
 
 INVALID_AMOUNT = refused("invalid_amount")
@@ -174,6 +177,10 @@ class Ledger(Core):
         if verdict is APPLIED:
             self._reversible[ref] = None
         return verdict
+
+    def journal(self, config: ConfigLike = None) -> Journal:
+        """Everything applied so far, to verify, chart and query like any export."""
+        return journal_of(self, config)
 
     def _one_sided(
         self,

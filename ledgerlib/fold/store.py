@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -18,6 +17,7 @@ from ledgerlib.fold.tables import (
     Op,
     Record,
     State,
+    as_amount,
     as_dict,
     as_stored,
     clone,
@@ -237,15 +237,6 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
-def exact(number: Any) -> Amount:
-    """A Luau number as an exact amount: the shortest decimal that reads back as the same double."""
-    if not (is_number(number) or isinstance(number, Decimal)):
-        return 0
-    if abs(number) >= 1e38:
-        raise InputError("An amount has more than 38 digits, the most that can be kept exactly.")
-    return int(number) if number == int(number) else Decimal(str(number))
-
-
 def _keep(state: State, original: State, books: Sequence[str]) -> State:
     """Put the original's bookkeeping into `state`, over whatever the game's code did to it."""
     for book in books:
@@ -261,7 +252,7 @@ def _changes(
 ) -> None:
     """Walk two states along a path, naming the asset from the keys that each `*` matched."""
     if not path:
-        if change := exact(after) - exact(before):
+        if change := as_amount(after) - as_amount(before):
             found[asset[0]] = found.get(asset[0], 0) + change
         return
     before, after = as_dict(before), as_dict(after)

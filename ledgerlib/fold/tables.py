@@ -2,7 +2,11 @@
 
 import math
 from copy import deepcopy
+from decimal import Decimal
 from typing import Any
+
+from ledgerlib.errors import InputError
+from ledgerlib.model import Amount
 
 State = dict[str, Any]
 Op = dict[str, Any]
@@ -46,6 +50,15 @@ def as_stored(value: Any) -> Any:
 def is_number(value: Any) -> bool:
     """Whether Luau would take this for a finite number. A Python bool is not one."""
     return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def as_amount(number: Any) -> Amount:
+    """A Luau number as an exact amount: the shortest decimal that reads back as the same double."""
+    if not (is_number(number) or isinstance(number, Decimal)):
+        return 0
+    if abs(number) >= 1e38:
+        raise InputError("An amount has more than 38 digits, the most that can be kept exactly.")
+    return int(number) if number == int(number) else Decimal(str(number))
 
 
 def unstorable(value: object, path: str = "State", depth: int = 0) -> str | None:

@@ -12,8 +12,9 @@ from ledgerlib import lookup, progress
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.forensics import custody, excess, taint
+from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader
-from ledgerlib.forensics.purses import METHODS
+from ledgerlib.forensics.purses import purse_for
 from ledgerlib.forensics.radius import Case
 from ledgerlib.journal import Journal
 from ledgerlib.sql import fill
@@ -80,8 +81,7 @@ class Forensics:
         their excess alone; `start` and `end`, for what players were paid in that time, which
         `kind` and `asset` narrow.
         """
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
+        purse_for(method)  # refuse a misspelt method before any work
         window = any(each is not None for each in (start, end, kind, asset))
         if (ref is not None) + (finding is not None) + window != 1:
             raise InputError("Give one thing to follow: a ref, a finding or a time window.")
@@ -117,7 +117,7 @@ class Forensics:
         rows = reader.rows(condition)
         ends = taint.backwards(reader, rows[-1], method).ends if rows else {}
         lines = [(*source, reader.amount(units)) for source, units in ends.items()]
-        return custody.frame(lines, "account asset amount")
+        return frame(lines, "account asset amount")
 
     def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
         """What deserves a case, worst first: errors, then warnings of value got for nothing."""

@@ -1,26 +1,19 @@
 """A player's timeline and an item's chain of custody."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from ledgerlib.checks.wording import short_ref
+from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row, sql
 from ledgerlib.sql import fill
 
 MOST_POSTINGS = 200_000
 _MOST_NAMED = 5
 STATED_ONLY = "stated only"
-
-
-def frame(rows: Iterable[Sequence[Any]], columns: str) -> pd.DataFrame:
-    """A frame in which no amount becomes a float, even beside a missing one."""
-    table = pd.DataFrame(list(rows), columns=columns.split(), dtype=object)
-    if "time" in table:
-        table["time"] = pd.to_datetime(table["time"], utc=True)
-    return table.apply(lambda c: c if c.hasnans else c.infer_objects()) if len(table) else table
 
 
 def timeline(reader: Reader, account: str, asset: str | None) -> pd.DataFrame:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from decimal import Context, Decimal
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from ledgerlib.checks import parcels
 from ledgerlib.errors import InputError
-from ledgerlib.fold.core import DIGITS, Holding
+from ledgerlib.fold.core import Holding
+from ledgerlib.fold.exact import EXACT, decimal_places
 from ledgerlib.journal import Journal
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries, Raw, fill
@@ -17,7 +18,6 @@ from ledgerlib.sql import Queries, Raw, fill
 sql = Queries(__file__)
 
 MOST_LEGS = 2_000_000
-_EXACT = Context(prec=DIGITS)
 _COLUMNS = Raw(
     "seq, leg, ref, kind, time, account, class, asset, delta, held, balance, actor, memo, origin"
 )
@@ -58,15 +58,14 @@ class Reader:
                 "journal.slice(asset=, start=, end=)."
             )
         self.source, self.db = journal.source, journal.db
-        type_ = self.db.columns("postings")["delta"]
-        self._scale = int(type_.rstrip(")").split(",")[1]) if "," in type_ else 0
+        self._scale = decimal_places(self.db.columns("postings")["delta"])
         self._has_parcels = any(paired for _, paired, *_ in parcels.match(self.source))
 
     def units(self, amount: Amount) -> int:
-        return int(Decimal(amount).scaleb(self._scale, _EXACT)) if self._scale else int(amount)
+        return int(Decimal(amount).scaleb(self._scale, EXACT)) if self._scale else int(amount)
 
     def amount(self, units: int) -> Amount:
-        return Decimal(units).scaleb(-self._scale, _EXACT) if self._scale else units
+        return Decimal(units).scaleb(-self._scale, EXACT) if self._scale else units
 
     @cached_property
     def _people(self) -> dict[str, tuple[str | None, str | None]]:

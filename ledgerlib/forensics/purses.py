@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Iterable
 
+from ledgerlib.errors import unknown
+
 # An amount and its tag: whose hands it was last in, or None if it is clean.
 Lot = tuple[int, int | None]
 
@@ -77,3 +79,9 @@ class Haircut:
 
 Purse = Fifo | Haircut
 METHODS: dict[str, type[Purse]] = {"fifo": Fifo, "haircut": Haircut}
+
+
+def purse_for(method: str) -> type[Purse]:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return METHODS[method]

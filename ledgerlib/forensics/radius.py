@@ -14,8 +14,8 @@ from ledgerlib.checks.report import Finding
 from ledgerlib.checks.wording import short_ref
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import taint
-from ledgerlib.forensics.custody import frame
 from ledgerlib.forensics.excess import Excess
+from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.taint import Move, Seed, Trail
 from ledgerlib.text import count, digits

@@ -14,8 +14,8 @@ import pandas as pd
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
-from ledgerlib.forensics.custody import frame
 from ledgerlib.forensics.excess import Correction
+from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Balance
 from ledgerlib.forensics.radius import MADE, Case
 from ledgerlib.output import write_csv
@@ -65,7 +65,7 @@ def propose(whole: Case, spare_traders: bool) -> Plan:
     """Plan for the part that some entry is at fault for. What it recovers is a share of all."""
     case = whole.chargeable
     reader, excess = case.reader, case.excess
-    # Each is paid back by those who have its own value, so they are followed apart.
+    # Followed apart, so that who has overdrawn value never pays for another finding's excess.
     made, lent = case.part(lambda seed: not seed.borrowed), case.part(lambda seed: seed.borrowed)
     owed, overdrawn = _owed(made), _owed(lent)
     creditors = {(a, asset) for each in (owed, overdrawn) for asset in each for a, _ in each[asset]}
@@ -74,24 +74,17 @@ def propose(whole: Case, spare_traders: bool) -> Plan:
     prefix, done = _prefix(case), _already_taken(case)
     if _prefix(whole) != prefix:
         done += _already_taken(whole)
-    left, standing = (
-        Counter({asset: debts.total() for asset, debts in owed.items()}),
-        Counter[str](),
-    )
-    for (_, asset), units in done.items():
-        left[asset] -= units
+    left = Counter({asset: debts.total() for asset, debts in owed.items()}) - _by_asset(done)
+    standing, takings = Counter[str](), Counter[Holding]()
     for asset, debts in overdrawn.items():
         for creditor, units in debts.items():
             short = min(units, max(-_least(balances[creditor[0], asset]), 0))
             owed[asset][creditor] += short
             standing[asset] += short
-    takings = Counter[Holding]()
-    for each, due_by_asset in (made, left), (lent, standing):
-        _take(each, balances, due_by_asset, done, spare_traders, takings)
+    _take(made, balances, left, done, spare_traders, takings)
+    _take(lent, balances, standing, done, spare_traders, takings)
     corrections = [*excess.corrections, *_uncover(case, takings)]
-    recovered = Counter[str]()
-    for (_, asset), units in (*takings.items(), *done.items()):
-        recovered[asset] += units
+    totals, recovered = _by_asset(whole.ends), _by_asset(takings + done)
     for _, asset, units in excess.phantoms:
         recovered[asset] += units
     for holding in _appeared(case):
@@ -106,9 +99,6 @@ def propose(whole: Case, spare_traders: bool) -> Plan:
                 owed[asset][creditor, parcel] -= part
                 units -= part
 
-    totals = Counter[str]()
-    for (_, asset), units in whole.ends.items():
-        totals[asset] += units
     amount, memo = reader.amount, f"Takes back the excess of {case.first and case.first.ref}"
     return Plan(
         frame(
@@ -150,6 +140,13 @@ def _owed(case: Case) -> dict[str, Counter[Creditor]]:
     for _, asset, account, parcel, units in sorted(debts, key=lambda debt: debt[0]):
         owed[asset][account, parcel] += units
     return owed
+
+
+def _by_asset(amounts: Counter[Holding]) -> Counter[str]:
+    totals = Counter[str]()
+    for (_, asset), units in amounts.items():
+        totals[asset] += units
+    return totals
 
 
 def _prefix(case: Case) -> str:

@@ -7,10 +7,9 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ledgerlib.checks.screen.fingerprints import ESCROW, HOLDER
-from ledgerlib.errors import unknown
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.legs import Reader, Row, sql
-from ledgerlib.forensics.purses import METHODS, Lot, Purse
+from ledgerlib.forensics.purses import Lot, Purse, purse_for
 from ledgerlib.forensics.tape import Tape
 from ledgerlib.model import UNSEEN
 
@@ -76,9 +75,7 @@ def backwards(reader: Reader, last: Row, method: str) -> Trail:
 
 class _Walk:
     def __init__(self, reader: Reader, assets: set[str], method: str, direction: int) -> None:
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
-        self.reader, self.direction, self.new_purse = reader, direction, METHODS[method]
+        self.reader, self.direction, self.new_purse = reader, direction, purse_for(method)
         self.tape, self.fine = Tape(reader, assets), self.new_purse.fine
         self.marks: Counter[int] = Counter()
         self.appearing: Counter[int] = Counter()

@@ -6,7 +6,7 @@ The money stays with the sender, as held, until the delivery. So it counts once 
 from collections import defaultdict
 
 from ledgerlib.fold.builtin import NAMES_LAST, overdue
-from ledgerlib.fold.store import exact
+from ledgerlib.fold.tables import as_amount
 from ledgerlib.model import UNSEEN
 from ledgerlib.sources.roblox.evidence import Evidence, Parcel, Seen, changes
 from ledgerlib.sources.roblox.history import HANDOVERS, time_of
@@ -61,12 +61,12 @@ def _deliver(parcel: Parcel, delivery: Seen, evidence: Evidence) -> None:
     op, site, sender = delivery.op, delivery.site, parcel.opened.account
     parcel.delivered = True
     evidence.precedes.append((parcel.opened, site))
-    sent = 0 if _returned(parcel) else exact(parcel.terms["Amount"])
+    sent = 0 if _returned(parcel) else as_amount(parcel.terms["Amount"])
     legs = changes(sender, parcel.amounts if sent else {}, -1, -1)
     legs += changes(site.account, delivery.amounts)
     evidence.post(site, legs, op["Id"], op["Kind"], time_of(op))
     evidence.examined["pairs"] += 1
-    if (arrived := exact(op["Amount"])) != sent:
+    if (arrived := as_amount(op["Amount"])) != sent:
         asset = next(iter(delivery.amounts), None)
         message = (
             f"{WORDS[parcel.tag]} {parcel.name} delivered {arrived:,} {asset or 'units'} to "
@@ -84,7 +84,7 @@ def _leave(parcel: Parcel, evidence: Evidence) -> None:
     site = parcel.closed or evidence.logs[sender][-1]
     time = time_of(closer) if closer else None
     ref = closer.get("Id", f"{'set' if parcel.tag == 't' else 'sn'}:{parcel.name}")
-    title, amount = f"{WORDS[parcel.tag]} {parcel.name}", exact(parcel.terms["Amount"])
+    title, amount = f"{WORDS[parcel.tag]} {parcel.name}", as_amount(parcel.terms["Amount"])
     asset = next(iter(parcel.amounts), None)
     if _returned(parcel):
         if arrived:
@@ -116,7 +116,7 @@ def _receive(delivery: Seen, evidence: Evidence) -> None:
     op, site, sender, time = delivery.op, delivery.site, delivery.sender, time_of(delivery.op)
     tag, name = _name(delivery)
     evidence.post(site, changes(site.account, delivery.amounts), op["Id"], op["Kind"], time, UNSEEN)
-    asset, amount = next(iter(delivery.amounts), None), exact(op["Amount"])
+    asset, amount = next(iter(delivery.amounts), None), as_amount(op["Amount"])
     message = f"{WORDS[tag]} {name} delivered {amount:,} {asset or 'units'} to {site.account}, but "
     prints = evidence.traces.get(f"{'s' if tag == 't' else 'b'}:{name}", {})
     if sender in prints:
@@ -136,7 +136,7 @@ def _receive(delivery: Seen, evidence: Evidence) -> None:
 def _check_age(parcel: Parcel, evidence: Evidence, stuck_after: float) -> None:
     age = evidence.now - parcel.terms["At"]
     if age > stuck_after if parcel.tag == "t" else overdue(parcel.terms, evidence.now):
-        asset, amount = next(iter(parcel.amounts), None), exact(parcel.terms["Amount"])
+        asset, amount = next(iter(parcel.amounts), None), as_amount(parcel.terms["Amount"])
         message = (
             f"{WORDS[parcel.tag]} {parcel.name} has held {amount:,} {asset or 'units'} on "
             f"{parcel.opened.account} for {duration(age)}."
