@@ -17,6 +17,15 @@ def digits(amount: Amount, separator: str = "") -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def short(amount: Amount | float, sign: str = "") -> str:
+    """An amount to three digits, as a chart's axes write it: 1.23M."""
+    value = float(f"{float(amount):.3g}")
+    for size, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if size <= abs(value) < 1e15:
+            return f"{value / size:{sign}.3g}{suffix}"
+    return f"{value:{sign}.3g}" if value else "0"
+
+
 def count(number: int, noun: str) -> str:
     """`1 entry`, `2,500 entries`."""
     plural = re.sub(r"(?<![aeiou])y$", "ie", noun) + "s"

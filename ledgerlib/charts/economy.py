@@ -3,9 +3,9 @@
 import altair as alt
 import pandas as pd
 
-from ledgerlib.charts import economy_parts as parts
-from ledgerlib.charts import style
+from ledgerlib.charts import shapes, style
 from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.text import short
 
 _FLOW_COLOURS = {
     "faucet": "#a6cee7",
@@ -24,11 +24,11 @@ _PACE = {
 
 def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.LayerChart:
     """`Economy.flows`: faucets stacked above zero, sinks below, and a line for the net."""
-    top, order = style.top_and_other(parts.dated(frame), "activity", ["faucet", "sink"], ["day"])
+    top, order = style.top_and_other(shapes.dated(frame), "activity", ["faucet", "sink"], ["day"])
     sides = top.melt(["day", "activity"], ["faucet", "sink"], "flow", "amount")
     sides = style.plottable(sides[sides["amount"] != 0], "amount")
     sides["amount"] = sides["amount"].where(sides["flow"] == "faucet", -sides["amount"])
-    limit = parts.ceiling(sides["amount"].abs().groupby(sides["day"]).max(), 3 / 4)
+    limit = shapes.ceiling(sides["amount"].abs().groupby(sides["day"]).max(), 3 / 4)
     huge, sides = sides[sides["amount"].abs() > limit], sides[sides["amount"].abs() <= limit]
     sides = sides.sort_values("activity", key=lambda names: names.map(order.index), kind="stable")
     sides["reach"] = sides.groupby(["day", sides["amount"] > 0])["amount"].cumsum()
@@ -69,7 +69,7 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
         worst = huge.sort_values("amount", key=abs, ascending=False, kind="stable").iloc[0]
         notes.append(
             f"Triangles are off the scale. The largest is {worst['activity']} on "
-            f"{worst['day']:%Y-%m-%d}: {parts.short(worst['amount'], '+')}."
+            f"{worst['day']:%Y-%m-%d}: {short(worst['amount'], '+')}."
         )
         edge = 1.1 * sides["reach"].abs().max()
         marks = alt.Chart(huge.assign(amount=huge["amount"].clip(-1, 1) * edge))
@@ -79,7 +79,7 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
                 shape="triangle", angle=turned, filled=True, size=140, opacity=1
             ).encode(x, alt.Y("amount:Q", axis=axis), colour, tooltip=tips)
         )
-    heading = parts.title(f"Faucets and sinks of {asset}, by {by}", *notes)
+    heading = shapes.title(f"Faucets and sinks of {asset}, by {by}", *notes)
     return alt.LayerChart(layer=layers, title=heading, height=300)
 
 
@@ -95,29 +95,29 @@ def ranking(frame: pd.DataFrame, asset: str, heading: str = "", most: int = 70) 
     values = rows.melt("name", var_name="series")
     sides = ["net faucet" if value > 0 else "net sink" for value in values["value"]]
     values["series"] = values["series"].mask(values["series"] == "net", sides)
-    labels = {n: parts.short(net, "+") for n, net in zip(rows["name"], rows["net"], strict=True)}
+    labels = {n: short(net, "+") for n, net in zip(rows["name"], rows["net"], strict=True)}
     heading = heading or f"What adds {asset} and what removes it, ranked by net"
-    return parts.bars(values, labels, heading, asset, colours=_FLOW_COLOURS)
+    return shapes.bars(values, labels, heading, asset, colours=_FLOW_COLOURS)
 
 
 def supply(bridge: pd.DataFrame, asset: str, *notes: str) -> alt.LayerChart:
     """`Economy.supply`: the closing supply, and the parts of it that are out of play."""
     series = {"closing": "supply"} | {p: p for p in ("dormant", "escrow") if bridge[p].any()}
     heading, colours = f"Supply of {asset}", [style.INK, *style.SERIES[1:]]
-    return parts.lines(parts.long(bridge, series), heading, asset, *notes, colours=colours)
+    return shapes.lines(shapes.long(bridge, series), heading, asset, *notes, colours=colours)
 
 
 def supply_by_export(exports: pd.DataFrame, asset: str) -> alt.LayerChart:
     """The supply that each export found, from `time` and `supply`."""
     points = exports.set_axis(["day", "value"], axis="columns").assign(series="supply")
-    return parts.lines(points, f"Supply of {asset} in each export", asset, colours=[style.INK])
+    return shapes.lines(points, f"Supply of {asset} in each export", asset, colours=[style.INK])
 
 
 def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.ConcatChart:
     """`Economy.supply`: its four ratios, side by side."""
     charts = [
-        parts.lines(
-            parts.long(bridge, {column: heading}),
+        shapes.lines(
+            shapes.long(bridge, {column: heading}),
             f"{heading}, by {by}",
             unit or asset,
             colours=style.SERIES[:1],
@@ -126,7 +126,7 @@ def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Conca
         )
         for column, (heading, unit) in _PACE.items()
     ]
-    title, apart = parts.title(f"The pace of {asset}", note), {"scale": {"color": "independent"}}
+    title, apart = shapes.title(f"The pace of {asset}", note), {"scale": {"color": "independent"}}
     return alt.ConcatChart(concat=charts, columns=2, title=title, resolve=apart)
 
 
@@ -136,9 +136,9 @@ def changes(compared: pd.DataFrame, asset: str, note: str = "", most: int = 12) 
     rows = compared.head(most).rename(columns=causes | {"activity": "name"})
     values = rows.melt("name", list(causes.values()), "series")
     totals = zip(rows["name"], rows["change_a_day"], strict=True)
-    return parts.bars(
+    return shapes.bars(
         values,
-        {name: parts.short(change, "+") for name, change in totals},
+        {name: short(change, "+") for name, change in totals},
         f"What moved the net flow of {asset}",
         f"change in {asset} a day",
         note,

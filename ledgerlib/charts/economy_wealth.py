@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from ledgerlib.charts import economy_parts as parts
-from ledgerlib.charts import style
+from ledgerlib.charts import shapes, style
+from ledgerlib.text import short
 
 _PERCENTILES = {
     "p99": "99th percentile",
@@ -20,8 +20,8 @@ def percentiles(history: pd.DataFrame, asset: str, note: str = "") -> alt.LayerC
     """`Economy.wealth_history`: what a poor, a typical and a rich holder had."""
     log = float(history["p99"].max()) > 30 * max(float(history["median"].max()), 1)
     colours = [style.SERIES[6], style.SERIES[2], style.INK, style.SERIES[1]]
-    values = parts.long(history, _PERCENTILES)
-    return parts.lines(
+    values = shapes.long(history, _PERCENTILES)
+    return shapes.lines(
         values, f"What holders have of {asset}", asset, note, colours=colours, log=log
     )
 
@@ -41,13 +41,13 @@ def inequality(lorenz: pd.DataFrame, history: pd.DataFrame, asset: str) -> alt.H
         curve.mark_line(color=style.SERIES[0]),
         curve.mark_circle(opacity=0).encode(tooltip=tips),
     ]
-    heading = parts.title("Lorenz curve", "The dashed line is equality.")
+    heading = shapes.title("Lorenz curve", "The dashed line is equality.")
     charts = [
         alt.LayerChart(data=lorenz.round(4), layer=layers, title=heading, width=240, height=220)
     ]
     if len(history) > 1:
-        ginis = parts.long(history, {"gini": "Gini"})
-        charts.append(parts.lines(ginis, "Gini over time", "Gini", "0 is equality.", width=400))
+        ginis = shapes.long(history, {"gini": "Gini"})
+        charts.append(shapes.lines(ginis, "Gini over time", "Gini", "0 is equality.", width=400))
     return alt.HConcatChart(hconcat=charts, description=f"Inequality in {asset}")
 
 
@@ -55,19 +55,19 @@ def top_holders(top: pd.DataFrame, asset: str) -> alt.LayerChart:
     """`Economy.top_holders`."""
     names = [f"{place}. {name}" for place, name in enumerate(top["holder"], 1)]
     figures = [
-        parts.short(balance) + (f" ({share:.1%})" if share > 0 else "")
+        short(balance) + (f" ({share:.1%})" if share > 0 else "")
         for balance, share in zip(top["balance"], top["share"], strict=True)
     ]
     values = pd.DataFrame({"name": names, "series": "balance", "value": top["balance"]})
     labels = dict(zip(names, figures, strict=True))
-    return parts.bars(values, labels, f"The largest holders of {asset}", asset, colours=_HOLDING)
+    return shapes.bars(values, labels, f"The largest holders of {asset}", asset, colours=_HOLDING)
 
 
 def groups(wealth: pd.DataFrame, asset: str, by: str, most: int = 20) -> alt.LayerChart:
     """`Economy.wealth` by group: the median of the most populous groups."""
     rows = wealth.nlargest(most, "holders").sort_index()
     labels = {
-        group: f"{parts.short(median)}, of {holders:,}"
+        group: f"{short(median)}, of {holders:,}"
         for group, median, holders in zip(
             rows["group"], rows["median"], rows["holders"], strict=True
         )
@@ -75,26 +75,31 @@ def groups(wealth: pd.DataFrame, asset: str, by: str, most: int = 20) -> alt.Lay
     values = pd.DataFrame({"name": rows["group"], "series": "balance", "value": rows["median"]})
     note = "Beside each bar: the median, and of how many holders."
     note += f" The {most} largest of {len(wealth):,} groups." * (len(wealth) > most)
-    return parts.bars(values, labels, f"Median {asset}, by {by}", asset, note, colours=_HOLDING)
+    return shapes.bars(values, labels, f"Median {asset}, by {by}", asset, note, colours=_HOLDING)
 
 
 def player(history: pd.DataFrame, asset: str, name: str, note: str = "") -> alt.LayerChart:
     """`Economy.player`: the balance over time."""
-    balances = parts.long(history, {"balance": "balance"})
-    return parts.lines(balances, f"The {asset} of {name}", asset, note, steps=True)
+    balances = shapes.long(history, {"balance": "balance"})
+    return shapes.lines(balances, f"The {asset} of {name}", asset, note, steps=True)
 
 
 def price_index(index: pd.DataFrame, asset: str) -> alt.LayerChart:
     """`Economy.price_index`: a line for each market."""
-    points = parts.dated(index).rename(columns={"market": "series", "index": "value"})
+    points = shapes.dated(index).rename(columns={"market": "series", "index": "value"})
     thin = [str(name) for name, items in index.groupby("market")["items"] if items.median() < 3]
     note = f"Resting on only one or two items: {', '.join(thin)}." * bool(thin)
-    return parts.lines(points, f"Price index, in {asset}", "first period = 100", note, zero=False)
+    # Flat lines hide each other.
+    flat = [str(name) for name, line in index.groupby("market")["index"] if (line == 100).all()]
+    notes = note, f"Unchanged throughout: {', '.join(flat)}." * bool(flat)
+    return shapes.lines(
+        points, f"Price index, in {asset}", "first period = 100", *notes, zero=False
+    )
 
 
 def prices(frame: pd.DataFrame, asset: str) -> alt.LayerChart:
     """`Economy.prices`: the items with the most value traded, between players if they do trade."""
-    sales = parts.dated(frame)
+    sales = shapes.dated(frame)
     markets = sales["trades"].groupby(sales["market"]).sum()
     market = "players" if "players" in markets else markets.idxmax()
     sales = sales[sales["market"] == market]
@@ -107,4 +112,4 @@ def prices(frame: pd.DataFrame, asset: str) -> alt.LayerChart:
     )
     log = bool(points["price"].max() > 30 * points["price"].min())
     only = f" of {worth.index[0]}" if len(worth) == 1 else "s"
-    return parts.lines(points, f"Average price{only}", f"{asset} each", note, log=log)
+    return shapes.lines(points, f"Average price{only}", f"{asset} each", note, log=log)

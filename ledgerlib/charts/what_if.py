@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from ledgerlib.charts import economy_parts as parts
-from ledgerlib.charts import style
+from ledgerlib.charts import shapes, style
+from ledgerlib.text import short
 
 _HISTORIES = {"actual": "actual", "what_if": "what if"}
 _COLOURS = ["#6e7781", style.SERIES[6]]
@@ -12,15 +12,15 @@ _COLOURS = ["#6e7781", style.SERIES[6]]
 
 def supply(frame: pd.DataFrame, asset: str, note: str = "") -> alt.LayerChart:
     """`WhatIf.supply`."""
-    values = parts.long(frame, _HISTORIES)
-    return parts.lines(values, f"Supply of {asset}", asset, note, colours=_COLOURS)
+    values = shapes.long(frame, _HISTORIES)
+    return shapes.lines(values, f"Supply of {asset}", asset, note, colours=_COLOURS)
 
 
 def wealth(frame: pd.DataFrame, asset: str) -> alt.HConcatChart:
     """`WhatIf.wealth`: the median balance and the Gini coefficient."""
-    days = parts.dated(frame).rename(columns={"history": "series"})
+    days = shapes.dated(frame).rename(columns={"history": "series"})
     charts = [
-        parts.lines(days.assign(value=days[name]), heading, unit, colours=_COLOURS, width=300)
+        shapes.lines(days.assign(value=days[name]), heading, unit, colours=_COLOURS, width=300)
         for name, heading, unit in [("median", "Median balance", asset), ("gini", "Gini", "Gini")]
     ]
     return alt.HConcatChart(hconcat=charts, description=f"Wealth in {asset}")
@@ -31,9 +31,9 @@ def kinds(frame: pd.DataFrame, asset: str, most: int = 15) -> alt.LayerChart:
     rows = frame[frame["difference"] != 0].head(most)
     rows = rows.rename(columns={"kind": "name", "difference": "value"})
     rows["series"] = ["more supply" if value > 0 else "less supply" for value in rows["value"]]
-    return parts.bars(
+    return shapes.bars(
         rows,
-        {n: parts.short(value, "+") for n, value in zip(rows["name"], rows["value"], strict=True)},
+        {n: short(value, "+") for n, value in zip(rows["name"], rows["value"], strict=True)},
         "Where the difference comes from",
         asset,
         "A purchase that nobody could afford leaves its price in the supply.",

@@ -3,6 +3,7 @@
 Styles are inline because JupyterLab drops style sheets from a notebook that it has not run.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
@@ -35,13 +36,19 @@ class Html:
 
 def show(*blocks: object) -> None:
     """Display charts, tables and notes in order. Text becomes a note, a frame a table."""
+    for block in displayable(blocks):
+        display(block)  # type: ignore[no-untyped-call]
+
+
+def displayable(blocks: Iterable[object]) -> Iterator[object]:
+    """The blocks as `show` displays them."""
     for block in blocks:
         if isinstance(block, str):
-            block = note(block)
+            yield note(block)
         elif isinstance(block, pd.DataFrame):
-            block = table(block)
-        if block is not None:
-            display(block)  # type: ignore[no-untyped-call]
+            yield table(block)
+        elif block is not None:
+            yield block
 
 
 def joined(*blocks: Html | None) -> Html:
@@ -58,6 +65,11 @@ def note(text: str) -> Html:
 def heading(text: str, level: int = 3) -> Html:
     """A heading that depends on the data."""
     return Html(f"<h{level}>{escape(text)}</h{level}>", text)
+
+
+def unbroken(text: str) -> Html:
+    """A cell that stays on one line, as a time or a check's name must to be read."""
+    return Html(f'<span style="white-space:nowrap">{escape(text)}</span>', text)
 
 
 def banner(title: str, text: str, tone: str) -> Html:
@@ -105,8 +117,9 @@ def _is_number(value: object) -> bool:
 def _cells(column: list[Any]) -> list[str]:
     moments = [value for value in column if isinstance(value, datetime) and pd.notna(value)]
     whole_days = all(moment.time() == time() for moment in moments)
+    write = unbroken if moments else lambda text: Html(escape(text))
     return [
-        value.markup if isinstance(value, Html) else escape(_text(value, whole_days))
+        (value if isinstance(value, Html) else write(_text(value, whole_days))).markup
         for value in column
     ]
 

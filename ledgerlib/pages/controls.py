@@ -11,7 +11,6 @@ from typing import Any
 
 import altair as alt
 import ipywidgets as widgets
-import pandas as pd
 from IPython.display import DisplayHandle
 
 from ledgerlib.errors import InputError
@@ -76,7 +75,7 @@ class Board:
             if section.controls and renew_controls:
                 own = self._redraw_all if section.redraws_all else partial(self._redraw, section)
                 section.box.children = self._wired(section.controls, own)
-            drawn = [_displayable(block) for block in section.draw() if block is not None]
+            drawn = list(blocks.displayable(section.draw()))
         except InputError as error:
             drawn = [blocks.note(str(error))]
         return drawn + [blocks.Html("")] * (_MOST_BLOCKS - len(drawn))
@@ -97,12 +96,6 @@ class Board:
 
 def _box() -> widgets.Box:
     return widgets.Box(layout={"flex_flow": "row wrap"})
-
-
-def _displayable(block: object) -> object:
-    if isinstance(block, pd.DataFrame):
-        return blocks.table(block)
-    return blocks.note(block) if isinstance(block, str) else block
 
 
 def _control(kind: Any, choice: str, label: str, **options: Any) -> widgets.Widget:

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib.charts import economy as charts
-from ledgerlib.charts.economy_parts import short
 from ledgerlib.economy import kinds, supply
-from ledgerlib.economy.tables import Selection, whole_day
+from ledgerlib.economy.tables import UNDATED, Selection, whole_day
 from ledgerlib.pages import blocks, controls
 from ledgerlib.pages.economy_base import Blocks
 from ledgerlib.pages.economy_wealth import WealthSections
+from ledgerlib.text import short
 
 _BRIDGE = {
     "opening": "Opening supply",
@@ -94,7 +94,7 @@ class Page(WealthSections):
             return
         flows = kinds.flows(chosen, by := chosen.step(None))
         size = flows["faucet"].astype(float).abs() + flows["sink"].astype(float).abs()
-        left_out = size[flows["period"] == "undated"].sum() / (size.sum() or 1)
+        left_out = size[flows["period"] == UNDATED].sum() / (size.sum() or 1)
         if not size.sum():
             yield f"Every faucet and sink of {chosen.asset} was reversed within the {by}."
             return

@@ -5,7 +5,7 @@ from typing import Any
 
 from ledgerlib.economy.tables import Selection
 from ledgerlib.pages import controls
-from ledgerlib.pages.parameters import open_journal, read_parameters
+from ledgerlib.pages.parameters import open_named, read_parameters
 
 Blocks = Iterator[object]
 
@@ -17,8 +17,7 @@ class Base:
 
     def __init__(self, notebook: dict[str, Any]) -> None:
         read_parameters(notebook)
-        given = [notebook.get(name, "") for name in ("source", "config", "reducer", "engine")]
-        self.journal = open_journal(*given)
+        self.journal = open_named(notebook)
         self.economy = self.journal.economy
         self.tables = self.economy.tables
         names = ("asset", "start", "end", *self.own_choices)

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from ledgerlib.charts import economy_wealth as charts
-from ledgerlib.charts.economy_parts import dated
+from ledgerlib.charts.shapes import dated
 from ledgerlib.charts.style import exact
 from ledgerlib.economy import prices, wealth
 from ledgerlib.pages import blocks, controls
 from ledgerlib.pages.economy_base import Base, Blocks
 
+_NOBODY = "Nobody holds any {} at the end of this period."
 _ONE_MACHINE = "This section needs one machine. Take a part of the journal with journal.slice()."
 
 
@@ -37,7 +38,7 @@ class WealthSections(Base):
             return
         rows = wealth.holdings(chosen)
         if (curve := wealth.lorenz(chosen, rows)).empty:
-            yield f"Nobody holds any {chosen.asset} at the end of this period."
+            yield _NOBODY.format(chosen.asset)
             return
         if len(curve) == 2:
             yield f"One holder has all the {chosen.asset}, so there is no spread to show."
@@ -58,7 +59,7 @@ class WealthSections(Base):
         chosen, attributes = self.chosen, self.choices["attributes"] or None
         rows, by = wealth.holdings(chosen), self.choices["group_by"]
         if (top := wealth.top(chosen, rows, 15)).empty:
-            yield f"Nobody holds any {chosen.asset} at the end of this period."
+            yield _NOBODY.format(chosen.asset)
             return
         yield charts.top_holders(top, chosen.asset)
         if attributes or by or (self.tables.db.local and len(top) > 1 and not self.no_timeline):
@@ -73,9 +74,9 @@ class WealthSections(Base):
             return
         if not name:
             if (top := wealth.top(chosen, wealth.holdings(chosen), 1)).empty:
-                yield f"Nobody holds any {chosen.asset} at the end of this period."
+                yield _NOBODY.format(chosen.asset)
                 return
-            name, given = f"{top['holder'][0]}, the largest holder", top["owner"][0]
+            name, given = f"{top['holder'][0]} (the largest holder)", top["owner"][0]
         history = wealth.player(chosen, given, chosen.step(None))
         if history.empty:
             yield f"No {chosen.asset} of {name} moved in this period."

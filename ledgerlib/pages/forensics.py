@@ -1,8 +1,6 @@
 """The sections of the `forensics` notebook."""
 
-import hashlib
 from base64 import b64encode
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +15,9 @@ from ledgerlib.checks.report import Finding
 from ledgerlib.checks.wording import short_ref
 from ledgerlib.forensics.radius import FREE, ON_PAPER, Case
 from ledgerlib.journal import Journal
+from ledgerlib.pages import inputs
 from ledgerlib.pages.blocks import Html, banner, heading, show, table
-from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
-from ledgerlib.sources import systems
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sources.recognise import sort_parts
-from ledgerlib.sources.system import Source
+from ledgerlib.pages.parameters import is_on, open_named, read_parameters
 from ledgerlib.text import count
 
 _PLACES = {
@@ -56,7 +51,7 @@ def open_file(parameters: dict[str, Any]) -> File:
     """Load the export, and follow what the notebook's parameters name, or the worst finding."""
     read_parameters(parameters)
     given = {name: value for name, value in parameters.items() if isinstance(value, str)}
-    journal = open_journal(*(given[name] for name in ("source", "config", "reducer", "engine")))
+    journal = open_named(given)
     forensics = journal.forensics
     account = lookup.account(journal.db, given["account"]) if given["account"] else None
     asset = lookup.asset(journal.db, given["asset"]) if given["asset"] else None
@@ -83,6 +78,8 @@ def opening(file: File) -> None:
         totals = " and ".join(f"{exact(n)} {x}" for x, n, *_ in case.summary().to_numpy()[:3])
         title = f"{totals} {'too much' if first else 'to follow'}" if totals else "No excess"
         text = first.message if first else "This is all that was paid out, faulty or not."
+        if len(case.findings) > 1:
+            text = f"From {len(case.findings):,} findings, of which this is the worst: {text}"
         show(banner(title, text if totals or first else "That paid nothing out.", tone))
         show(*_account_of(case))
         if first:
@@ -155,7 +152,9 @@ def people(file: File) -> None:
     if not (case := file.case) or (holders := case.holders()).empty:
         return
     show(
-        heading("Who had it", 2), "A role says how someone came by the value. It proves no intent."
+        heading("Who had it", 2),
+        "A role says how someone came by the value. It proves no intent. Value that left and "
+        "came back counts as received each time.",
     )
     for role, group in holders.groupby("role", sort=False):
         caption = f"{count(group['account'].nunique(), 'player')} who {role}"
@@ -216,15 +215,12 @@ def record(file: File) -> None:
             "To open one, run this page again with its id as the finding.",
         )
         show(table(_findings(others), limit=10))
-    files = [part.origin or part.file for part in _parts_read(journal.source)]
-    files += [Path(file.given[name]) for name in ("config", "reducer") if file.given[name]]
-    paths = sorted({path.absolute() for path in files if path and path.is_file()})
+    settings = [Path(file.given[name]) for name in ("config", "reducer") if file.given[name]]
     show(heading("Inputs", 2))
-    if not paths:
+    if len(hashes := inputs.hashed(journal.source, settings)):
+        show(table(hashes, limit=len(hashes)))
+    else:
         show("The journal was not read from files, so there is nothing to hash.")
-        return
-    rows = [(name, path.stat().st_size, _sha256(path)) for name, path in _short_names(paths)]
-    show(table(pd.DataFrame(rows, columns=["file", "bytes", "SHA-256"]), limit=len(rows)))
 
 
 def _nothing(file: File) -> Html:
@@ -262,32 +258,6 @@ def _findings(findings: Sequence[Finding]) -> pd.DataFrame:
 def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     """Ready to read: without the columns that say nothing, or the "no" of a yes or no."""
     frame = frame.loc[:, [frame.empty or any(map(bool, frame[name].dropna())) for name in frame]]
-    if "time" in frame:  # a time broken over three lines cannot be read
-        times = frame["time"].dt.strftime("%Y-%m-%d %H:%M:%S").fillna("")
-        cells = [Html(f'<span style="white-space:nowrap">{time}</span>') for time in times]
-        frame = frame.assign(time=pd.Series(cells, frame.index, object))
     if "same_owner" in frame:
         frame = frame.assign(same_owner=frame["same_owner"].map({True: "yes", False: ""}))
     return frame
-
-
-def _parts_read(source: Source) -> list[Part]:
-    """The parts that are some system's table. A folder's other files were left out."""
-    tables = [each for system in systems(source.config, source.parts) for each in system.tables]
-    found, _ = sort_parts(source.parts, tables, named=())
-    return [numbered.part for parts in found.values() for numbered in parts]
-
-
-def _short_names(paths: Sequence[Path]) -> list[tuple[str, Path]]:
-    """Each file with no more of its folders than tells it from the others, as pages get shared."""
-    names: dict[Path, str] = {}
-    for depth in range(1, max(len(path.parts) for path in paths) + 1):
-        endings = {path: "/".join(path.parts[-depth:]) for path in paths if path not in names}
-        uses = Counter(endings.values())
-        names |= {path: ending for path, ending in endings.items() if uses[ending] == 1}
-    return [(names[path], path) for path in paths]
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

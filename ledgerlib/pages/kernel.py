@@ -22,7 +22,8 @@ def execute(
         def kernel_spec(self) -> KernelSpec:
             command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             return KernelSpec(
-                argv=[*command, "--HistoryManager.enabled=False"],
+                # Shutting a kernel down interrupts it, which it would sometimes log as an error.
+                argv=[*command, "--HistoryManager.enabled=False", "--log-level=CRITICAL"],
                 language="python",
                 metadata={"supported_encryption": ["curve"]},
             )

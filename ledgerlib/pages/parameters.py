@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,6 +127,12 @@ def open_journal(
         reducer=reducer or None,
         engine=engine or None,
     )
+
+
+def open_named(parameters: Mapping[str, Any]) -> "Journal":
+    """`open_journal` on a notebook's parameters. One that it lacks counts as empty."""
+    names = "source", "config", "reducer", "engine"
+    return open_journal(*(parameters.get(name, "") for name in names))
 
 
 def is_live() -> bool:

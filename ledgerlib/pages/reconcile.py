@@ -19,7 +19,7 @@ from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace
 from ledgerlib.pages.parameters import (
     is_live,
     is_on,
-    open_journal,
+    open_named,
     papermill_options,
     read_parameters,
     sources,
@@ -51,7 +51,7 @@ def run(given: dict[str, Any]) -> Report:
     elif complete:
         raise InputError("`complete` compares an export with an archive. Set `archive` too.")
     else:
-        journal = open_journal(*(given[name] for name in ("source", "config", "reducer", "engine")))
+        journal = open_named(given)
         report = journal.verify(**options)
     if not given["source"] and not report.ok:
         show("The sample has a dupe incident in it, on purpose.")

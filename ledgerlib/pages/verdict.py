@@ -8,7 +8,7 @@ import pandas as pd
 from ledgerlib.checks.catalogue import BY_NAME
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
-from ledgerlib.pages.blocks import MUTED, TONES, Html, banner, joined, note, table
+from ledgerlib.pages.blocks import MUTED, TONES, Html, banner, joined, note, table, unbroken
 from ledgerlib.text import count, printable
 
 _CONSEQUENCES = 5
@@ -43,7 +43,7 @@ def checks(report: Report) -> Html:
     order = ["failed", "warned", "passed", "skipped"]
     rows = [
         {
-            "check": Html(f'<span style="white-space:nowrap">{escape(check.check)}</span>'),
+            "check": unbroken(check.check),
             "looks for": BY_NAME[check.check].looks_for,
             "result": Html(_coloured(check.status, _TONE[check.status])),
             "findings": None if check.status == "skipped" else check.findings,

@@ -5,14 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from ledgerlib.charts import what_if as charts
-from ledgerlib.charts.economy_parts import short
 from ledgerlib.economy import kinds
 from ledgerlib.economy.tables import Selection
 from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
 from ledgerlib.errors import InputError
 from ledgerlib.pages import blocks, controls
 from ledgerlib.pages.economy_base import Base, Blocks
-from ledgerlib.text import count
+from ledgerlib.text import count, short
 
 Rules = tuple[tuple[str, str], ...]
 _RULE = r"\s*([^=\n]+?)\s*=\s*([^,\n=]+?)\s*(?:[,\n]|$)"

@@ -3,7 +3,8 @@ from math import inf
 import pandas as pd
 import pytest
 
-from ledgerlib.charts import economy, economy_parts
+from ledgerlib.charts import economy, shapes
+from ledgerlib.text import short
 
 DAYS = [f"2026-03-{day:02}" for day in range(1, 11)]
 
@@ -20,13 +21,13 @@ DAYS = [f"2026-03-{day:02}" for day in range(1, 11)]
     ],
 )
 def test_short_amounts(amount, text):
-    assert economy_parts.short(amount) == text
+    assert short(amount) == text
 
 
 def test_only_a_few_far_values_are_off_the_scale():
-    assert economy_parts.ceiling([5, 7, -(10**9), 6, 10**15, 8], 1 / 3) == 8
-    assert economy_parts.ceiling([1, 10, 100, 1000, 10_000], 1 / 3) == inf
-    assert economy_parts.ceiling([1, 1, 900, 900, 900, 900], 1 / 3) == inf
+    assert shapes.ceiling([5, 7, -(10**9), 6, 10**15, 8], 1 / 3) == 8
+    assert shapes.ceiling([1, 10, 100, 1000, 10_000], 1 / 3) == inf
+    assert shapes.ceiling([1, 1, 900, 900, 900, 900], 1 / 3) == inf
 
 
 def test_a_reversed_grant_leaves_the_other_flows_readable():

@@ -1,25 +1,16 @@
-"""The two shapes that most economy charts take. In both, one huge value cannot hide the rest."""
+"""Lines and bars, which most charts are made of. In both, one huge value cannot hide the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf, log10
-from typing import Any
 
 import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import style
+from ledgerlib.text import short
 
 BAR_WIDTH = 520
 _GAP = 50
-
-
-def short(amount: Any, sign: str = "") -> str:
-    """An amount to three digits, as the axes write it: 1.23M."""
-    value = float(f"{float(amount):.3g}")
-    for size, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"):
-        if size <= abs(value) < 1e15:
-            return f"{value / size:{sign}.3g}{suffix}"
-    return f"{value:{sign}.3g}" if value else "0"
 
 
 def ceiling(values: Iterable[float], share: float) -> float:
@@ -127,8 +118,9 @@ def bars(
         scale=alt.Scale(domain=list(labels)),
         axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, grid=True),
     )
-    legend = alt.Legend(title=None, orient="top") if len(colours) > 1 else None
     colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
+    # A legend of one says nothing, unless it names which part of a stack this is.
+    legend = alt.Legend(title=None, orient="top") if len(colours) > 1 or stacked else None
     palette = alt.Scale(domain=list(colours), range=list(colours.values()))
     drawn = alt.Chart(values, mark="bar").encode(
         alt.X("value:Q", axis=style.amount_axis(unit), stack="zero" if stacked else None),
