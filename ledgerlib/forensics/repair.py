@@ -77,9 +77,9 @@ def propose(whole: Case, spare_traders: bool) -> Plan:
     left = Counter({asset: debts.total() for asset, debts in owed.items()}) - _by_asset(done)
     standing, takings = Counter[str](), Counter[Holding]()
     for asset, debts in overdrawn.items():
-        for creditor, units in debts.items():
-            short = min(units, max(-_least(balances[creditor[0], asset]), 0))
-            owed[asset][creditor] += short
+        for (lender, parcel), units in debts.items():
+            short = min(units, max(-_least(balances[lender, asset]), 0))
+            owed[asset][lender, parcel] += short
             standing[asset] += short
     _take(made, balances, left, done, spare_traders, takings)
     _take(lent, balances, standing, done, spare_traders, takings)

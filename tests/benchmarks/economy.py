@@ -1,6 +1,7 @@
-"""The designer's work against the DuckDB peer: `python -m tests.benchmarks.economy [FOLDER]`."""
+"""The designer's work against the DuckDB peer: `python -m tests.benchmarks.economy [ROWS]`."""
 
 import sys
+import time
 
 from tests.benchmarks.timing import STORE, in_turn, journal, ledgerlib, once, peer, python, table
 
@@ -17,12 +18,11 @@ CALLS = {
     "what_if({'quest': 0.5})": 4,
     "what_if({'signup': 0})": 4,  # the worst case: a third of all purchases are refused
 }
+SECTIONS = "headline flows breakdown patch supply pace wealth holders player prices"
 
 
 def redraws(folder):
     """Print the seconds from each change of control to its first chart, and to its last."""
-    import time
-
     import altair as alt
     import ipywidgets
 
@@ -38,9 +38,7 @@ def redraws(folder):
     blocks.display, controls.is_live = boxes.append, lambda: True
     controls.DisplayHandle.display = controls.DisplayHandle.update = draw
     page = economy.Page({"source": folder})
-    for section in ("headline", "flows", "breakdown", "patch", "supply", "pace"):
-        getattr(page, section)()
-    for section in ("wealth", "holders", "player", "prices"):
+    for section in SECTIONS.split():
         getattr(page, section)()
     changes = {
         "player": page.economy.top_holders()["owner"][5],
@@ -56,14 +54,16 @@ def redraws(folder):
         print(f"{choice},{charts[0] - start:.2f} s,{time.perf_counter() - start:.2f} s")
 
 
-def main(folder):
+def main(rows=10_000_000):
+    folder = journal("vixen", rows)
+
     def row(call, allowed):
         code = f"import sys, ledgerlib; ledgerlib.load(sys.argv[1]).economy.{call}"
         ours, theirs = in_turn(python("-c", code, folder), peer("duckdb", folder))
         return f"`{call}`", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}x", f"{allowed}x"
 
     header = ["Call, with loading", "Time", "DuckDB peer", "Ratio", "Target"]
-    table("Economy", header, (row(*each) for each in CALLS.items()))
+    table(f"Economy, {rows:,} postings", header, (row(*each) for each in CALLS.items()))
     code = "import sys; from tests.benchmarks.economy import redraws; redraws(sys.argv[1])"
     lines = once(python("-c", code, folder)).output.splitlines()
     table("Controls", ["Control", "First chart", "All redrawn"], (x.split(",") for x in lines))
@@ -73,4 +73,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if sys.argv[1:] else journal("vixen", 10_000_000))
+    main(*map(int, sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Speed and memory of the fold: `python tests/benchmarks/fold.py [COUNT]`.
+"""Speed and memory of the fold: `python -m tests.benchmarks.fold [OPS]`.
 
 Exits 1 below 200,000 requests a second through Ledger, or 50,000 ops a second through a reducer.
 """
@@ -8,6 +8,7 @@ import time
 import tracemalloc
 
 from ledgerlib import Ledger, Store
+from tests.benchmarks.timing import table
 
 PLAYERS = [f"player-{n}" for n in range(10_000)]
 
@@ -45,6 +46,9 @@ def reducer(count, _):
     )
 
 
+TARGETS = {verbs: 200_000, intents: 200_000, reducer: 50_000}  # ops a second
+
+
 def peak_megabytes(work, count):
     """Peak memory for a log of `count` ops over a fixed state of 20,000 refs."""
     tracemalloc.start()
@@ -54,19 +58,23 @@ def peak_megabytes(work, count):
     return peak / 1e6
 
 
+def ops_a_second(work, count):
+    start = time.process_time()
+    work(count, count)
+    return count / (time.process_time() - start)
+
+
 def main(count=500_000):
-    slow = False
-    for work, target in (verbs, 200_000), (intents, 200_000), (reducer, 50_000):
-        start = time.process_time()
-        work(count, count)
-        rate = count / (time.process_time() - start)
-        slow |= rate < target
-        short, long = peak_megabytes(work, 20_000), peak_megabytes(work, 200_000)
-        print(
-            f"{work.__name__:8} {rate:9,.0f} a second (target {target:,}); "
-            f"peak {short:.2f} MB after 20,000 ops, {long:.2f} MB after 200,000"
-        )
-    return slow
+    rates = {work: ops_a_second(work, count) for work in TARGETS}
+    logs = min(count, 200_000) // 10, min(count, 200_000)
+
+    def row(work):
+        peaks = (f"{peak_megabytes(work, length):.2f} MB" for length in logs)
+        return work.__name__, f"{rates[work]:,.0f}", f"{TARGETS[work]:,}", *peaks
+
+    header = ["Work", "Ops a second", "Target", *(f"Peak after {length:,}" for length in logs)]
+    table(f"The fold, {count:,} ops", header, map(row, TARGETS))
+    return any(rates[work] < target for work, target in TARGETS.items())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,6 @@
-"""How well and how fast the forensics work.
+"""How well and how fast the forensics work: `python -m tests.benchmarks.forensics [ROWS [SEEDS]]`.
 
-    python -m tests.benchmarks.forensics incidents [FIRST_SEED] [SEEDS]
-    python -m tests.benchmarks.forensics speed FOLDER  # a large journal in the Vixen layout
-
-`speed` exits 1 if a history takes a second, or a trace three times the DuckDB peer's time.
+Exits 1 if a history takes a second, or a trace three times the DuckDB peer's time.
 """
 
 import sys
@@ -13,13 +10,15 @@ from statistics import median
 from timeit import repeat
 
 from ledgerlib import load
-from tests.benchmarks.timing import in_turn, ledgerlib, peer, table
+from tests.benchmarks.timing import in_turn, journal, ledgerlib, once, peer, python, table
 from tests.forensics.incidents import INCIDENTS, healthy, score
 
+FIRST_SEED = 2000  # none from here on was used in development
 
-def incidents(first=2000, seeds=20):
+
+def incidents(seeds):
     totals, alarms = defaultdict(Counter), Counter()
-    for seed in range(int(first), int(first) + int(seeds)):
+    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         game = healthy(seed)
         alarms.update(finding.check for finding in game.journal().verify().findings)
         for incident in INCIDENTS:
@@ -43,19 +42,34 @@ def incidents(first=2000, seeds=20):
     print(f"\nFindings in the {seeds} healthy games: {dict(alarms) or 'none'}")
 
 
-def speed(folder):
-    journal = load(folder)
-    [(ref, account)] = journal.db.rows(
+def time_history(folder):
+    """Print the seconds that the history of a player takes, and a ref that paid them."""
+    loaded = load(folder)
+    [(ref, account)] = loaded.db.rows(
         """select ref, account from postings where kind = 'quest' and delta > 0
         and seq >= (select (min(seq) + max(seq)) // 2 from postings) order by seq limit 1"""
     )
-    history = median(repeat(lambda: journal.history(account), number=1, repeat=3))
+    print(median(repeat(lambda: loaded.history(account), number=1, repeat=3)), ref)
+
+
+def speed(rows):
+    folder = journal("vixen", rows)
+    code = "import sys, tests.benchmarks.forensics as this; this.time_history(sys.argv[1])"
+    seconds, ref = once(python("-c", code, folder)).output.split()
+    history = float(seconds)
     trace = ledgerlib("trace", folder, "--ref", ref, "--method")
     duckdb, *traces = in_turn(peer("duckdb", folder), [*trace, "fifo"], [*trace, "haircut"])
     header = ["History, once loaded", "DuckDB peer", "Trace by FIFO", "Trace by haircut"]
-    table("Forensics", header, [[f"{history:.2f} s", duckdb, *traces]])
+    table(f"Forensics, {rows:,} postings", header, [[f"{history:.2f} s", duckdb, *traces]])
     return history >= 1 or any(each.seconds >= 3 * duckdb.seconds for each in traces)
 
 
+def main(rows=10_000_000, seeds=20):
+    # The timings go first, because a child process inherits our peak memory.
+    too_slow = speed(rows)
+    incidents(seeds)
+    return too_slow
+
+
 if __name__ == "__main__":
-    sys.exit({"incidents": incidents, "speed": speed}[sys.argv[1]](*sys.argv[2:]))
+    sys.exit(main(*map(int, sys.argv[1:])))
