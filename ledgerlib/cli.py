@@ -67,7 +67,7 @@ def _verify(options: Options) -> int:
     if options.archive and options.engine == "spark":
         raise InputError("An archive is kept on one machine. Leave out --archive or --engine.")
     with progress.shown():
-        if options.archive:
+        if options.archive is not None:
             report = ledgerlib.nightly(
                 *options.sources,
                 archive=options.archive,
@@ -123,6 +123,8 @@ def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
     given = {name: getattr(options, name) for name in _PAGE_OPTIONS}
+    if options.archive == "":
+        raise InputError("--archive is empty. Name a folder.")
     texts = {name: "true" if value is True else value for name, value in given.items() if value}
     with progress.shown():
         return runner.report(

@@ -83,6 +83,7 @@ class Journal:
         required, wanted = catalogue.named(require), catalogue.named(only)
         results, findings = run_checks(self.source, wanted and wanted | required)
         refuse_skipped(results, required)
+        self.source.recall(findings, results)
         return Report(results, findings, list(self.notes), self, strict)
 
     def balances(self, at: str | date | None = None) -> pd.DataFrame:

@@ -13,6 +13,8 @@ _SPANS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 def digits(amount: Amount, separator: str = "") -> str:
     """An amount to its last digit, with no exponent and no trailing zeros."""
+    if type(amount) is int:
+        return format(amount, separator)
     text = format(Decimal(amount), f"{separator}f")
     return text.rstrip("0").rstrip(".") if "." in text else text
 

@@ -8,10 +8,14 @@ from decimal import Decimal
 from typing import Any
 
 from ledgerlib.archive.folder import Folder
-from ledgerlib.checks.report import FIELDS, Finding
+from ledgerlib.checks.report import FIELDS, CheckResult, Finding
+from ledgerlib.checks.run import status_of
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.model import Amount
 from ledgerlib.text import digits
+
+# The facts that tell whether a finding has grown, and that let it be traced.
+_AMOUNTS = ("size", "times", "gap", "held_gap", "excess")
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,17 @@ def remembered(archive: Folder) -> dict[str, Finding]:
 
 
 def compare(
-    findings: list[Finding], earlier: dict[str, Finding], ran: Collection[str], lacks_state: bool
+    findings: list[Finding],
+    results: list[CheckResult],
+    earlier: dict[str, Finding],
+    lacks_state: bool,
 ) -> list[Finding]:
     """Mark tonight's findings, and add those that tonight could not judge. Gives the resolved."""
+    ran = {result.check for result in results} | {"stale-export"}
+    ran |= {"export-skew"} if "balance-drift" in ran else set()
     for finding in findings:
         before = earlier.get(finding.id)
-        unchanged = before and (before.severity, before.size) == (finding.severity, finding.size)
+        unchanged = before and _extent(before) == _extent(finding)
         finding.status = "standing" if unchanged else "new"
         # What was acknowledged is a problem of that size. One that has grown needs a new look.
         finding.acknowledged = before.acknowledged if before and unchanged else None
@@ -64,6 +73,10 @@ def compare(
         judged = finding.check in ran and not (lacks_state and finding.facts["needs_state"])
         finding.status = "resolved" if judged else "standing"
         (resolved if judged else findings).append(finding)
+    for result in results:
+        own = [finding for finding in findings if finding.check == result.check]
+        if result.status != "skipped":
+            result.status, result.findings = status_of(own), len(own)
     return resolved
 
 
@@ -94,19 +107,22 @@ def acknowledge(archive: Folder, id_: str, reason: str) -> list[Finding]:
     return covered
 
 
+def _extent(finding: Finding) -> tuple[Any, ...]:
+    return finding.severity, finding.size, finding.facts.get("times")
+
+
 def _record(finding: Finding) -> dict[str, Any]:
-    facts = finding.facts
+    facts, shown = {**finding.facts, "size": finding.size}, finding.to_dict()
     needs_state = facts.get("needs_state") or (
         finding.check in ("balance-drift", "export-skew", "oversupply")
         or "short_account" in facts
         or "stated_status" in facts
     )
-    shown = finding.to_dict()
     return {name: shown[name] for name in FIELDS} | {
         "next_step": finding.next_step,
         "seq": finding.seq,
         "time": finding.time and finding.time.isoformat(),
-        "size": digits(finding.size),
+        "amounts": {name: digits(facts[name]) for name in _AMOUNTS if facts.get(name) is not None},
         "needs_state": needs_state,
         "acknowledged": finding.acknowledged,
     }
@@ -116,7 +132,8 @@ def _finding(record: dict[str, Any]) -> Finding:
     def amount(text: str | None) -> Amount | None:
         return None if text is None else Decimal(text) if "." in text else int(text)
 
-    facts = {"size": amount(record.pop("size")), "needs_state": record.pop("needs_state")}
+    facts: dict[str, Any] = {name: amount(text) for name, text in record.pop("amounts").items()}
+    facts["needs_state"] = record.pop("needs_state")
     record |= {name: amount(record[name]) for name in ("expected", "found")}
     record["time"] = record["time"] and datetime.fromisoformat(record["time"])
     return Finding(**record, facts=facts)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from os import PathLike
 from typing import Any
@@ -15,7 +15,7 @@ from ledgerlib.archive import is_archive, memory, tables, vanished
 from ledgerlib.archive.folder import Folder, writing
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.report import CheckResult, Finding, Report
-from ledgerlib.checks.run import refuse_skipped, run_checks, status_of, worth_screening
+from ledgerlib.checks.run import refuse_skipped, run_checks, worth_screening
 from ledgerlib.config import Config, ConfigLike, read_config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
@@ -47,6 +47,8 @@ def nightly(
     `complete` declares that the exports hold the whole history, so an absent row is a finding.
     """
     required, wanted = catalogue.named(require), catalogue.named(only)
+    if not str(archive):
+        raise InputError("--archive is empty. Name a folder.")
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
@@ -66,10 +68,7 @@ def nightly(
 
         earlier = memory.remembered(folder)
         _soften_cut_entries(db, findings, earlier)
-        kept_states = {name for name, kept in folder.manifest["tables"].items() if not db.has(name)}
-        ran = {result.check for result in results} | {"stale-export"}
-        ran |= {"export-skew"} if "balance-drift" in ran else set()
-        resolved = memory.compare(findings, earlier, ran, bool(kept_states))
+        resolved = memory.compare(findings, results, earlier, _lacks_state(db, folder))
         memory.keep(folder, findings)
         nights = memory.add_night(folder, added, findings, len(resolved))
         restated = _restated(db, folder, new_legs)
@@ -77,10 +76,6 @@ def nightly(
         folder.manifest["next_part"] += len(source.parts)
         folder.manifest["runs"] += 1
         folder.commit()
-    for result in results:
-        own = [finding for finding in findings if finding.check == result.check]
-        if result.status != "skipped":
-            result.status, result.findings = status_of(own), len(own)
     notes = [*source.notes, f"Added {count(added, 'row')} to the archive."]
     if days := sorted({str(each.day) for each in restated}):
         notes.append(
@@ -106,7 +101,20 @@ def open_archive(path: Any, others: Sequence[Any], config: ConfigLike, reducer: 
     settings = read_config(config or folder.manifest["config"] or None)
     source, _, _ = _joined(folder, others, settings, reducer)
     vanished.recall(source, folder)
+    earlier, lacks_state = memory.remembered(folder), _lacks_state(source.db, folder)
+
+    def recall(findings: list[Finding], results: list[CheckResult]) -> None:
+        asked = {result.check for result in results}
+        standing = {id_: replace(f) for id_, f in earlier.items() if f.check in asked}
+        memory.compare(findings, results, standing, lacks_state)
+
+    source.recall = recall
     return source
+
+
+def _lacks_state(db: Database, folder: Folder) -> bool:
+    """Whether a table of balances or holds that some night had is absent now."""
+    return not all(map(db.has, folder.manifest["tables"]))
 
 
 def _joined(
@@ -158,9 +166,10 @@ def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restat
     before = folder.manifest.get("last_time")
     previous = before and datetime.fromisoformat(before)
     days = db.rows(sql("days", rows=new_legs))
-    if times := [time for time in (previous, *(day[-1] for day in days)) if time]:
-        folder.manifest["last_time"] = max(times).isoformat()
-    return [memory.Restated(*day[:-1]) for day in days if previous and day[0] < previous.date()]
+    # By the last row and not the latest, which one wrong clock could put years ahead.
+    if last := db.value(sql("last_time")):
+        folder.manifest["last_time"] = last.isoformat()
+    return [memory.Restated(*day) for day in days if previous and day[0] < previous.date()]
 
 
 def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str, Finding]) -> None:
@@ -173,6 +182,14 @@ def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str
     cut = {finding.id for finding in new if (finding.facts["entry"], finding.asset) in open_}
     # A broken chain shows a row lost or edited in the middle, not one still to come.
     cut -= {finding.cause for finding in findings if finding.check == "broken-chain"}
+    # The table of balances may also count assets of the entry that have no row yet.
+    drifts = [f for f in findings if f.check == "balance-drift" and f.id not in earlier]
+    drifts = [finding for finding in drifts if cut and not finding.cause]
+    if all(
+        sum(f.facts["gap"] for f in drifts if f.asset == each.asset) == 0 for each in drifts[:20]
+    ):
+        for finding in drifts[:20]:
+            finding.cause = min(cut)
     for finding in findings:
         if finding.id in cut:
             finding.message += " The export may have cut it off; if not, the next run fails."

@@ -110,7 +110,10 @@ def _find_new(
     name, first = table.name, archive.manifest["next_part"]
     if number := numbering(db, table, f"{name}_sent"):
         low, high = db.rows(f"select min({number}), max({number}) from {name}_sent")[0]
-        parts = [p for p in parts if low is not None and p["low"] <= high and low <= p["high"]]
+        if any("low" not in part for part in parts):  # earlier nights' ids were not all numbers
+            number = None
+        else:
+            parts = [p for p in parts if low is not None and p["low"] <= high and low <= p["high"]]
     relations = [f"{name}_sent", *versions]
     if parts:
         near = f"select * from ({_read(db, archive, f'{name}_near', parts)})"
@@ -176,9 +179,10 @@ def _refuse_other_reading(source: Source, archive: Folder, tables: dict[str, Tab
     for name, kept in archive.manifest["tables"].items():
         table = tables.get(name)
         headers = {c: fold(table.header(c)) for c in table.columns} if table else {}
-        if headers != {column: fold(header) for column, header in kept["headers"].items()}:
+        same = headers == {column: fold(header) for column, header in kept["headers"].items()}
+        if not same or (source.db.has(name) and not set(headers) <= set(source.db.columns(name))):
             stored = ", ".join(f"{ours} = {theirs!r}" for ours, theirs in kept["headers"].items())
             raise InputError(
-                f"The archive's table {name} was read with other columns: {stored}. "
-                "Use the same [columns] again, or start a new archive."
+                f"The archive's table {name} was read with other columns: {stored}. Export "
+                "those and list just them under [columns] in a config, or start a new archive."
             )

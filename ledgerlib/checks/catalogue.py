@@ -52,6 +52,10 @@ def _broken_chain(scope: Scope) -> list[Probe]:
 
 def _overdraft(scope: Scope) -> list[Probe]:
     pooled = Probe(_query("overdraft", replayed=scope.replayed), scope.examined("guarded"))
+    if scope.source.opening == "stated" and "balance" not in scope.given and scope.has_statements:
+        pooled = Probe(
+            _query("overdraft", "by_closing_balances"), "select count(*) from statements"
+        )
     return [pooled, *parcels.overdrawn(scope)]
 
 

@@ -16,5 +16,21 @@ select case when min(level) < 0
     case when min(level) < 0 then min(level) else min(available) end as found,
     abs(case when min(level) < 0 then min(level) else min(available) end) as size,
     min(seq) as seq, min_by(time, seq) as time, [min_by(origin, seq)] as "rows",
+    count(case when available - delta + held >= 0 then 1 end) as times,
     coalesce(min(balance) < 0, false) as stated_too, '' as id_ref
 from short group by account, asset
+
+-- name: by_closing_balances
+-- With no running balance, a slice's openings are worked back from the table of balances. That is
+-- right only if the table is of the same moment as the last row, so this can only warn.
+with levels as (
+    select seq, ref, time, origin, account, asset, sum(delta) over (
+        partition by account, asset order by seq, leg rows unbounded preceding
+    ) as level
+    from postings where class = 'holder'
+)
+select 'Worked back from the balance table, {account} fell to {found} {asset}, unless that table '
+        || 'is from another moment than the journal''s end.' as message,
+    'warning' as severity, min_by(ref, seq) as ref, '' as id_ref, account, asset, 0 as expected,
+    min(level) as found, min(seq) as seq, min_by(time, seq) as time, [min_by(origin, seq)] as "rows"
+from levels where level < 0 group by account, asset

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+import gc
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
@@ -21,6 +23,19 @@ if TYPE_CHECKING:
 FEWEST_SCREENED_ROWS = 60_000
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Findings make no cycles, and with a million of them the search for any is half the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def run_checks(
     source: Source, only: Collection[str], screen: Callable[[Scope], Suspects] | None = None
 ) -> tuple[list[CheckResult], list[Finding]]:

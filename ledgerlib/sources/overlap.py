@@ -27,9 +27,11 @@ def add_up(db: Database, table: Table, rows: str, several: bool) -> int:
     if set(table.key) == set(table.columns) or _keys_differ(db, table, rows):
         db.view(table.name, f"select * from {rows}")
         return 0
-    versions = Raw(f"{rows}_versions")
-    values = {"rows": Raw(rows), "key": key(table), "versions": versions}
-    db.table(versions, sql("versions", content=content(table), **values))
+    repeated, versions = Raw(f"{rows}_repeated"), Raw(f"{rows}_versions")
+    values = {"rows": Raw(rows), "repeated": repeated, "versions": versions}
+    values |= {"key": key(table), "content": content(table), "place": sql("place")}
+    db.table(repeated, sql("repeated", **values))
+    db.table(versions, sql("versions", **values))
     for file, first, second in db.rows(sql("clash_in_one_file", **values)):
         headers = ", ".join(map(table.header, table.key))
         raise InputError(
@@ -38,7 +40,7 @@ def add_up(db: Database, table: Table, rows: str, several: bool) -> int:
         )
     db.view(table.name, sql("first_versions", **values))
     db.view(f"{table.name}_rewritten", sql("later_versions", **values))
-    return int(db.value(f"select count(*) from {versions} where version = 1"))
+    return int(db.value(f"select count(*) from {repeated}"))
 
 
 def latest(db: Database, log: Table, parts: Sequence[Numbered]) -> list[Numbered]:

@@ -1,21 +1,32 @@
 -- name: first_occurrences
--- The third copy of a row in one file is the third copy in another.
+-- The third copy of a row in one file is the third copy in another. Its place is taken from the
+-- longest file that has it, since a later and fuller export shows where late rows belong.
+-- Archived rows, whose part is -1 here, cannot move.
 with counted as (
     select *, row_number() over (partition by part, $content order by "row") as occurrence
     from $rows
+), lengths as (
+    select part, count(*) as length from $rows group by part
 ), ranked as (
-    select *, row_number() over (partition by occurrence, $content order by part) as sighting
-    from counted
+    select *, row_number() over (
+        partition by occurrence, $content order by part >= 0, length desc, part
+    ) as sighting
+    from counted join lengths using (part)
 )
-select * exclude (occurrence, sighting) from ranked where sighting = 1
+select * exclude (occurrence, length, sighting) from ranked where sighting = 1
+
+-- name: place
+cast(part as bigint) * 1099511627776 + "row"
+
+-- name: repeated
+select $key, min($place) as first_place, min(hash($content)) <> max(hash($content)) as differs
+from $rows group by $key having count(*) > 1
 
 -- name: versions
--- Each different content that a repeated key has, numbered from the first seen.
-with repeated as (
-    select $key from $rows group by $key having count(*) > 1
-), copies as (
+-- Each different content that a key has, numbered from the first seen.
+with copies as (
     select *, row_number() over (partition by $content order by part, "row") as sighting
-    from $rows semi join repeated using ($key)
+    from $rows semi join (select * from $repeated where differs) as changed using ($key)
 )
 select * exclude (sighting), row_number() over (partition by $key order by part, "row") as version
 from copies where sighting = 1
@@ -25,9 +36,8 @@ select min(file), min("row"), max("row") from $versions
 group by part, $key having count(*) > 1 order by 1, 2 limit 1
 
 -- name: first_versions
-select * from $rows anti join $versions using ($key)
-union all
-select * exclude (version) from $versions where version = 1
+select * exclude (first_place, differs) from $rows left join $repeated using ($key)
+where first_place is null or first_place = $place
 
 -- name: later_versions
 select * exclude (version) from $versions where version > 1

@@ -4,14 +4,14 @@ from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Probe, Source, System
-from ledgerlib.sql import Queries
+from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 
 KINDS = ("credit", "debit", "transfer_out", "transfer_in", "hold", "capture", "release")
 
-_FEWEST_OLDER_ACCOUNTS = 5
-_MOST_PURGED_FIRST_IDS = 1000
+_FEWEST_OLDER_ACCOUNTS = 3
+_MOST_PURGED_FIRST_IDS = 50
 _WALLET = {"user_id": Column(), "currency": Column()}
 
 TRANSACTIONS = Table(
@@ -66,12 +66,14 @@ def build(source: Source) -> None:
     db.view("legs", sql("legs"))
     db.view("lone_halves", sql("lone_halves"))
     if db.has(ACCOUNTS.name):
-        db.table("purged", sql("purged"))
+        with_holds = HOLDS.name if db.has(HOLDS.name) else ACCOUNTS.name
+        db.table("purged", sql("purged", with_holds=Raw(with_holds)))
     if _starts_late(db):
         source.opening = "stated" if db.has(ACCOUNTS.name) else "unknown"
     holds = "select count(*) from pithy_holds"
     probes = source.probes
     probes["bad-hold"].append(Probe(sql("bad_settlements"), holds))
+    probes["bad-hold"].append(Probe(sql("settlements_of_no_hold"), 0))
     if db.has(HOLDS.name):
         probes["bad-hold"].append(Probe(sql("bad_statuses"), 0))
     probes["stuck"].append(

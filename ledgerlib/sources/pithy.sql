@@ -87,14 +87,24 @@ from pithy_legs where lone or (label in ('credit', 'debit', 'capture') and delta
 select seq, entry, ref, time, account, asset, delta, origin from pithy_legs where lone
 
 -- name: purged
--- A purge leaves no marker: the user is only absent from all of a later export.
+-- A purge leaves no marker: the user is only absent from all of a later export, or has come back
+-- to accounts newer than their first row. If many are absent, it is the table that lost rows.
 with latest as (
-    select user_id from pithy_ledger_transactions_read
-    where export = (select max(export) from pithy_ledger_accounts)
+    select user_id, min(created_at) as first_sent from pithy_ledger_transactions_read
+    where export = (select max(export) from pithy_ledger_accounts) group by user_id
+), stated as (
+    select user_id, min(created_at) as created from pithy_ledger_accounts group by user_id
+), users as (
+    select user_id, min(created_at) as first_row from pithy_ledger_transactions group by user_id
+), gone as (
+    select user_id as account from users left join stated using (user_id) left join latest using (user_id)
+    where exists (select 1 from latest) and case
+        when user_id in (select user_id from stated) then created > first_row + interval 1 hour
+            and coalesce(first_sent > first_row, true)
+        else first_sent is null and user_id not in (select user_id from $with_holds) end
 )
-select distinct user_id as account from pithy_ledger_transactions
-anti join pithy_ledger_accounts using (user_id) anti join latest using (user_id)
-where exists (select 1 from latest)
+select account from gone
+where (select count(*) from gone) <= greatest(3, (select count(*) from users) / 5)
 
 -- name: accounts_before_journal
 select count(*) from pithy_ledger_accounts
@@ -124,14 +134,32 @@ from bad join pithy_rows as r on r.base = bad.ref and r.verb in ('hold', 'captur
 group by bad.ref, bad.id, bad.user_id, bad.currency, bad.amount, settlements, captured, released,
     first_id, last_id
 
+-- name: settlements_of_no_hold
+select '{ref} settles {settled_ref} for {account}, but that is a {settled_verb}, not a hold.'
+        as message,
+    settling.ref, settled.ref as settled_ref, settled.verb as settled_verb,
+    settling.user_id as account, settling.currency as asset, 0 as expected, settling.amount as found,
+    settling.id as seq, settling.created_at as time, [settled.origin, settling.origin] as "rows"
+from (
+    select * from pithy_rows as r anti join pithy_holds as hold on hold.ref = r.base
+    where verb in ('capture', 'release')
+) as settling
+join pithy_rows as settled on settled.ref = settling.related_ref and settled.verb <> 'hold'
+
 -- name: bad_statuses
--- Rows that the state tables had not seen yet, and purged users, are no disagreement.
+-- Rows that the accounts table had not seen yet, and purged users, are no disagreement. A holds
+-- table that lacks only what came after the last thing it shows was exported early.
 with stated as (
     select distinct ref, user_id, currency, amount, status,
         file || ', row ' || cast("row" as varchar) as origin
     from pithy_ledger_holds
+), shown as (
+    select max(case when stated.status = 'open' then id else coalesce(last_id, id) end) as last_shown
+    from pithy_holds join stated using (ref)
 )
-select case when hold.ref is null then 'The holds table lists {ref}, which no entry placed.'
+select case when stated.ref is null and hold.id > last_shown then 'warning'
+        when stated.status = 'open' and hold.last_id > last_shown then 'warning' end as severity,
+    case when hold.ref is null then 'The holds table lists {ref}, which no entry placed.'
         when stated.ref is null then 'The hold {ref} of {account} is missing from the holds table.'
         when stated.status <> hold.status then 'The holds table says that {ref} of {account} is '
             || '{stated_status}, but its entries say {status}.'
@@ -143,7 +171,7 @@ select case when hold.ref is null then 'The holds table lists {ref}, which no en
     coalesce(stated.currency, hold.currency) as asset,
     hold.amount as expected, stated.amount as found, hold.status, stated.status as stated_status,
     hold.id as seq, hold.created_at as time, [hold.origin, stated.origin] as "rows"
-from pithy_holds as hold full join stated on stated.ref = hold.ref
+from pithy_holds as hold full join stated on stated.ref = hold.ref cross join shown
 where (hold.ref is null or stated.ref is null or stated.status <> hold.status
         or stated.amount <> hold.amount or stated.user_id <> hold.user_id
         or stated.currency <> hold.currency)
@@ -162,13 +190,18 @@ where status = 'open' and epoch(last_time) - epoch(created_at) > $seconds
     and user_id not in (select account from purged)
 
 -- name: bad_reversals
-select '{ref} gives back {found} {asset} for {account}, which is not what {undone_ref} moved.'
-        as message,
-    'reversal' as variant, undo.ref, undo.user_id as account, undo.currency as asset,
-    done.amount as expected, undo.amount as found, done.ref as undone_ref, undo.id as seq,
-    undo.created_at as time, [done.origin, undo.origin] as "rows"
-from pithy_rows as undo join pithy_rows as done on done.ref = undo.related_ref
-where undo.verb in ('credit', 'debit') and undo.related_ref is not null
-    and (done.amount <> undo.amount or done.user_id <> undo.user_id
-        or done.currency <> undo.currency or done.verb = undo.verb
-        or done.verb not in ('credit', 'debit'))
+with undos as (
+    select *, min_by(ref, id) over (partition by related_ref) as first_ref from pithy_rows
+    where verb in ('credit', 'debit') and related_ref is not null
+)
+select case when undo.ref <> first_ref
+        then '{ref} reverses {undone_ref} for {account}, which {first_ref} had already reversed.'
+        else '{ref} gives back {found} {asset} for {account}, which is not what {undone_ref} moved.'
+    end as message,
+    'reversal' as variant, undo.ref, first_ref, undo.user_id as account, undo.currency as asset,
+    case when undo.ref <> first_ref then 0 else done.amount end as expected, undo.amount as found,
+    done.ref as undone_ref, undo.id as seq, undo.created_at as time,
+    [done.origin, undo.origin] as "rows"
+from undos as undo join pithy_rows as done on done.ref = undo.related_ref
+where undo.ref <> first_ref or done.amount <> undo.amount or done.user_id <> undo.user_id
+    or done.currency <> undo.currency or done.verb = undo.verb or done.verb not in ('credit', 'debit')

@@ -12,7 +12,7 @@ from ledgerlib.sql import Queries, Raw, identifier, matches
 sql = Queries(__file__)
 
 _FIRST_ROWS = 2000
-_FEWEST_OPEN_HOLDINGS = 5
+_FEWEST_OPEN_HOLDINGS = 4
 _NOTES = {
     "stated": "Opening balances are taken from the first stated ones, and cannot be checked.",
     "unknown": "Opening balances are unknown, so each balance is a net change.",
@@ -71,12 +71,17 @@ def keep_openings(source: Source) -> None:
 
 
 def _opening(source: Source, columns: dict[str, str]) -> Literal["zero", "stated"]:
-    """Openings are stated ones if most holdings already had something at the start."""
+    """Openings are stated ones if the first rows show that the journal starts mid-history."""
     if "balance" not in columns:
         return "zero"
     first = source.db.value("select seq from legs order by seq limit 1") or 0
-    holdings, open_ = source.db.rows(sql("open_at_start", before=first + _FIRST_ROWS))[0]
-    return "stated" if open_ >= _FEWEST_OPEN_HOLDINGS and open_ * 2 > holdings else "zero"
+    query = sql("open_at_start", before=first + _FIRST_ROWS)
+    was_open = [flag for (flag,) in source.db.rows(query)]
+    # A few lost or edited rows look the same, but they are not found at the very start of a
+    # numbering that begins late, and they are never most rows.
+    starts_late = first > 1 and any(was_open[:10]) and sum(was_open) >= _FEWEST_OPEN_HOLDINGS
+    mostly_open = sum(was_open) > max(len(was_open) // 2, _FEWEST_OPEN_HOLDINGS)
+    return "stated" if starts_late or mostly_open else "zero"
 
 
 def _refuse_long_sums(source: Source, amount: str) -> None:

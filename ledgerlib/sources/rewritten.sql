@@ -6,10 +6,11 @@ case when later.$column is distinct from kept.$column
 -- name: rewritten
 -- A leg's origin names its file and then either its row or its key.
 with changed as (
-    select $name as variant, min(concat_ws('; ', $changes)) as changes,
+    select $name as variant, count(*) as times,
+        max_by(concat_ws('; ', $changes), later.part) as changes,
         min(kept.file || ', row ' || cast(kept."row" as varchar)) as by_row,
         min(kept.file || ', ' || $name) as by_key,
-        min(later.file || ', row ' || cast(later."row" as varchar)) as later_origin
+        max_by(later.file || ', row ' || cast(later."row" as varchar), later.part) as later_origin
     from $later as later join $kept as kept using ($key)
     group by $key
 ), origins as (
@@ -20,5 +21,5 @@ with changed as (
     from movements join origins using (origin) where not implied group by variant
 )
 select 'The row with {variant} came back changed in a later export: {changes}.' as message,
-    variant, changes, ref, account, asset, seq, time, [by_row, later_origin] as "rows"
+    variant, changes, times, ref, account, asset, seq, time, [by_row, later_origin] as "rows"
 from changed left join touched using (variant)

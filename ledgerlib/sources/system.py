@@ -54,6 +54,8 @@ class Source:
     ref_key: str = "ref"
     entry_key: str = "entry"
     has_statements: bool = False
+    # Brings what an archive remembers to bear on the findings and results of a `verify`.
+    recall: Callable[[list[Any], list[Any]], None] = lambda *_: None
     # True if later rows never change the legs of earlier ones, so a screen can carry on.
     append_only: bool = False
 

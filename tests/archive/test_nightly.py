@@ -204,3 +204,42 @@ def test_an_archive_inside_the_export_folder_is_not_read_as_part_of_it(tmp_path)
     for _ in range(2):
         report = ledgerlib.nightly(tmp_path, archive=tmp_path / "archive")
     assert report.notes == ["Added 0 rows to the archive."]
+
+
+def test_an_acknowledgement_does_not_cover_a_second_overdraft_or_rewrite(night, tmp_path):
+    def acknowledged(report):
+        (finding,) = (each for each in report.findings if not each.acknowledged)
+        ledgerlib.acknowledge(finding.id, "seen", archive=tmp_path / "archive")
+        return finding
+
+    acknowledged(night(paid(1, "a", -50) + paid(3, "b", 60)))
+    assert night(paid(5, "c", -1)).ok
+    assert acknowledged(night(paid(7, "d", -20))).check == "overdraft"
+    acknowledged(night(paid(5, "c", -1, to="bo")))
+    assert "is now cy" in acknowledged(night(paid(5, "c", -1, to="cy"))).message
+
+
+def test_an_archive_as_a_source_remembers_its_findings(night, tmp_path):
+    (drift,) = night(paid(1, "a", 9), gold(ann=10)).findings
+    night(paid(3, "b", 0))
+    journal = ledgerlib.load(tmp_path / "archive")
+    assert [finding.id for finding in errors(journal.verify())] == [drift.id]
+    assert journal.forensics.trace(finding=drift.id)["amount"].tolist() == [1]
+    ledgerlib.acknowledge(drift.id, "a gift", archive=tmp_path / "archive")
+    assert ledgerlib.load(tmp_path / "archive").verify().ok
+
+
+def test_a_pithy_accounts_table_that_lost_most_rows_is_no_purge(tmp_path):
+    ledgerlib.nightly(DATA / "pithy/clean/csv", archive=tmp_path / "a", only=FIVE)
+    last = answers("pithy/clean/csv/pithy_ledger_transactions.csv")[-1]
+    accounts = answers("pithy/clean/csv/pithy_ledger_accounts.csv")
+    saved(tmp_path / "2/rows.csv", [last])
+    saved(
+        tmp_path / "2/accounts.csv", [row for row in accounts if row["user_id"] == last["user_id"]]
+    )
+    assert not ledgerlib.nightly(tmp_path / "2", archive=tmp_path / "a", only=FIVE).ok
+
+
+def test_one_wrong_clock_closes_no_days(night):
+    night(paid(1, "a", 1, "2062-01-01") + paid(3, "b", 1))
+    assert night(paid(5, "c", 1, "2026-03-02")).memory.restated == []
