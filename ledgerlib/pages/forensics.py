@@ -16,7 +16,7 @@ from ledgerlib.checks.wording import short_ref
 from ledgerlib.forensics.radius import FREE, ON_PAPER, Case
 from ledgerlib.journal import Journal
 from ledgerlib.pages import inputs
-from ledgerlib.pages.blocks import Html, banner, heading, show, table
+from ledgerlib.pages.blocks import Html, banner, heading, show, table, unbroken
 from ledgerlib.pages.parameters import is_on, open_named, read_parameters
 from ledgerlib.text import count
 
@@ -251,7 +251,7 @@ def _account_of(case: Case) -> list[str]:
 
 
 def _findings(findings: Sequence[Finding]) -> pd.DataFrame:
-    rows = [(finding.id, finding.check, finding.message) for finding in findings]
+    rows = [(finding.id, unbroken(finding.check), finding.message) for finding in findings]
     return pd.DataFrame(rows, columns=["id", "check", "what"])
 
 
