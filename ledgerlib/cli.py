@@ -123,9 +123,7 @@ def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
     given = {name: getattr(options, name) for name in _PAGE_OPTIONS}
-    if options.archive == "":
-        raise InputError("--archive is empty. Name a folder.")
-    texts = {name: "true" if value is True else value for name, value in given.items() if value}
+    texts = {name: "true" if value is True else value for name, value in given.items() if value not in (None, False)}
     with progress.shown():
         return runner.report(
             options.notebook, options.sources, options.out, texts | dict(options.parameters)

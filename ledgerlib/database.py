@@ -32,6 +32,7 @@ class Database:
         self._temporary = TemporaryDirectory(prefix="ledgerlib-", ignore_cleanup_errors=True)
         self.folder = Path(self._temporary.name)
         self._kinds: dict[str, str] = {}
+        self._described: dict[str, dict[str, str]] = {}  # good until some relation is replaced
         self.connection = duckdb.connect(
             config={
                 "temp_directory": str(self.folder / "spill"),
@@ -81,7 +82,10 @@ class Database:
 
     def columns(self, relation: str) -> dict[str, str]:
         """Each column's type, in lower case."""
-        return {row[0]: row[1].lower() for row in self.rows(f"describe select * from {relation}")}
+        if relation not in self._described:
+            rows = self.rows(f"describe select * from {relation}")
+            self._described[relation] = {row[0]: row[1].lower() for row in rows}
+        return dict(self._described[relation])
 
     def has(self, name: str) -> bool:
         return name in self._kinds
@@ -95,16 +99,19 @@ class Database:
 
     def drop(self, name: str) -> None:
         if kind := self._kinds.pop(name, None):
+            self._described.clear()
             self.run(f"drop {kind} {name}")
 
     def rename(self, name: str, new_name: str) -> None:
         self.drop(new_name)
+        self._described.clear()
         kind = self._kinds[new_name] = self._kinds.pop(name)
         self.run(f"alter {kind} {name} rename to {new_name}")
 
     def sibling(self) -> Database:
         """The same database, for use from another thread."""
         other = copy(self)
+        other._described = {}
         other.connection = self.connection.cursor()
         other.run("set enable_progress_bar = false")
         return other
@@ -133,6 +140,8 @@ class Database:
         if self._kinds.get(name, kind) != kind:
             self.drop(name)
         self.run(f"create or replace {kind} {name} as {query}")
+        if name in self._kinds:
+            self._described.clear()
         self._kinds[name] = kind
 
 

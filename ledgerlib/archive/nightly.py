@@ -153,6 +153,8 @@ def _verify(
 
 def _new_legs(db: Database, log: Table) -> Raw:
     rows = f"{log.name}_new"
+    if not db.has(f"{log.name}_kept"):
+        return Raw("recorded_legs")
     if not db.has(rows):
         return Raw("(select * from recorded_legs where false)")
     if len(log.key) == 1 and (number := tables.numbering(db, log, rows)):
@@ -163,13 +165,15 @@ def _new_legs(db: Database, log: Table) -> Raw:
 
 def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restated]:
     """Days before the one that was still open after the last run."""
-    before = folder.manifest.get("last_time")
-    previous = before and datetime.fromisoformat(before)
-    days = db.rows(sql("days", rows=new_legs))
-    # By the last row and not the latest, which one wrong clock could put years ahead.
-    if last := db.value(sql("last_time")):
-        folder.manifest["last_time"] = last.isoformat()
-    return [memory.Restated(*day) for day in days if previous and day[0] < previous.date()]
+    previous = folder.manifest.get("last_time")
+    # By the last row and not the latest time, which one wrong clock could put years ahead.
+    seq, time = db.rows(sql("last_row", rows=new_legs))[0]
+    if time and seq >= folder.manifest.get("last_seq", seq):
+        folder.manifest |= {"last_seq": seq, "last_time": time.isoformat()}
+    if not previous:
+        return []
+    open_day = datetime.fromisoformat(previous[:10])
+    return [memory.Restated(*day) for day in db.rows(sql("days", rows=new_legs, before=open_day))]
 
 
 def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str, Finding]) -> None:

@@ -7,11 +7,10 @@
 -- name: days
 select cast(time as date) as day, asset, count(*),
     sum(case when class in ('holder', 'escrow') then delta else 0 end)
-from $rows where time is not null group by day, asset order by day, asset
+from $rows where time < $before group by day, asset order by day, asset
 
--- name: last_time
-select time from (select seq, time from legs order by seq desc limit 1000)
-where time is not null order by seq desc limit 1
+-- name: last_row
+select max(seq), arg_max(time, seq) from $rows where time is not null
 
 -- name: open_at_the_end
 -- The entry of the last row, and any as recent that has only one side of an asset so far.

@@ -22,9 +22,11 @@ from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 
+_PARQUET = "format parquet, dictionary_size_limit 1000, write_bloom_filter false"
 # Small groups, so that fetching a suspect's rows from old parts reads little else.
-_LOG_OPTIONS = "format parquet, compression zstd, row_group_size 16384"
-_STATE_OPTIONS = "format parquet, compression snappy"
+_LOG_OPTIONS = f"{_PARQUET}, compression zstd, compression_level 1, row_group_size 16384"
+# A state is written whole each night and kept for one, so time matters more than size.
+_STATE_OPTIONS = f"{_PARQUET}, compression uncompressed"
 
 
 def candidates(source: Source, archive: Folder) -> list[System]:
@@ -126,13 +128,15 @@ def _find_new(
     db.view(f"{name}_both", union(db, relations))
     db.drop(f"{name}_rewritten")
     compared = overlap.add_up(db, table, f"{name}_both", several=True)
-    new = f"select * from {name} where part >= {first}"
+    db.rename(name, f"{name}_merged")
+    new = f"select * from {name}_merged where part >= {first}"
     if parts and set(table.key) == set(table.columns):
         unseen = sql("unseen", rows=Raw(new), near=Raw(f"{name}_near"), same=_same(table))
         # Records are whole states, and an export of them means something only when it is whole.
         whole = any(column.type == "json" for column in table.columns.values())
         new = f"{new} and exists ({unseen})" if whole else unseen
-    db.table(f"{name}_new", new)
+    # With nothing to take away, it stays a view, so a first night of any size fits in memory.
+    (db.table if parts or compared else db.view)(f"{name}_new", new)
     if db.has(f"{name}_rewritten"):
         db.table(f"{name}_changed", f"select * from {name}_rewritten where part >= {first}")
     return compared
@@ -158,8 +162,7 @@ def _write(db: Database, archive: Folder, table: Table, rows: str, name: str) ->
     options = _LOG_OPTIONS if table.role == "log" else _STATE_OPTIONS
 
     def write(path: Path) -> None:
-        order = f" order by {number}" if number else ""
-        db.run(f"copy ({query}{order}) to {literal(str(path))} ({options})")
+        db.run(f"copy ({query}) to {literal(str(path))} ({options})")
 
     entry = archive.add(f"{name}.parquet", write)
     entry |= {"run": archive.run, "types": " ".join(db.columns(rows).values())}

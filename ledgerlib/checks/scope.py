@@ -42,6 +42,8 @@ class Scope:
     @cached_property
     def states_world(self) -> bool:
         """Whether the table of balances covers world accounts too, and can be held to them."""
+        if self.suspects:
+            return self.suspects.states_world
         return all(self.db.rows(sql(query)) for query in ("world_statement", "world_leg"))
 
     @cached_property

@@ -2,7 +2,7 @@
 select 1 from statements where class <> 'holder' limit 1
 
 -- name: world_leg
-select 1 from movements where class <> 'holder' and not implied limit 1
+select 1 from recorded_legs where class <> 'holder' limit 1
 
 -- name: replayed
 -- `excess` is how far a row's stated balance is from the sum so far. On a whole chain it never

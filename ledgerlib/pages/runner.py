@@ -37,6 +37,8 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
             remove(out / "findings.json")
             parameters = {"findings_file": str(out / "findings.json")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
+        if parameters.get("archive") == "":  # as from a variable that was never set
+            raise InputError("--archive is empty. Name a folder.")
         failure = _run(path, page, *_values(declared, sources, parameters))
     except InputError as error:
         _leave_notice(page, f"This run could not be done. {error}")

@@ -11,6 +11,7 @@ from ledgerlib.sql import Queries, Raw, identifier, matches
 
 sql = Queries(__file__)
 
+_FEW_ROWS = 20_000
 _FIRST_ROWS = 2000
 _FEWEST_OPEN_HOLDINGS = 4
 _NOTES = {
@@ -39,7 +40,10 @@ def complete(source: Source) -> None:
         world=Raw(f"{matches('account', accounts.world)} or {source.also_world}"),
     )
     values = {"amount": amount, "account_class": account_class}
-    db.view("movements", sql("movements", defaults=Raw(", ".join(["*", *defaults])), **values))
+    movements = sql("movements", defaults=Raw(", ".join(["*", *defaults])), **values)
+    # On a small journal most of a query's time goes on planning the views under it.
+    small = db.local and not db.rows(f"select 1 from legs limit 1 offset {_FEW_ROWS}")
+    (db.table if small else db.view)("movements", movements)
     db.view("recorded_legs", "select * from movements where paired or not implied")
     db.view("statements", sql("statements", **values))
     if amount.startswith("decimal(38"):

@@ -12,6 +12,7 @@ from ledgerlib.checks.screen import entries, holdings
 from ledgerlib.checks.screen.blocks import blocks, group_hashes, statements
 from ledgerlib.checks.screen.fingerprints import (
     ESCROW,
+    HOLDER,
     NONE,
     Array,
     Columns,
@@ -37,6 +38,7 @@ class Suspects:
     hashes: Columns
     examined: dict[str, int]
     has_escrow: bool
+    states_world: bool
 
     def narrowed(self, scope: Scope, group: str, relation: str) -> Raw:
         """A relation of the rows in the suspect groups, and no others."""
@@ -84,11 +86,11 @@ class Screen:
         `twin_prints` are those of the whole journal, if one call of `take` gave them all.
         """
         db, snapshot = scope.db, self.snapshot
-        drifting, compared = NONE, 0
+        drifting, compared, states_world = NONE, 0, False
         if scope.has_statements:
-            drifting, compared = holdings.drifting(
-                snapshot, statements(scope), scope.from_zero, scope.states_world
-            )
+            stated = statements(scope)
+            states_world = all((rows["class"] != HOLDER).any() for rows in (stated, snapshot))
+            drifting, compared = holdings.drifting(snapshot, stated, scope.from_zero, states_world)
         if twin_prints is None and scope.twin_print:
             twin_prints = fetch(db, {"twin": scope.twin_print}, "recorded_legs")["twin"]
             twin_prints = twin_prints[twin_prints != 0]
@@ -106,7 +108,7 @@ class Screen:
             "guarded": int(np.count_nonzero((snapshot["class"] <= ESCROW) & snapshot["known"])),
             "compared": compared,
         }
-        return Suspects(hashes, examined, bool((snapshot["class"] == ESCROW).any()))
+        return Suspects(hashes, examined, bool((snapshot["class"] == ESCROW).any()), states_world)
 
     def _suspect(self, group: str, hashes: Array) -> None:
         self.suspect[group] = distinct(self.suspect[group], hashes)

@@ -99,8 +99,13 @@ def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     except OSError as error:
         raise formats.unreadable(str(folder), error) from error
     for path in paths:
-        if path.name.startswith((".", "~$", "__MACOSX", "_temporary", "_delta_log")):
+        if path.name.startswith((".", "~$", "__MACOSX", "_temporary")):
             continue
+        if path.name == "_delta_log":
+            raise InputError(
+                f"{folder.name} is a Delta table, whose files may hold deleted rows. "
+                "Read it with a Delta reader, and give the frame."
+            )
         if path.is_dir():
             yield from () if is_archive(path) else _folder(path, (*above, real))
         elif _is_wanted(path):
