@@ -1,3 +1,3 @@
-from ledgerlib.cli import main
+from ledgerlib.cli import run
 
-raise SystemExit(main())
+run()

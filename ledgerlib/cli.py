@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
 from ledgerlib import output, progress
@@ -25,6 +26,15 @@ Options = argparse.Namespace
 _COULD_NOT_RUN = 2
 _PAGE_OPTIONS = ("config", "reducer", "engine", "only", "require", "strict", "archive", "complete")
 _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "balance", "memo"]
+
+
+def run() -> NoReturn:
+    """The command itself, with the settings that only a process of its own may make."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin
+    gc.freeze()  # no search for cycles among the modules, now or at exit
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

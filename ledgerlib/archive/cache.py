@@ -12,6 +12,7 @@ import numpy as np
 from ledgerlib.archive.folder import Entry, Folder
 from ledgerlib.checks.scope import Scope
 from ledgerlib.checks.screen import Screen, Suspects
+from ledgerlib.checks.screen.blocks import statements
 from ledgerlib.errors import InputError
 
 _LAYOUT = 1
@@ -26,13 +27,13 @@ class CachedScreen:
         self._saved: Future[dict[str, Any]] | None = None
 
     def __call__(self, scope: Scope) -> Suspects:
-        shaped_by = _shaped_by(scope)
+        stated, shaped_by = statements(scope), _shaped_by(scope)
         screen = self._restored(shaped_by)
         rows = self._new_legs if screen else "recorded_legs"
         screen = screen or Screen()
         screen.take(scope, rows)
         self._saved = self._writer.submit(self._save, screen, shaped_by)
-        return screen.suspects(scope)
+        return screen.suspects(scope, stated)
 
     def entry(self) -> dict[str, Any] | None:
         """What the manifest should hold, once the files are written."""

@@ -13,4 +13,7 @@ select case when origin is null
     case when gap <> 0 then balance - gap else held - held_gap end as expected,
     case when gap <> 0 then balance else held end as found,
     seq, time, [origin, last_origin] as "rows"
-from $drift
+from $drift left join (
+    select account, asset, seq, min(time) as time, min(legs.origin) as last_origin
+    from $legs as legs semi join $drift using (account, asset, seq) group by account, asset, seq
+) as last_rows using (account, asset, seq)

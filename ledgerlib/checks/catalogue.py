@@ -29,6 +29,10 @@ def _query(check: str, name: str = "offending", **values: object) -> str:
     return Queries(__file__, check.replace("-", "_"))(name, **values)
 
 
+def _on_replay(check: str, scope: Scope) -> str:
+    return _query(check, replayed=scope.replayed, legs=scope.narrowed("holding"))
+
+
 def _unbalanced(scope: Scope) -> list[Probe]:
     probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entries"))]
     if scope.db.has("lone_halves"):
@@ -43,15 +47,20 @@ def _repeated_ref(scope: Scope) -> list[Probe]:
 def _balance_drift(scope: Scope) -> list[Probe]:
     if not scope.has_statements:
         return []
-    return [Probe(_query("balance-drift", drift=scope.drift), scope.examined("compared"))]
+    return [
+        Probe(
+            _query("balance-drift", drift=scope.drift, legs=scope.narrowed("holding")),
+            scope.examined("compared"),
+        )
+    ]
 
 
 def _broken_chain(scope: Scope) -> list[Probe]:
-    return [Probe(_query("broken-chain", replayed=scope.replayed), scope.examined("stated_rows"))]
+    return [Probe(_on_replay("broken-chain", scope), scope.examined("stated_rows"))]
 
 
 def _overdraft(scope: Scope) -> list[Probe]:
-    pooled = Probe(_query("overdraft", replayed=scope.replayed), scope.examined("guarded"))
+    pooled = Probe(_on_replay("overdraft", scope), scope.examined("guarded"))
     if scope.source.opening == "stated" and "balance" not in scope.given and scope.has_statements:
         pooled = Probe(
             _query("overdraft", "by_closing_balances"), "select count(*) from statements"

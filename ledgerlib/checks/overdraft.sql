@@ -5,7 +5,9 @@ with levels as (
     select *, coalesce(balance, running) as level from $replayed
     where opening is not null and (class = 'holder' or (class = 'escrow' and not mid_entry))
 ), short as (
-    select *, level - greatest(set_aside, 0) as available from levels
+    select *, level - greatest(set_aside, 0) as available
+    from levels join (select account, asset, seq, leg, ref, time, origin from $legs) as texts
+        using (account, asset, seq, leg)
     where level < 0 or level < set_aside
 )
 select case when min(level) < 0

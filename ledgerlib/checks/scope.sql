@@ -9,15 +9,19 @@ select 1 from recorded_legs where class <> 'holder' limit 1
 -- changes, and the first is the opening balance.
 -- A world account can be in most entries. So that no one task has to sort it, a holding is summed
 -- within blocks of about 100000 rows of the journal, and the earlier blocks are then carried in.
+-- Long text is left behind, and a check looks it up for its offending rows.
 with blocks as (
     select max(seq) // (count(*) // 100000 + 1) - min(seq) // (count(*) // 100000 + 1) + 1 as width
     from $rows
 ), within as (
-    select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance,
-        implied, origin, block, row_number() over in_order as place,
+    select seq, leg, entry, recorded, account, asset, class, delta, held, balance, block, row_number() over in_order as place,
         sum(delta) over so_far as moved, sum(held) over so_far as set_aside,
         lead(entry) over in_order as next_entry
-    from (select *, seq // width as block from $rows cross join blocks) as placed
+    from (
+        select * replace (case when class = 'escrow' then entry else '' end as entry),
+            seq // width as block
+        from $rows cross join blocks
+    ) as placed
     window in_order as (partition by account, asset, block order by seq, leg),
         so_far as (partition by account, asset, block order by seq, leg rows unbounded preceding)
 ), totals as (
@@ -39,8 +43,8 @@ with blocks as (
         ) end as opening
     from summed window in_order as (partition by account, asset order by block)
 )
-select seq, leg, entry, ref, time, recorded, account, asset, class, delta, held, balance, implied,
-    origin, opening, opening + moved_in + moved as running, held_in + set_aside as set_aside,
+select seq, leg, recorded, account, asset, class, delta, held, balance,
+    opening, opening + moved_in + moved as running, held_in + set_aside as set_aside,
     coalesce(coalesce(next_entry, entry_after) = entry, false) as mid_entry,
     balance - moved - moved_in as excess,
     coalesce(lag(balance - moved ignore nulls) over in_order - moved_in, excess_in)
@@ -53,14 +57,13 @@ window in_order as (partition by account, asset, block order by place)
 -- name: gaps
 with totals as (
     select account, asset, min(class) as class, max(opening) + sum(delta) as total,
-        sum(held) as set_aside, max(seq) as seq, max_by(time, seq) as time,
-        max_by(origin, seq) as last_origin
+        sum(held) as set_aside, max(seq) as seq
     from $replayed group by account, asset
 ), stated as (
     select account, asset, min(class) as class, balance, held, min(origin) as origin
     from $stated group by account, asset, balance, held
 ), compared as (
-    select account, asset, coalesce(totals.class, stated.class) as class, seq, time, last_origin,
+    select account, asset, coalesce(totals.class, stated.class) as class, seq,
         origin, coalesce(balance, 0) as balance, coalesce(held, 0) as held,
         coalesce(balance, 0) - coalesce(total, 0) as gap,
         coalesce(held, 0) - coalesce(set_aside, 0) as held_gap

@@ -7,7 +7,7 @@ from ledgerlib.sql import Queries, Raw
 sql = Queries(__file__)
 
 # A player is two uuids with a slash between.
-NOT_A_PLAYER = "length(account) <> 73 or strpos(account, '/') <> 37"
+NOT_A_PLAYER = "strlen(account) <> 73 or strpos(account, '/') <> 37"
 
 _INTENT = dict.fromkeys(["op_account", "op_character", "op_kind", "op_id"], Column())
 _HOLDING = dict.fromkeys(["account", "asset"], Column())

@@ -110,6 +110,8 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return _spark("unix_millis(:a)", node.this)  # `epoch_ms`, of a time
         case exp.Anonymous() if node.name.lower() == "epoch_us":
             return _spark("unix_micros(:a)", *node.expressions)
+        case exp.Anonymous() if node.name.lower() == "strlen":
+            return _spark("octet_length(:a)", *node.expressions)
         case exp.JarowinklerSimilarity():
             return exp.Anonymous(
                 this="jaro_winkler_similarity", expressions=[node.this, node.expression]

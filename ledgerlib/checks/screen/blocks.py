@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ledgerlib import progress
-from ledgerlib.checks.screen.fingerprints import CLASS, HUGE, Columns, fetch, whole
+from ledgerlib.checks.screen.fingerprints import CLASS, HUGE, Columns, fetch, grouped, whole
 from ledgerlib.database import Database
 from ledgerlib.sql import literal
 
@@ -35,10 +35,20 @@ def group_hashes(scope: Scope) -> dict[str, str]:
     }
 
 
-def statements(scope: Scope) -> Columns:
-    type_ = scope.db.columns("statements")["balance"]
+def statements(scope: Scope) -> Future[Columns]:
+    """The stated balances in order of `holding`, read while other work goes on."""
+    reader, type_ = scope.db.sibling(), scope.db.columns("movements")["delta"]
     amounts = {name: whole(name, type_) for name in ("balance", "held")}
-    return fetch(scope.db, amounts | {"holding": _HOLDING, "class": CLASS}, "statements")
+
+    def read() -> Columns:
+        stated = fetch(reader, amounts | {"holding": _HOLDING, "class": CLASS}, "statements")
+        order, holdings = grouped(stated.pop("holding"))
+        return {name: values.take(order) for name, values in stated.items()} | {"holding": holdings}
+
+    pool = ThreadPoolExecutor(1)
+    coming = pool.submit(read)
+    pool.shutdown(wait=False)
+    return coming
 
 
 def blocks(scope: Scope, rows: str) -> Iterator[Columns]:
@@ -48,7 +58,7 @@ def blocks(scope: Scope, rows: str) -> Iterator[Columns]:
     def read(low: int | None, high: int | None) -> Columns:
         inside = [f"seq >= {literal(low)}"] * (low is not None)
         inside += [f"seq < {literal(high)}"] * (high is not None)
-        return _in_order(fetch(reader, columns, f"{rows} where {' and '.join(inside) or 'true'}"))
+        return fetch(reader, columns, f"{rows} where {' and '.join(inside) or 'true'}")
 
     # DuckDB reads the next block while NumPy works on this one.
     with ThreadPoolExecutor(1) as pool:
@@ -59,7 +69,7 @@ def blocks(scope: Scope, rows: str) -> Iterator[Columns]:
             if number < len(ranges):
                 coming = pool.submit(read, *ranges[number])
             if len(block["seq"]):
-                yield _marked(block)
+                yield from map(_marked, _in_order(block))
 
 
 def _columns(scope: Scope) -> dict[str, str]:
@@ -95,22 +105,35 @@ def _marked(block: Columns) -> Columns:
 def _bounds(db: Database, rows: str) -> list[int | None]:
     """Values of `seq` that cut the rows into blocks of about one size, open at both ends."""
     total = db.value(f"select count(*) from {rows}")
-    size = min(max(BLOCK_ROWS, total // 12), _LARGEST_BLOCK)
+    size = min(max(BLOCK_ROWS, total // 16), _LARGEST_BLOCK)
     if total <= size:
         return [None, None]
-    step = (1 << (size // 2000).bit_length()) - 1
-    sample = fetch(db, {"seq": "seq"}, f"{rows} where hash(seq) & {step}::ubigint = 0")["seq"]
-    if step and np.count_nonzero(sample[1:] < sample[:-1]) * 4 > len(sample):
+    # DuckDB samples whole vectors of 2,048 rows, so there must be many to choose from.
+    sampled = " using sample 3 percent (system, 1)" * (total > 1_000_000)
+    sample = fetch(db, {"seq": "seq"}, f"(select seq from {rows}){sampled}")["seq"]
+    if sampled and np.count_nonzero(sample[1:] < sample[:-1]) * 4 > len(sample):
         size = 2 * _LARGEST_BLOCK  # shuffled rows are all read for each block
     sample.sort()
+    # Nothing is left to read beside NumPy's work on the last block, so that one is half the size.
     count = -(-total // size)
-    cuts = {int(sample[len(sample) * at // count]) for at in range(1, count) if len(sample)}
+    ends = [at / (count - 0.5 * (size <= _LARGEST_BLOCK)) for at in range(1, count)]
+    cuts = {int(sample[int(len(sample) * end)]) for end in ends if len(sample)}
     return [None, *sorted(cuts), None]
 
 
-def _in_order(block: Columns) -> Columns:
+def _in_order(block: Columns) -> Iterator[Columns]:
+    """The block by `seq` and `leg`, in pieces if that takes a copy."""
     seq, leg = block["seq"], block.pop("leg", None)
     if (seq[1:] > seq[:-1]).all():
-        return block
-    order = np.argsort(seq) if leg is None or not leg.any() else np.lexsort((leg, seq))
-    return {name: block.pop(name).take(order) for name in list(block)}
+        yield block
+        return
+    span = int(seq.max()) - int(seq.min())
+    if leg is not None and leg.any():
+        order = np.lexsort((leg, seq))
+    else:  # in the high bits, where `grouped` sorts quickest
+        order = grouped(
+            (seq - seq.min()).view(np.uint64) << np.uint64(64 - (span | 1).bit_length())
+        )[0]
+    for piece in np.array_split(order, max(1, round(len(order) / BLOCK_ROWS))):
+        yield {name: values.take(piece) for name, values in block.items()}
+    block.clear()

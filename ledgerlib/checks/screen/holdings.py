@@ -32,9 +32,11 @@ def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
     places, seen = locate(snapshot["holding"], holdings)
     first_rows = order.take(firsts)
 
+    old, old_places = np.flatnonzero(seen), places[seen]
+
     def carried(name: str) -> Array:
         values = np.zeros(len(holdings), snapshot[name].dtype)
-        values[seen] = snapshot[name].take(places[seen])
+        values[old] = snapshot[name].take(old_places)
         return values
 
     def running(name: str, opening: Array) -> Array:
@@ -49,9 +51,12 @@ def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
 
     opening = carried("total")
     known = np.ones(len(holdings), bool) if from_zero else carried("known")
+    last_seq = carried("seq")
     # A late row changes every balance after it.
-    wrong = seen & (block["seq"].take(first_rows) <= carried("seq"))
-    stated = block["stated"].view(bool).take(order) if "stated" in block else None
+    wrong = seen & (block["seq"].take(first_rows) <= last_seq)
+    stated = block["stated"].view(bool) if "stated" in block else None
+    if stated is not None and not stated.all():
+        stated = stated.take(order)
     if stated is not None and not from_zero:
         opens = ~seen & stated.take(firsts)
         opening[opens] = (block["balance"] - block["delta"]).take(first_rows[opens])
@@ -71,11 +76,12 @@ def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
     closing = {
         "holding": holdings,
         "total": balances.take(lasts),
-        "held": np.zeros(len(holdings), np.int64) if held is None else held.take(lasts),
-        "seq": np.maximum(block["seq"].take(order.take(lasts)), carried("seq")),
+        "seq": np.maximum(block["seq"].take(order.take(lasts)), last_seq),
         "class": classes,
         "known": known,
     }
+    if held is not None:
+        closing["held"] = held.take(lasts)
     _merge(snapshot, closing, places, seen)
     return distinct(holdings[wrong], block["holding"][block["huge"]])
 
@@ -83,24 +89,27 @@ def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
 def drifting(
     snapshot: Columns, stated: Columns, from_zero: bool, states_world: bool
 ) -> tuple[Array, int]:
-    """The holdings that differ from the table of balances, and how many were compared."""
+    """The holdings that differ from the table of balances, sorted alike, and how many were compared."""
 
     def compared(classes: Array) -> Array:
         chosen: Array = classes != UNSEEN if states_world else classes == HOLDER
         return chosen
 
-    order, holdings = grouped(stated["holding"])
+    holdings = stated["holding"]
     places, seen = locate(snapshot["holding"], holdings)
     places = places[seen]
     differs = np.zeros(len(holdings), bool)
     for theirs, ours in (("balance", "total"), ("held", "held")):
-        gap = stated[theirs].take(order)
-        gap[seen] -= snapshot[ours].take(places)
+        gap = stated[theirs].copy()
+        if len(snapshot[ours]):  # `held` stays empty in a journal that has no holds
+            gap[seen] -= snapshot[ours].take(places)
         differs |= gap != 0
-    only_stated = ~seen & compared(stated["class"].take(order)) & from_zero
+    only_stated = ~seen & compared(stated["class"]) & from_zero
     replayed = compared(snapshot["class"]) & snapshot["known"]
     differs[seen] &= replayed.take(places)
-    unstated = replayed & ((snapshot["total"] != 0) | (snapshot["held"] != 0))
+    unstated = snapshot["total"] != 0
+    unstated[np.flatnonzero(snapshot["held"])] = True
+    unstated &= replayed
     unstated[places] = False
     suspects = distinct(holdings[differs & (seen | only_stated)], snapshot["holding"][unstated])
     return suspects, int(replayed.sum()) + len(starts(holdings[only_stated]))
@@ -111,10 +120,11 @@ def _merge(snapshot: Columns, closing: Columns, places: Array, seen: Array) -> N
     into = places[new] + np.arange(new.sum())
     kept = np.ones(len(snapshot["holding"]) + len(into), bool)
     kept[into] = False
+    old = np.flatnonzero(kept)
     # Sorted input moves up by the number of new holdings before it.
     final = places + np.cumsum(new) - new
     for name, values in closing.items():
         merged = np.empty(len(kept), values.dtype)
-        merged[kept] = snapshot[name]
+        merged[old] = snapshot[name]
         merged[final] = values
         snapshot[name] = merged

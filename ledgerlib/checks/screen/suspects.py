@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,13 +40,17 @@ class Suspects:
     examined: dict[str, int]
     has_escrow: bool
     states_world: bool
+    _made: set[str] = field(default_factory=set)
 
     def narrowed(self, scope: Scope, group: str, relation: str) -> Raw:
-        """A relation of the rows in the suspect groups, and no others."""
-        name = f"suspect_{group}_{relation}"
+        """A view of the rows in the suspect groups, and no others."""
+        db, name = scope.db, f"suspect_{group}_{relation}"
+        if name in self._made:
+            return Raw(name)
+        self._made.add(name)
         rows = "suspect_rows" if relation == "recorded_legs" else relation
-        chosen = _member(scope.db, group_hashes(scope)[group], f"{name}_hashes", self.hashes[group])
-        scope.db.view(name, f"select * from {rows} where {chosen}")
+        chosen = _member(db, group_hashes(scope)[group], f"{name}_hashes", self.hashes[group])
+        db.view(name, f"select * from {rows} where {chosen}")
         return Raw(name)
 
 
@@ -65,22 +70,28 @@ class Screen:
         """Screen the relation `rows`: legs that were not taken before. Gives their twin prints."""
         seen = {group: [NONE] for group in self.seen}
         twin_prints = [NONE]
-        for block in blocks(scope, rows):
-            for group, screen in (("entry", entries.unbalanced), ("ref", entries.repeated)):
-                present, suspects = screen(block)
-                seen[group].append(present)
-                self._suspect(group, suspects)
-            self._suspect("holding", holdings.replay(self.snapshot, block, scope.from_zero))
-            self._index(block, spill_to)
-            self.stated_rows += int(np.count_nonzero(block.get("stated", NONE)))
-            if "twin" in block:
-                twin_prints.append(block["twin"][block["twin"] != 0])
-            block.clear()
-        remember(self.seen["entry"], seen.pop("entry"))
-        self._suspect("ref", remember(self.seen["ref"], seen.pop("ref")))
+        # NumPy lets go of the interpreter, so the holdings are screened beside the rest.
+        with ThreadPoolExecutor(1) as pool:
+            for block in blocks(scope, rows):
+                replayed = pool.submit(holdings.replay, self.snapshot, block, scope.from_zero)
+                for group, screen in (("entry", entries.unbalanced), ("ref", entries.repeated)):
+                    present, suspects = screen(block)
+                    seen[group].append(present)
+                    self._suspect(group, suspects)
+                self._index(block, spill_to)
+                self.stated_rows += int(np.count_nonzero(block.get("stated", NONE)))
+                if "twin" in block:
+                    twin_prints.append(block["twin"][block["twin"] != 0])
+                self._suspect("holding", replayed.result())
+                block.clear()
+            repeated = pool.submit(remember, self.seen["ref"], seen.pop("ref"))
+            remember(self.seen["entry"], seen.pop("entry"))
+            self._suspect("ref", repeated.result())
         return np.concatenate(twin_prints)
 
-    def suspects(self, scope: Scope, twin_prints: Array | None = None) -> Suspects:
+    def suspects(
+        self, scope: Scope, stated: Future[Columns], twin_prints: Array | None = None
+    ) -> Suspects:
         """Compare with the stated balances, and make `suspect_rows`.
 
         `twin_prints` are those of the whole journal, if one call of `take` gave them all.
@@ -88,9 +99,9 @@ class Screen:
         db, snapshot = scope.db, self.snapshot
         drifting, compared, states_world = NONE, 0, False
         if scope.has_statements:
-            stated = statements(scope)
-            states_world = all((rows["class"] != HOLDER).any() for rows in (stated, snapshot))
-            drifting, compared = holdings.drifting(snapshot, stated, scope.from_zero, states_world)
+            table = stated.result()
+            states_world = all((rows["class"] != HOLDER).any() for rows in (table, snapshot))
+            drifting, compared = holdings.drifting(snapshot, table, scope.from_zero, states_world)
         if twin_prints is None and scope.twin_print:
             twin_prints = fetch(db, {"twin": scope.twin_print}, "recorded_legs")["twin"]
             twin_prints = twin_prints[twin_prints != 0]
@@ -98,6 +109,7 @@ class Screen:
             "holding": distinct(self.suspect["holding"], drifting),
             "twin": entries.twinned(NONE if twin_prints is None else twin_prints),
         }
+        # One fetch for all the checks, since each reads whole row groups for a few rows.
         wanted = hashes | {"holding": np.concatenate([hashes["holding"], hashes["twin"]])}
         chosen = _member(db, "seq", "suspect_seqs", self._rows_of(wanted))
         db.table("suspect_rows", f"select * from recorded_legs where {chosen}")
@@ -108,7 +120,8 @@ class Screen:
             "guarded": int(np.count_nonzero((snapshot["class"] <= ESCROW) & snapshot["known"])),
             "compared": compared,
         }
-        return Suspects(hashes, examined, bool((snapshot["class"] == ESCROW).any()), states_world)
+        has_escrow = bool((snapshot["class"] == ESCROW).any())
+        return Suspects(hashes, examined, has_escrow, states_world)
 
     def _suspect(self, group: str, hashes: Array) -> None:
         self.suspect[group] = distinct(self.suspect[group], hashes)
@@ -125,19 +138,23 @@ class Screen:
 
     def _rows_of(self, hashes: Columns) -> Array:
         finders = {n: among(hashes[g]) for n, g in enumerate(GROUPS, 2) if len(hashes[g])}
-        seqs = [np.empty(0, np.int64)]
-        for stored in self.indexes:
+
+        def found_in(stored: Array | Path) -> Array:
             index = np.load(stored, mmap_mode="r") if isinstance(stored, Path) else stored
-            all_seqs = index[:2].ravel().view(np.int64)
-            seqs += [all_seqs.take(find(index[line])) for line, find in finders.items()]
-        return distinct(*seqs)
+            rows = [find(index[line]) for line, find in finders.items()]
+            return index[:2].ravel().view(np.int64).take(np.concatenate(rows))
+
+        with ThreadPoolExecutor(2) as pool:
+            return distinct(
+                np.empty(0, np.int64), *pool.map(found_in, self.indexes * bool(finders))
+            )
 
 
 def screen_all(scope: Scope) -> Suspects:
-    screen = Screen()
+    screen, stated = Screen(), statements(scope)
     large = scope.db.value("select count(*) from legs") > _MOST_ROWS_INDEXED_IN_MEMORY
     twin_prints = screen.take(scope, "recorded_legs", scope.db.folder if large else None)
-    return screen.suspects(scope, twin_prints)
+    return screen.suspects(scope, stated, twin_prints)
 
 
 def _member(db: Database, value: str, table: str, values: Array) -> str:
