@@ -133,7 +133,11 @@ def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
     given = {name: getattr(options, name) for name in _PAGE_OPTIONS}
-    texts = {name: "true" if value is True else value for name, value in given.items() if value not in (None, False)}
+    texts = {
+        name: "true" if value is True else value
+        for name, value in given.items()
+        if value not in (None, False)
+    }
     with progress.shown():
         return runner.report(
             options.notebook, options.sources, options.out, texts | dict(options.parameters)

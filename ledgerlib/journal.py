@@ -127,7 +127,7 @@ class Journal:
         end: str | date | None = None,
     ) -> Journal:
         """One asset or period, with its opening balances, as a journal on this machine."""
-        from ledgerlib.spark import cut
+        from ledgerlib.sources.slices import cut
 
         return Journal(cut(self.source, asset, start, end))
 

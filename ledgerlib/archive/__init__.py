@@ -1,4 +1,4 @@
-"""The nightly memory: rows and findings kept in a folder. docs/archive.md gives the format."""
+"""The nightly memory: rows and findings kept in a folder. docs/nightly.md gives the format."""
 
 import os
 from pathlib import Path
@@ -15,9 +15,7 @@ def is_archive(source: Any) -> bool:
     folder = Path(source).expanduser()
     manifest = folder / MANIFEST
     # Either sign will do, so that a damaged archive is refused and never read as loose files.
-    return (
-        os.path.isfile(folder / LOCK)
-        or (  # noqa: PTH113 (never raises on a long name)
-            os.path.isfile(manifest) and FORMAT.encode() in manifest.read_bytes()[:200]  # noqa: PTH113
-        )
-    )
+    try:
+        return (folder / LOCK).is_file() or FORMAT.encode() in manifest.read_bytes()[:200]
+    except (OSError, ValueError):
+        return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, replace
@@ -30,6 +31,7 @@ sql = Queries(__file__)
 # How near the end of an export an entry must be, to have been cut off among others still open.
 _TAIL_ROWS = 50
 _TAIL_SECONDS = 10
+_NIGHTLY_BYTES = 50_000_000
 
 
 def nightly(
@@ -186,14 +188,17 @@ def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str
     cut = {finding.id for finding in new if (finding.facts["entry"], finding.asset) in open_}
     # A broken chain shows a row lost or edited in the middle, not one still to come.
     cut -= {finding.cause for finding in findings if finding.check == "broken-chain"}
-    # The table of balances may also count assets of the entry that have no row yet.
-    drifts = [f for f in findings if f.check == "balance-drift" and f.id not in earlier]
-    drifts = [finding for finding in drifts if cut and not finding.cause]
-    if all(
-        sum(f.facts["gap"] for f in drifts if f.asset == each.asset) == 0 for each in drifts[:20]
-    ):
-        for finding in drifts[:20]:
-            finding.cause = min(cut)
+    # The table of balances may also count a whole asset of the entry that has no row yet.
+    parties = {account: f.id for f in new if f.id in cut for account in f.facts["accounts"]}
+    drifts = defaultdict(list)
+    for finding in findings:
+        if finding.check == "balance-drift" and finding.id not in earlier and not finding.cause:
+            drifts[finding.asset].append(finding)
+    for alike in drifts.values():
+        causes = [parties[each.account] for each in alike if each.account in parties]
+        if causes and sum(each.facts["gap"] for each in alike) == 0:
+            for finding in alike:
+                finding.cause = causes[0]
     for finding in findings:
         if finding.id in cut:
             finding.message += " The export may have cut it off; if not, the next run fails."
@@ -206,7 +211,10 @@ def _recheck_one_part(folder: Folder) -> None:
     parts = [part for kept in folder.manifest["tables"].values() for part in kept["parts"]]
     # The golden ratio spreads the turns evenly over a list that keeps growing.
     if parts := [part for part in parts if part["run"] < folder.run - 1]:
-        folder.checked(parts[int(folder.run * 0.618034 % 1 * len(parts))], thoroughly=True)
+        part = parts[int(folder.run * 0.618034 % 1 * len(parts))]
+        # A first night may hold years, so a part takes its turns as often as its size allows.
+        if folder.run % min(30, 1 + part["stamp"][0] // _NIGHTLY_BYTES) == 0:
+            folder.checked(part, thoroughly=True)
 
 
 def _stored_config(config: Config) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.text import short
 
 _FLOW_COLOURS = {

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ledgerlib.charts import style
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.forensics.radius import FREE, MADE, TRADED
 from ledgerlib.text import count
 

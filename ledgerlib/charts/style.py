@@ -12,7 +12,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import render
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.text import digits
 
 # Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from decimal import ROUND_DOWN, Context
+from decimal import ROUND_DOWN
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from ledgerlib.checks.scope import Scope
 from ledgerlib.database import Database
+from ledgerlib.exact import EXACT
 from ledgerlib.model import Amount
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw, fill
@@ -107,7 +108,7 @@ def _typical(history: Sequence[Period]) -> Amount:
     middle = sorted(history, key=lambda p: p.total / p.entries)[len(history) // 2]
     if isinstance(middle.total, int):
         return middle.total // middle.entries
-    return (middle.total / middle.entries).quantize(middle.total, ROUND_DOWN, Context(prec=80))
+    return (middle.total / middle.entries).quantize(middle.total, ROUND_DOWN, EXACT)
 
 
 def _level(period: Period, highs: dict[str, Any]) -> str | None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ledgerlib.economy.tables import UNDATED, Selection, period, step_start
 from ledgerlib.errors import InputError
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries
 

@@ -14,7 +14,7 @@ from ledgerlib.economy import flows
 from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection, period, step_start
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.sources.reading.files import find_parts
 from ledgerlib.sources.reading.parts import fold, scan
 from ledgerlib.sql import Queries, Raw, fill

@@ -15,8 +15,8 @@ from ledgerlib import progress
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.tables import Selection, period
 from ledgerlib.errors import InputError
+from ledgerlib.exact import decimal_places, exact_decimals
 from ledgerlib.fold.core import Core
-from ledgerlib.fold.exact import decimal_places, exact_decimals
 from ledgerlib.fold.verdict import APPLIED
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries, Raw

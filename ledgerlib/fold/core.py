@@ -6,7 +6,7 @@ from decimal import Decimal, getcontext
 from functools import cache
 
 from ledgerlib.errors import InputError
-from ledgerlib.fold.exact import DIGITS, exact_decimals
+from ledgerlib.exact import DIGITS, exact_decimals
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,

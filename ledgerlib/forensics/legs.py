@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ledgerlib.checks import parcels
 from ledgerlib.errors import InputError
+from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
-from ledgerlib.fold.exact import EXACT, decimal_places
 from ledgerlib.journal import Journal
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries, Raw, fill

@@ -12,7 +12,7 @@ from ledgerlib.charts import reconcile as charts
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
 from ledgerlib.errors import InputError
-from ledgerlib.fold.exact import exact_decimals
+from ledgerlib.exact import exact_decimals
 from ledgerlib.pages import verdict as html
 from ledgerlib.pages.blocks import Html, heading, show, table
 from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace

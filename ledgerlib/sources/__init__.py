@@ -56,6 +56,7 @@ def take_parts(source: Source, named: set[Path], read: Reader, first_part: int =
     candidates = systems(source.config, source.parts)
     tables = [each for system in candidates for each in system.tables]
     found, strangers = sort_parts(source.parts, tables, named, first_part)
+    source.parts_read = [each.part for parts in found.values() for each in parts]
     logs = [each for each in tables if each.name in found and each.role == "log"]
     if strangers and not logs:
         raise table.unrecognised(strangers[0])

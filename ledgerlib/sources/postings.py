@@ -4,6 +4,7 @@ from typing import Literal
 
 from ledgerlib.database import TOO_MANY_DIGITS
 from ledgerlib.errors import InputError
+from ledgerlib.exact import decimal_places
 from ledgerlib.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
 from ledgerlib.sources.reading.typed import widest
 from ledgerlib.sources.system import Source
@@ -90,7 +91,6 @@ def _opening(source: Source, columns: dict[str, str]) -> Literal["zero", "stated
 
 def _refuse_long_sums(source: Source, amount: str) -> None:
     """DuckDB lets a sum run a little past its type before it objects."""
-    scale = int(amount.rstrip(")").split(",")[1])
     largest = source.db.value(sql("largest_total"))
-    if largest is not None and int(largest) >= 10 ** (38 - scale):
+    if largest is not None and int(largest) >= 10 ** (38 - decimal_places(amount)):
         raise InputError(TOO_MANY_DIGITS)

@@ -43,6 +43,7 @@ class Source:
     reducer: Any = None
     system: str = ""
     parts: Sequence[Part] = ()
+    parts_read: Sequence[Part] = ()  # less the files that are no known table
     probes: dict[str, list[Probe]] = field(default_factory=lambda: defaultdict(list))
     # Check: why its shared probes cannot run. The source's own probes still do.
     skipped: dict[str, str] = field(default_factory=dict)

@@ -7,9 +7,6 @@ from typing import Any
 from ledgerlib.config import Config
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.sources.system import Source
-from ledgerlib.spark.slices import cut
-
-__all__ = ["cut", "open_source"]
 
 
 def open_source(exports: Sequence[Any], config: Config, engine: Any) -> Source:

@@ -1,6 +1,5 @@
 """Parquet files as Spark frames, on this machine or at an address such as `s3a://...`."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from ledgerlib.errors import InputError
+from ledgerlib.sources.reading.files import natural, short_names
 from ledgerlib.sources.reading.parts import Part
 from ledgerlib.spark.columns import described, named
 from ledgerlib.spark.engine import plain_errors
@@ -38,19 +38,19 @@ class ParquetFiles:
                 ).inputFiles()
             if not files:
                 raise InputError(f"There is no Parquet file at {address}.")
-            self._addresses |= {_path(file): unquote(file) for file in sorted(files, key=_natural)}
+            self._addresses |= {_path(file): unquote(file) for file in sorted(files, key=natural)}
         # Files whose names differ only from their first digit on are one table, described once.
         tables = defaultdict(list)
         for path in self._addresses:
             tables[_base(path), re.sub(r"\d.*", "", path.name)].append(path)
-        common = os.path.commonpath({path.parent for path in self._addresses}) if tables else ""
+        labels = short_names(self._addresses)
         parts = {}
         for paths in tables.values():
             with plain_errors(f"{self._addresses[paths[0]]} cannot be read"):
                 frame = self._frame(paths, has_uuids=False)
             columns, headers = described(frame), frame.columns
             for path in paths:
-                label, name = path.relative_to(common).as_posix(), path.name.split(".")[0]
+                label, name = labels[path], path.name.split(".")[0]
                 parts[path] = Part(label, name, columns, "", path, path, headers=headers)
         return [parts[path] for path in self._addresses]
 
@@ -133,7 +133,3 @@ def _path(address: str) -> Path:
 def _base(file: Path) -> Path:
     """The folder above any `column=value` ones."""
     return next(folder for folder in file.parents if "=" not in folder.name)
-
-
-def _natural(address: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(24), address)

@@ -1,7 +1,7 @@
 """Exports to tables on Spark. Recognition, overlap and the systems are the usual ones."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -13,6 +13,7 @@ from ledgerlib.config import Config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading import typed
+from ledgerlib.sources.reading.files import flattened
 from ledgerlib.sources.reading.formats import staging_name
 from ledgerlib.sources.reading.parts import Part
 from ledgerlib.sources.reading.schema import Table
@@ -33,7 +34,7 @@ def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -
     here: list[Any] = []
     addresses: list[str] = []
     parts: list[Part] = []
-    for name, export in _flattened(exports):
+    for name, export in flattened(exports):
         if isinstance(export, DataFrame):
             parts.append(reader.frame_part(export, name or f"frame {len(parts) + 1}"))
         elif isinstance(export, str) and _ADDRESS.match(export):
@@ -108,13 +109,3 @@ class _Reader:
             return query
         casts = [f"cast({identifier(c)} as decimal(38,0)) as {identifier(c)}" for c in whole]
         return f"select * replace ({', '.join(casts)}) from ({query})"
-
-
-def _flattened(exports: Any) -> Iterator[tuple[str, Any]]:
-    for export in exports:
-        if isinstance(export, Mapping):
-            yield from export.items()
-        elif isinstance(export, list | tuple | Iterator):
-            yield from _flattened(export)
-        else:
-            yield "", export

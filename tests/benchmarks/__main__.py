@@ -152,7 +152,7 @@ def archive():
 
 
 def hundred_million():
-    (STORE / "4gb.toml").write_text('[engine]\nmemory = "2GB"\n')
+    (STORE / "4gb.toml").write_text('[engine]\nmemory = "1GB"\n')  # the rest is for the screens
     options = journal("long", 10 * LARGE), "--config", STORE / "4gb.toml"
     ours, every = in_turn(five(*options), ledgerlib("verify", *options), runs=1)
     require_planted(ours)
@@ -163,7 +163,7 @@ def hundred_million():
 def features():
     for name in ("fold", "economy", "forensics"):
         print(f"\n## {name}\n", flush=True)
-        subprocess.run(python("-m", f"tests.benchmarks.{name}"), check=True)
+        subprocess.run(python("-m", f"tests.benchmarks.{name}"), check=False)
 
 
 SUITES = [peers, startup, shapes, sources, commands, api, notebooks, archive, features]

@@ -40,7 +40,8 @@ SHAPES = {
 def generate(out, shape, rows, seed=1):
     out.mkdir(parents=True)
     if shape == "roblox":
-        return write_roblox(out, rows)
+        write_roblox(out, rows)
+        return
     with duckdb.connect(out / "work.duckdb") as db:
         db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
         days = 900 if shape == "long" else 90

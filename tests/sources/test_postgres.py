@@ -2,7 +2,9 @@
 
 import gzip
 import os
+import re
 import subprocess
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -71,3 +73,22 @@ def test_the_password_reaches_no_output(database, tmp_path):
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) > 8
     assert all(PASSWORD.encode() not in path.read_bytes() for path in files)
+
+
+def test_the_manuals_cron_line_runs_as_written(database, tmp_path):
+    owner, reader = database
+    server = urlsplit(reader)
+    psql(owner, f"create role audit login password '{PASSWORD}' in role {server.username};")
+    psql(SERVER, f"create database game template {server.username};")
+    (tmp_path / "ledger").mkdir()
+    (tmp_path / "ledger/.venv").symlink_to(sys.prefix)
+    (tmp_path / ".pgpass").write_text(f"*:*:game:audit:{PASSWORD}\n")
+    (tmp_path / ".pgpass").chmod(0o600)
+    line = re.search(r"^15 3 \* \* \* (.*)", (DATA.parent / "docs/nightly.md").read_text(), re.M)[1]
+    bare = {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "PGPORT": str(server.port)}
+    try:
+        ran = subprocess.run(line, shell=True, env=bare, capture_output=True, text=True)
+    finally:
+        psql(SERVER, "drop database game with (force); drop role audit;")
+    assert ran.returncode == 0, ran.stderr
+    assert (tmp_path / "ledger/report/reconcile.html").exists()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgerlib.database import Database
+from ledgerlib.exact import decimal_places
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
@@ -24,7 +25,7 @@ def whole(amount: str, type_: str) -> str:
     """SQL for an amount as a count of its smallest unit."""
     if not type_.startswith("decimal"):
         return f"cast({amount} as bigint)"
-    unit = 10 ** int(type_.rstrip(")").split(",")[1])
+    unit = 10 ** decimal_places(type_)
     return f"coalesce(try(cast(cast({amount} as {type_}) * {unit} as bigint)), {HUGE})"
 
 

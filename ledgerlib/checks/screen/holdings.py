@@ -89,7 +89,7 @@ def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
 def drifting(
     snapshot: Columns, stated: Columns, from_zero: bool, states_world: bool
 ) -> tuple[Array, int]:
-    """The holdings that differ from the table of balances, sorted alike, and how many were compared."""
+    """The holdings that differ from the sorted table of balances, and how many were compared."""
 
     def compared(classes: Array) -> Array:
         chosen: Array = classes != UNSEEN if states_world else classes == HOLDER

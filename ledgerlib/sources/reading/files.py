@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -38,20 +39,29 @@ def find_parts(
     """
     parts: list[Part] = []
     paths: dict[Path, bool] = {}
-    for name, source in _flattened(sources):
+    for name, source in flattened(sources):
         if isinstance(source, str | os.PathLike):
             for path, named in _files(os.fspath(source)):
                 paths[path] = named or paths.get(path, False)
         else:
             parts.append(formats.frame(db, source, str(name) or f"frame {len(parts) + 1}"))
-    common = os.path.commonpath({path.parent for path in paths}) if paths else ""
-    files = [File(db, p, p.relative_to(common).as_posix(), settings, known) for p in paths]
+    files = [File(db, path, label, settings, known) for path, label in short_names(paths).items()]
     together = [file for file in files if suffix(file.path) in JSON]
     read = {part.origin: [part] for part in documents.read_all(together)}
     for file in files:
         with file.reading():
             parts += read.get(file.path) or _read(file)
     return parts, {path for path, named in paths.items() if named}
+
+
+def short_names(paths: Collection[Path]) -> dict[Path, str]:
+    """Each file with no more of its folders than tells it from the others, as pages get shared."""
+    names: dict[Path, str] = {}
+    for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
+        endings = {path: "/".join(path.parts[-depth:]) for path in paths if path not in names}
+        uses = Counter(endings.values())
+        names |= {path: ending for path, ending in endings.items() if uses[ending] == 1}
+    return {path: names[path] for path in paths}
 
 
 def suffix(path: Path) -> str:
@@ -64,12 +74,12 @@ def _read(file: File) -> list[Part]:
     return _READERS.get(suffix(file.path), sheets.delimited)(file)
 
 
-def _flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+def flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
     for source in sources:
         if isinstance(source, Mapping):
             yield from source.items()
         elif isinstance(source, list | tuple | Iterator):
-            yield from _flattened(source)
+            yield from flattened(source)
         else:
             yield "", source
 
@@ -82,7 +92,7 @@ def _files(given: str) -> Iterator[tuple[Path, bool]]:
         matched = [Path(found).absolute() for found in glob.glob(pattern, recursive=True)]  # noqa: PTH207
     if not given or not matched:
         raise InputError(f"There is no file or folder {given!r}.")
-    for found in sorted(matched, key=_natural):
+    for found in sorted(matched, key=natural):
         if found.is_dir():
             yield from ((file, False) for file in _folder(found, ()))
         elif found == path and suffix(found) not in (*_FORMATS, ".txt"):
@@ -95,7 +105,7 @@ def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     if (real := folder.resolve()) in above:
         return
     try:
-        paths = sorted(folder.iterdir(), key=_natural)
+        paths = sorted(folder.iterdir(), key=natural)
     except OSError as error:
         raise formats.unreadable(str(folder), error) from error
     for path in paths:
@@ -122,6 +132,6 @@ def _is_wanted(path: Path) -> bool:
     return suffix(path) in _FORMATS
 
 
-def _natural(path: Path) -> str:
+def natural(path: Path | str) -> str:
     """A sort key under which part-2 comes before part-10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(24), str(path))

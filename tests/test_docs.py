@@ -1,0 +1,70 @@
+"""Every command and snippet of the manual runs as written."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ledgerlib.checks.catalogue import BY_NAME
+from tests.journals import DATA
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# A block is left out only if the line above it says why.
+BLOCK = re.compile(r"(<!-- not run: [^\n]+ -->\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def blocks(page, language):
+    found = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [body for excused, kind, body in found if kind == language and not excused]
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Run a line in a folder that has `data/`, and the sample as the reader's `exports/`."""
+    shutil.copytree(DATA, tmp_path / "data")
+    shutil.copytree(DATA / "sample/journal", tmp_path / "exports")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
+    return lambda line: subprocess.run(line, shell=True, capture_output=True, **options)
+
+
+def commands(page):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    if page.name == "README.md":
+        lines += re.findall(r"\| `(ledgerlib [^`]+)` \|", page.read_text(encoding="utf-8"))
+    # CI itself runs make and pip, and the demo has a test of its own.
+    return [line for line in lines if not line.startswith(("make ", "pip ", "ledgerlib demo"))]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
+def test_the_commands_run(page, shell):
+    for line in commands(page):
+        ran = shell(line)
+        finds_faults = re.search(r"verify|reconcile", line) and ran.returncode == 1
+        assert ran.returncode == 0 or finds_faults, f"{line}\n{ran.stderr}"
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_snippets_run(page, shell):
+    ran = shell("python -c " + shlex.quote("\n".join(blocks(page, "python"))))
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_the_readmes_finding_is_real(shell):
+    (block,) = blocks(PAGES[0], "console")
+    line, *shown = block.splitlines()
+    assert set(shown) <= set(shell(line.removeprefix("$ ")).stdout.splitlines())
+
+
+def test_every_link_leads_somewhere_and_every_check_is_explained():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    checks = (ROOT / "docs/checks.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", checks, re.MULTILINE)) >= set(BY_NAME)
