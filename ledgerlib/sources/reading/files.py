@@ -39,13 +39,19 @@ def find_parts(
     """
     parts: list[Part] = []
     paths: dict[Path, bool] = {}
+    depths: dict[Path, int] = {}
     for name, source in flattened(sources):
         if isinstance(source, str | os.PathLike):
+            given = Path(source).absolute()
             for path, named in _files(os.fspath(source)):
+                if given in path.parents:
+                    depths[path] = len(path.parts) - len(given.parts)
                 paths[path] = named or paths.get(path, False)
         else:
             parts.append(formats.frame(db, source, str(name) or f"frame {len(parts) + 1}"))
-    files = [File(db, path, label, settings, known) for path, label in short_names(paths).items()]
+    files = [
+        File(db, path, label, settings, known) for path, label in short_names(paths, depths).items()
+    ]
     together = [file for file in files if suffix(file.path) in JSON]
     read = {part.origin: [part] for part in documents.read_all(together)}
     for file in files:
@@ -54,11 +60,20 @@ def find_parts(
     return parts, {path for path, named in paths.items() if named}
 
 
-def short_names(paths: Collection[Path]) -> dict[Path, str]:
-    """Each file with no more of its folders than tells it from the others, as pages get shared."""
+def short_names(
+    paths: Collection[Path], depths: Mapping[Path, int] | None = None
+) -> dict[Path, str]:
+    """Each file with no more of its folders than tells it from the others, as pages get shared.
+
+    `depths` says how many pieces of a path to keep in any case.
+    """
     names: dict[Path, str] = {}
-    for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
-        endings = {path: "/".join(path.parts[-depth:]) for path in paths if path not in names}
+    for extra in range(max((len(path.parts) for path in paths), default=0)):
+        endings = {
+            path: "/".join(path.parts[-(depths or {}).get(path, 1) - extra :])
+            for path in paths
+            if path not in names
+        }
         uses = Counter(endings.values())
         names |= {path: ending for path, ending in endings.items() if uses[ending] == 1}
     return {path: names[path] for path in paths}
