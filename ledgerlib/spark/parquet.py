@@ -43,7 +43,8 @@ class ParquetFiles:
         tables = defaultdict(list)
         for path in self._addresses:
             tables[_base(path), re.sub(r"\d.*", "", path.name)].append(path)
-        labels = short_names(self._addresses)
+        depths = {path: len(path.relative_to(_base(path)).parts) for path in self._addresses}
+        labels = short_names(self._addresses, depths)
         parts = {}
         for paths in tables.values():
             with plain_errors(f"{self._addresses[paths[0]]} cannot be read"):

@@ -143,7 +143,7 @@ def last_night(shape, size):
     others = [peer(name, folder) for name in ("duckdb", "polars") if size <= LARGE]
     ours, *theirs = in_turn(tonight, *others, before=restore)
     require_planted(ours)
-    return f"{len(history) + 1} days, {size:,}", ours, against(ours, theirs) if theirs else ""
+    return f"all but the last day of {size:,}", ours, against(ours, theirs) if theirs else ""
 
 
 def archive():

@@ -16,6 +16,7 @@ from ledgerlib.sql import Queries, Raw
 sql = Queries(__file__)
 
 PLANTED = 3  # edited deltas, and as many intents applied twice
+REPEATS = 10  # of the 90 days, in a long journal
 SHAPES = {
     "vixen": "Vixen, Parquet",
     "csv": "Vixen, CSV",
@@ -44,11 +45,10 @@ def generate(out, shape, rows, seed=1):
         return
     with duckdb.connect(out / "work.duckdb") as db:
         db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
-        days = 900 if shape == "long" else 90
+        rows //= REPEATS if shape == "long" else 1
         values = {
             "seed": seed,
-            "days": days,
-            "players": max(100, rows * 90 // days // 50),
+            "players": max(100, rows // 50),
             "intents": rows * 10 // 24,
             "items": 100_000 if shape == "assets" else 400,
             "hot_share": 0.5 if shape == "hot" else 0,
@@ -58,14 +58,27 @@ def generate(out, shape, rows, seed=1):
             "planted": PLANTED,
         }
         db.execute(sql("journal", **values))
+        if shape == "long":
+            write_earlier_history(db, out)
         db.execute(sql("edit_a_tenth" if shape == "faulty" else "edit_a_few", **values))
         WRITERS.get(shape, write_vixen)(db, out, shape)
     (out / "work.duckdb").unlink()
 
 
+def write_earlier_history(db, out):
+    """Play the same 90 days again and again before these, a file each time."""
+    (out / "live_ledger").mkdir()
+    for nth in range(REPEATS):
+        rows = sql("again", nth=nth, days_back=90 * (REPEATS - 1 - nth), last=nth == REPEATS - 1)
+        if nth < REPEATS - 1:
+            db.execute(f"copy ({rows}) to '{out}/live_ledger/before-{nth}.parquet'")
+    db.execute(f"create or replace table live_ledger as {rows} order by sequence")
+    db.execute(f"update live_balance set quantity = quantity * {REPEATS}")
+
+
 def write_vixen(db, out, shape):
     suffix = "csv" if shape == "csv" else "parquet"
-    (out / "live_ledger").mkdir()
+    (out / "live_ledger").mkdir(exist_ok=True)
     if shape == "shuffled":
         db.execute("create table shuffled as from live_ledger order by hash(sequence)")
     days = db.sql("select distinct recorded::date::text from live_ledger order by 1").fetchall()

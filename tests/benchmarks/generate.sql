@@ -15,7 +15,7 @@ select range as n, range as id,
     'items/' || floor(pow(draw(range, 4), 4) * $items)::int as item,
     1 + floor(pow(draw(range, 5), 3) * 900)::bigint as amount,
     timestamptz '2026-06-01 00:00:00+00'
-        + to_microseconds((range::double / $intents * $days * 86400e6)::bigint) as recorded
+        + to_microseconds((range::double / $intents * 90 * 86400e6)::bigint) as recorded
 from range($intents);
 
 -- A few early quests land a second time, at the end.
@@ -57,6 +57,17 @@ from leg order by sequence;
 
 create table live_balance as
 select account, asset, sum(delta)::$type as quantity from live_ledger group by all;
+
+-- name: again
+-- The planted repeats, which come last, are repeats only the last time.
+select live_ledger.* replace (
+    sequence + $nth * (select max(sequence) from live_ledger) as sequence,
+    op_id || '-' || $nth
+        || if(not $last and recorded = (select max(recorded) from live_ledger), '+', '') as op_id,
+    balance + $nth * quantity as balance, "at" - to_days($days_back) as "at",
+    recorded - to_days($days_back) as recorded
+)
+from live_ledger join live_balance using (account, asset)
 
 -- name: edit_a_few
 -- Each edit unbalances one intent, breaks one running balance and drifts one holding.
