@@ -22,7 +22,7 @@ from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.system import Source, System
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count
 
@@ -54,14 +54,17 @@ def nightly(
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
-        source, logs, came = _joined(folder, exports, read_config(config), reducer)
-        db, log = source.db, logs[0]
+        source, known, came = _joined(folder, exports, read_config(config), reducer)
+        db = source.db
+        _recheck_one_part(folder)
+        # Written while the postings are built and checked, which leaves a core idle at times.
+        saved = {t.name: writer.submit(tables.save, db.sibling(), folder, t) for t in came}
+        logs = [t for s in known for t in s.tables if t.role == "log" and db.has(t.name)]
+        sources.build(source, known)
+        log = logs[0]
         if complete:
             vanished.compare(source, folder, log)
         vanished.recall(source, folder)
-        _recheck_one_part(folder)
-        # Written while the checks run, which leave a core idle much of the time.
-        saved = {t.name: writer.submit(tables.save, db.sibling(), folder, t) for t in came}
         new_legs = _new_legs(db, log)
         results, findings = _verify(source, folder, wanted and wanted | required, new_legs, writer)
         refuse_skipped(results, required)
@@ -101,7 +104,8 @@ def open_archive(path: Any, others: Sequence[Any], config: ConfigLike, reducer: 
     if not folder.manifest["runs"]:
         raise InputError(f"The archive {path} is empty: no run has finished yet.")
     settings = read_config(config or folder.manifest["config"] or None)
-    source, _, _ = _joined(folder, others, settings, reducer)
+    source, known, _ = _joined(folder, others, settings, reducer)
+    sources.build(source, known)
     vanished.recall(source, folder)
     earlier, lacks_state = memory.remembered(folder), _lacks_state(source.db, folder)
 
@@ -121,8 +125,8 @@ def _lacks_state(db: Database, folder: Folder) -> bool:
 
 def _joined(
     folder: Folder, exports: Sequence[Any], config: Config, reducer: Any
-) -> tuple[Source, list[Table], list[Table]]:
-    """The whole journal, its logs, and the tables that came in the exports."""
+) -> tuple[Source, list[System], list[Table]]:
+    """The whole tables, the systems to build on them, and the tables that came in the exports."""
     source = Source(Database(config.engine.memory), config, reducer)
     if exports:
         sources.read_tables(source, exports, folder.manifest["next_part"])
@@ -134,9 +138,7 @@ def _joined(
         if t.role != "lookup"
     ):
         raise InputError("The export is empty: it has no journal rows and no balances.")
-    logs = [t for s in known for t in s.tables if t.role == "log" and source.db.has(t.name)]
-    sources.build(source, known)
-    return source, logs, came
+    return source, known, came
 
 
 def _verify(
