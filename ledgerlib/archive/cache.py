@@ -13,6 +13,7 @@ from ledgerlib.archive.folder import Entry, Folder
 from ledgerlib.checks.scope import Scope
 from ledgerlib.checks.screen import Screen, Suspects
 from ledgerlib.checks.screen.blocks import statements
+from ledgerlib.checks.screen.fingerprints import Array
 from ledgerlib.errors import InputError
 
 _LAYOUT = 1
@@ -23,17 +24,20 @@ class CachedScreen:
 
     def __init__(self, archive: Folder, new_legs: str, writer: Executor) -> None:
         self._archive, self._new_legs, self._writer = archive, new_legs, writer
-        self._entries: dict[int, Entry] = {}
+        # Arrays that are in a file already, by id. Holding each keeps its id from being reused.
+        self._stored: dict[int, tuple[Array, Entry]] = {}
         self._saved: Future[dict[str, Any]] | None = None
 
     def __call__(self, scope: Scope) -> Suspects:
         stated, shaped_by = statements(scope), _shaped_by(scope)
-        screen = self._restored(shaped_by)
-        rows = self._new_legs if screen else "recorded_legs"
-        screen = screen or Screen()
-        screen.take(scope, rows)
+        if screen := self._restored(shaped_by):
+            screen.take(scope, self._new_legs)
+            twin_prints = None
+        else:
+            screen = Screen()
+            twin_prints = screen.take(scope, "recorded_legs")
         self._saved = self._writer.submit(self._save, screen, shaped_by)
-        return screen.suspects(scope, stated)
+        return screen.suspects(scope, stated, twin_prints)
 
     def entry(self) -> dict[str, Any] | None:
         """What the manifest should hold, once the files are written."""
@@ -48,14 +52,12 @@ class CachedScreen:
             if "sha256" not in stored:
                 return {name: load(inner) for name, inner in stored.items()}
             array = np.load(self._archive.checked(stored), mmap_mode="r").view(np.ndarray)
-            self._entries[id(array)] = stored
-            self._alive.append(array)
+            self._stored[id(array)] = array, stored
             return array
 
         cached = self._archive.manifest.get("cache")
         if not cached or cached["shaped_by"] != shaped_by:
             return None
-        self._alive: list[Any] = []  # so that no other array comes to have one of their ids
         try:
             return Screen(**load(cached["screen"]))
         except InputError:
@@ -69,9 +71,9 @@ class CachedScreen:
                 return {name: store(inner) for name, inner in value.items()}
             if not isinstance(value, np.ndarray):
                 return value
-            return self._entries.get(id(value)) or self._archive.add(
-                "screen.npy", lambda path: np.save(path, value), "cache"
-            )
+            if id(value) in self._stored:
+                return self._stored[id(value)][1]
+            return self._archive.add("screen.npy", lambda path: np.save(path, value), "cache")
 
         return {"shaped_by": shaped_by, "screen": store(vars(screen))}
 

@@ -209,7 +209,7 @@ def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str
 
 
 def _recheck_one_part(folder: Folder) -> None:
-    """Decay on a disk leaves no sign in a file's dates, so each run reads one old part through."""
+    """Decay on a disk leaves no sign in a file's dates, so runs take turns at rereading parts."""
     parts = [part for kept in folder.manifest["tables"].values() for part in kept["parts"]]
     # The golden ratio spreads the turns evenly over a list that keeps growing.
     if parts := [part for part in parts if part["run"] < folder.run - 1]:

@@ -25,7 +25,7 @@ FEWEST_SCREENED_ROWS = 60_000
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """Findings make no cycles, and with a million of them the search for any is half the time."""
+    """Findings make no cycles, so searching a million of them for any is wasted work."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -69,7 +69,7 @@ def complete(source: Source) -> None:
 
 
 def keep_openings(source: Source) -> None:
-    """Work the openings out once. Checks never need them, so this waits for the first question."""
+    """Work the openings out once. Most checks need none, so this waits for a question."""
     if source.opening == "stated":
         source.db.table("kept_openings", "select * from openings")
         source.db.view("openings", "select * from kept_openings")
