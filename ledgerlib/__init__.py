@@ -9,9 +9,9 @@ from ledgerlib.journal import Journal, load
 
 if TYPE_CHECKING:
     from ledgerlib.archive.nightly import acknowledge, nightly
-    from ledgerlib.economy.simulator import simulate
     from ledgerlib.fold.ledger import Ledger
     from ledgerlib.fold.store import Store
+    from ledgerlib.simulator.game import simulate
 
 __all__ = [
     "Finding",
@@ -32,7 +32,7 @@ _HOMES = {
     "Store": "fold.store",
     "acknowledge": "archive.nightly",
     "nightly": "archive.nightly",
-    "simulate": "economy.simulator",
+    "simulate": "simulator.game",
 }
 
 

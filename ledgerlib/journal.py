@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ledgerlib.economy.analyses import Economy
-    from ledgerlib.forensics.case import Forensics
+    from ledgerlib.forensics.analyses import Forensics
 
 
 def load(
@@ -141,7 +141,7 @@ class Journal:
     @cached_property
     def forensics(self) -> Forensics:
         """Custody, tracing and repair."""
-        from ledgerlib.forensics.case import Forensics
+        from ledgerlib.forensics.analyses import Forensics
 
         return Forensics(self)
 

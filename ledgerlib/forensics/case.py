@@ -1,198 +1,252 @@
-"""`journal.forensics`: the investigator's questions."""
+"""The blast radius of some excess: where it is, who had it, and what they gave for it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from datetime import date
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ledgerlib import lookup, progress
-from ledgerlib.checks.report import Cause, Finding, Report
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.forensics import custody, excess, taint
+from ledgerlib.checks.report import Finding
+from ledgerlib.checks.wording import short_ref
+from ledgerlib.fold.core import Holding
+from ledgerlib.forensics import taint
+from ledgerlib.forensics.excess import Excess
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.legs import Reader
-from ledgerlib.forensics.purses import purse_for
-from ledgerlib.forensics.radius import Case
-from ledgerlib.journal import Journal
-from ledgerlib.sql import fill
-from ledgerlib.text import moment
+from ledgerlib.forensics.legs import Reader, Row
+from ledgerlib.forensics.taint import Move, Seed, Trail
+from ledgerlib.text import count, digits
 
-Refs = str | Iterable[str] | None
-Findings = str | Finding | Iterable[str | Finding] | None
-When = str | date | None
+if TYPE_CHECKING:
+    from ledgerlib.forensics.repair import Plan
+
+MADE, FREE, TRADED = "made it", "got it for nothing", "gave something for it"
+ON_PAPER = "has it on paper"
 
 
-class Forensics:
-    """Custody, tracing and repair. A player's name, a short ref or an item's last part will do."""
+@dataclass
+class Share:
+    """One holder's part in one asset."""
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal, self._reader = journal, Reader(journal)
-        self._db = journal.db
+    received: int = 0
+    earned: int = 0  # of what they have now, how much someone along the way paid for
+    unearned: int = 0  # and how much nobody did
+    spent: int = 0  # unearned value that they sank or traded away
+    moves: dict[str, list[Move]] = field(default_factory=lambda: defaultdict(list))  # by role
+
+    @property
+    def role(self) -> str:
+        if MADE in self.moves or not self.moves:
+            return MADE if self.moves else ON_PAPER
+        return max(sorted(self.moves), key=lambda role: sum(m.units for m in self.moves[role]))
+
+
+class Case:
+    """Some excess, followed to the end of the journal. Every frame is exact."""
+
+    def __init__(
+        self, reader: Reader, excess: Excess, method: str, findings: Sequence[Finding] = ()
+    ) -> None:
+        self.reader, self.excess, self.method, self.findings = reader, excess, method, findings
+        # Where the excess is: "journal", "stated balances", "both", or None if there is none.
+        self.place = excess.place
+        self.first = min((seed.row for seed in excess.seeds), key=lambda r: r.seq, default=None)
+        seeds = excess.seeds
+        self.trail = taint.forwards(reader, seeds, method) if seeds else Trail({}, [], {})
 
     @cached_property
-    def report(self) -> Report:
-        """The findings whose ids `trace` and `case` accept."""
-        return self._journal.verify()
+    def ends(self) -> Counter[Holding]:
+        ends = Counter(self.trail.ends)
+        for account, asset, units in self.excess.phantoms:
+            ends[account, asset] += units
+        return ends
 
-    def timeline(self, account: str, asset: str | None = None) -> pd.DataFrame:
-        """A player's postings, each with its counterparty, looking through mail and auctions."""
-        asset = asset and lookup.asset(self._db, asset)
-        return custody.timeline(self._reader, lookup.account(self._db, account), asset or None)
+    def holdings(self) -> pd.DataFrame:
+        """`account, asset, amount`: where all of it is now, world accounts included."""
+        rows = [(*holding, self.reader.amount(units)) for holding, units in self.ends.items()]
+        return frame(rows, "account asset amount")
 
-    def custody(self, asset: str, last: int | None = None) -> pd.DataFrame:
-        """Every move of an item, or the `last` few, then what only the table of balances has."""
-        return custody.custody(self._reader, lookup.asset(self._db, asset), last)
+    def summary(self) -> pd.DataFrame:
+        """For each asset, the `excess`, and its parts.
 
-    def trace(
-        self,
-        ref: Refs = None,
-        finding: Findings = None,
-        method: str = "fifo",
-        *,
-        start: When = None,
-        end: When = None,
-        kind: str | None = None,
-        asset: str | None = None,
-    ) -> pd.DataFrame:
-        """`account, asset, amount`: where some value is now. It takes what `case` takes."""
-        case = self.case(ref, finding, method, start=start, end=end, kind=kind, asset=asset)
-        if not case.ends:
-            notes = (f"Finding {each.id} created no excess to follow." for each in case.findings)
-            self._journal.notes.extend(note for note in notes if note not in self._journal.notes)
-        return case.holdings()
-
-    def case(
-        self,
-        ref: Refs = None,
-        finding: Findings = None,
-        method: str = "fifo",
-        *,
-        start: When = None,
-        end: When = None,
-        kind: str | None = None,
-        asset: str | None = None,
-    ) -> Case:
-        """Follow some value by "fifo" or "haircut", for its blast radius and a plan.
-
-        Give one of: `ref`, for what those refs paid out; `finding`, ids or a check's name, for
-        their excess alone; `start` and `end`, for what players were paid in that time, which
-        `kind` and `asset` narrow.
+        `held` is with those who made it or got it for nothing, `swapped` with those who traded
+        for it, `in_escrow` on its way, `sunk` back in the world and `on_paper` in one record only.
         """
-        purse_for(method)  # refuse a misspelt method before any work
-        window = any(each is not None for each in (start, end, kind, asset))
-        if (ref is not None) + (finding is not None) + window != 1:
-            raise InputError("Give one thing to follow: a ref, a finding or a time window.")
-        reader, causes = self._reader, self._causes(finding)
-        progress.step("Following the value")
-        if finding is not None:
-            found = excess.of_causes(reader, causes, self.report.findings)
-        elif ref is not None:
-            given = [ref] if isinstance(ref, str | int) else ref
-            refs = [each for one in given for each in lookup.refs(self._db, one)]
-            found = excess.paid_out(reader, reader.rows(fill("ref in ($refs)", refs=refs)))
-        else:
-            found = excess.paid_out(reader, reader.rows(self._window(start, end, kind, asset)))
-        return Case(reader, found, method, [cause.finding for cause in causes])
-
-    def origins(
-        self, account: str, asset: str, at: When = None, method: str = "fifo"
-    ) -> pd.DataFrame:
-        """`account, asset, amount`: the faucets that a balance first came from, through any hands.
-
-        An escrow account or a holder here paid out what it did not have. `world/unseen` stands
-        for what was there before the journal, or appeared with no row.
-        """
-        holding = lookup.account(self._db, account), lookup.asset(self._db, asset)
-        condition = fill(
-            "account = $account and asset = $asset and class = 'holder'"
-            + " and (time <= $at or time is null)" * (at is not None),
-            account=holding[0],
-            asset=holding[1],
-            at=at and moment(at),
-        )
-        reader = self._reader
-        rows = reader.rows(condition)
-        ends = taint.backwards(reader, rows[-1], method).ends if rows else {}
-        lines = [(*source, reader.amount(units)) for source, units in ends.items()]
-        return frame(lines, "account asset amount")
-
-    def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
-        """What deserves a case, worst first: errors, then warnings of value got for nothing."""
-        account = account and lookup.account(self._db, account)
-        asset = asset and lookup.asset(self._db, asset)
-        leads = [
-            cause
-            for cause in self.report.causes()
-            if (cause.finding.severity == "error" or _pays_for_nothing(cause.finding))
-            and asset in (None, cause.finding.asset)
+        parts = ["held", "swapped", "in_escrow", "sunk", "on_paper"]
+        totals: dict[str, Counter[str]] = defaultdict(Counter)
+        for (account, asset), units in self.trail.ends.items():
+            if (class_ := self.trail.classes[account]) == "holder":
+                unearned = self.unearned((account, asset))
+                totals[asset].update(held=unearned, swapped=units - unearned)
+            else:
+                totals[asset]["in_escrow" if class_ == "escrow" else "sunk"] += units
+        for _, asset, units in self.excess.phantoms:
+            totals[asset]["on_paper"] += units
+        rows = [
+            (asset, *map(self.reader.amount, [total.total(), *(total[part] for part in parts)]))
+            for asset, total in totals.items()
         ]
-        if account and leads:
-            # A parcel's finding names the escrow, and its refs lead to the player.
-            refs = {ref for finding, _ in leads for ref in excess.refs_of(finding)}
-            paid = fill("account = $account and delta > 0 and ref in ", account=account)
-            own = {row.ref for row in self._reader.rows(paid + self._reader.among(refs, "varchar"))}
-            leads = [
-                Cause(finding, more)
-                for finding, more in leads
-                if own & excess.refs_of(finding) or account in {f.account for f in (finding, *more)}
-            ]
-        return [finding for finding, _ in leads]
+        return frame(rows, " ".join(["asset", "excess", *parts]))
 
-    def name(self, account: str) -> str:
-        """The player's name, or the account's id if the export has none."""
-        return self._reader.name(account)
-
-    def related(self, finding: str | Finding) -> list[Finding]:
-        """The finding's cause, and the others of that check on the same account and asset."""
-        keys = {(f.check, f.account, f.asset) for f, _ in self._causes(finding)}
-        roots = [cause.finding for cause in self.report.causes()]
-        return [f for f in roots if (f.check, f.account, f.asset) in keys]
-
-    def _causes(self, given: Findings) -> list[Cause]:
-        """A consequence stands for its cause, since both are about the same excess."""
-        if given is None:
-            return []
-        wanted = [given] if isinstance(given, str | Finding) else given
-        causes = self.report.causes()
-        index: dict[str, list[int]] = {}
-        for at, (root, consequences) in enumerate(causes):
-            for finding in (root, *consequences):
-                index[finding.id] = [at]
-                index.setdefault(finding.check, []).append(at)
-        chosen = set()
-        for each in wanted:
-            name = each.id if isinstance(each, Finding) else str(each).strip()
-            if name not in index:
-                raise InputError(
-                    f"There is no finding {name!r} in this export. `ledgerlib verify` lists their "
-                    "ids; give the same files and config to both."
-                )
-            chosen.update(index[name])
-        return [causes[at] for at in sorted(chosen)]
-
-    def _window(self, start: When, end: When, kind: str | None, asset: str | None) -> str:
-        if start and end and moment(end) <= moment(start):
-            raise InputError("The window ends before it starts. A bare date is its first midnight.")
-        kinds = (
-            [name for (name,) in self._db.rows("select distinct kind from legs")] if kind else []
+    def holders(self) -> pd.DataFrame:
+        """Everyone who had any of it, with their `role` and the `evidence` for it."""
+        shares = dict(self.shares)
+        for account, asset, units in self.excess.phantoms:
+            shares.setdefault((account, asset), Share(units))
+        roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.reader.amount
+        ranked = sorted(
+            shares.items(), key=lambda s: (roles.index(s[1].role), -s[1].received, s[0])
         )
-        if kind and kind not in kinds:
-            raise unknown("kind", kind, kinds)
-        tests = {
-            "time >= $value": start and moment(start),
-            "time < $value": end and moment(end),
-            "kind = $value": kind,
-            "asset = $value": asset and lookup.asset(self._db, asset),
-        }
-        given = [fill(test, value=value) for test, value in tests.items() if value]
-        return " and ".join(["delta > 0 and class = 'holder'", *given])
+        rows = [
+            (
+                *(account, self.reader.name(account), share.role, asset),
+                *(amount(share.received), amount(self.ends[account, asset]), self._evidence(share)),
+            )
+            for (account, asset), share in ranked
+        ]
+        return frame(rows, "account name role asset received holds evidence")
 
+    def moves(self) -> pd.DataFrame:
+        """Each time that it changed hands, in order. `giver` is empty where it first appeared."""
+        rows = []
+        for move in self.trail.moves:
+            leg = None if move.entry is None else self.deals[move.entry][0]
+            where = (leg.time, self._ref(leg), leg.kind) if leg else (None, None, None)
+            giver = move.giver and self.reader.name(move.giver)
+            parties = giver, self.reader.name(move.taker), move.asset
+            own = bool(move.giver and self.reader.same_owner(move.giver, move.taker))
+            detail = self._how(move), own, move.giver, move.taker
+            rows.append((*where, *parties, self.reader.amount(move.units), *detail))
+        return frame(rows, "time ref kind from to asset amount how same_owner giver taker")
 
-def _pays_for_nothing(finding: Finding) -> bool:
-    """A purchase made twice may well be meant, and is paid for either way."""
-    return finding.check == "outlier" or (
-        finding.check == "retry-twin" and not finding.facts["chosen"]
-    )
+    def proceeds(self) -> pd.DataFrame:
+        """What was got for it. `share` is the part of the price that was traced value."""
+        spent: Counter[tuple[int, str, str]] = Counter()
+        for move in self.trail.moves:
+            if move.entry is not None and move.giver:
+                spent[move.entry, move.giver, move.asset] += move.units
+        rows, amount = [], self.reader.amount
+        for (entry, account, asset), units in spent.items():
+            leg, nets = self.deals[entry][0], self._nets(entry)[account]
+            where = leg.time, self._ref(leg), account, self.reader.name(account)
+            share = min(units / max(-nets[asset], 1), 1.0)
+            rows += [
+                (*where, amount(units), asset, amount(net), other, share)
+                for other, net in nets.items()
+                if net > 0 and other != asset
+            ]
+        return frame(rows, "time ref account name spent spent_asset got got_asset share")
+
+    def plan(self, spare_traders: bool = True) -> Plan:
+        """Compensating entries and corrected rows to review. Nothing is written anywhere."""
+        from ledgerlib.forensics.repair import propose
+
+        return propose(self, spare_traders)
+
+    @cached_property
+    def chargeable(self) -> Case:
+        """The part of the case for which some entry is at fault. Usually that is all of it."""
+        return self.part(lambda seed: not seed.blameless)
+
+    def part(self, keep: Callable[[Seed], bool]) -> Case:
+        """The case with only some of its seeds followed."""
+        seeds = list(filter(keep, self.excess.seeds))
+        if len(seeds) == len(self.excess.seeds):
+            return self
+        return Case(self.reader, replace(self.excess, seeds=seeds), self.method)
+
+    def unearned(self, holding: Holding) -> int:
+        """How much of what a holder has now was never paid for."""
+        share, held = self.shares.get(holding, Share()), self.trail.ends.get(holding, 0)
+        return held if share.role == MADE else max(held - share.earned, 0)
+
+    @cached_property
+    def deals(self) -> dict[int, list[Row]]:
+        moved = {move.entry for move in self.trail.moves if move.entry is not None}
+        return self.reader.deals(moved | {seed.row.entry for seed in self.excess.seeds})
+
+    @cached_property
+    def shares(self) -> dict[Holding, Share]:
+        """Once someone has paid for the value, it stays paid for, whoever they give it to."""
+        shares: dict[Holding, Share] = defaultdict(Share)
+        for move in self.trail.moves:
+            how, earned = self._how(move), 0
+            if move.giver:
+                giver = shares[move.giver, move.asset]
+                unearned = min(move.units, giver.unearned)
+                earned = min(move.units - unearned, giver.earned)
+                giver.unearned -= unearned
+                giver.earned -= earned
+                giver.spent += unearned * (how in (TRADED, "sunk"))
+            if self.trail.classes[move.taker] == "holder":
+                taker = shares[move.taker, move.asset]
+                taker.received += move.units
+                earned = move.units if how == TRADED else earned
+                taker.earned += earned
+                taker.unearned += move.units - earned
+                taker.moves[how].append(move)
+        return dict(shares)
+
+    @cached_property
+    def _payouts(self) -> set[tuple[int | None, str, str]]:
+        """The entry, account and asset of each move in which the value first appears."""
+        return {(m.entry, m.taker, m.asset) for m in self.trail.moves if m.giver is None}
+
+    def _how(self, move: Move) -> str:
+        if move.entry is None:
+            return "in escrow"
+        if self.trail.classes[move.taker] != "holder":
+            return "sunk"
+        if move.giver is None:
+            at_fault = (move.entry, move.taker, move.asset) in self.chargeable._payouts
+            return MADE if at_fault and not self._other_actor(move) else FREE
+        swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
+        return TRADED if swapped and not self.reader.same_owner(move.giver, move.taker) else FREE
+
+    def _other_actor(self, move: Move) -> str | None:
+        """Who made the bad entry, if it was another party to it than the one whom it paid."""
+        legs = self.deals[move.entry or 0]
+        actor = legs[0].actor
+        return actor if actor != move.taker and any(r.account == actor for r in legs) else None
+
+    def _nets(self, entry: int) -> dict[str, Counter[str]]:
+        nets: dict[str, Counter[str]] = defaultdict(Counter)
+        for row in self.deals[entry]:
+            nets[row.account][row.asset] += row.delta
+        return nets
+
+    def _others(self, move: Move, account: str, sign: int) -> list[str]:
+        """The other assets that an account got (+1) or gave (-1) in the same deal."""
+        return [
+            f"{digits(self.reader.amount(abs(net)), ',')} {asset}"
+            for asset, net in self._nets(move.entry or 0)[account].items()
+            if asset != move.asset and net * sign > 0
+        ]
+
+    def _ref(self, row: Row) -> str:
+        return short_ref(row.ref, self.reader.names)
+
+    def _evidence(self, share: Share) -> str:
+        if not share.moves:
+            return f"Only the {self.place} show{'s' * (self.place == 'journal')} it."
+        moves = share.moves[share.role]
+        move, name = max(moves, key=lambda each: each.units), self.reader.name
+        ref = self._ref(self.deals[move.entry or 0][0])
+        size = digits(self.reader.amount(move.units), ",")
+        if share.role == TRADED:
+            given = " and ".join(self._others(move, move.taker, -1))
+            text = f"Gave {given} to {name(move.giver or '')} for {size} of it, in {ref}"
+        elif move.giver:
+            own = ", a character of the same account," * self.reader.same_owner(
+                move.giver, move.taker
+            )
+            text = f"Got {size} from {name(move.giver)}{own} in {ref}"
+        elif self.place == "stated balances":
+            text = f"{size} appeared in their balance before {ref}"
+        else:
+            actor = self._other_actor(move)
+            text = f"Was paid {size} by {ref}" + (f", which {name(actor)} made" if actor else "")
+        return text + f", and {count(len(moves) - 1, 'more such move')}" * (len(moves) > 1) + "."

@@ -14,10 +14,10 @@ import pandas as pd
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
+from ledgerlib.forensics.case import MADE, Case
 from ledgerlib.forensics.excess import Correction
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Balance
-from ledgerlib.forensics.radius import MADE, Case
 from ledgerlib.output import write_csv
 from ledgerlib.sql import fill
 

@@ -13,7 +13,7 @@ from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
 from ledgerlib.checks.report import Finding
 from ledgerlib.checks.wording import short_ref
-from ledgerlib.forensics.radius import FREE, ON_PAPER, Case
+from ledgerlib.forensics.case import FREE, ON_PAPER, Case
 from ledgerlib.journal import Journal
 from ledgerlib.pages import inputs
 from ledgerlib.pages.blocks import Html, banner, heading, show, table, unbroken

@@ -1,4 +1,4 @@
-"""A seeded game, played through `Ledger`: it makes the sample, and journals to experiment on."""
+"""The players, their actions, a patch and a dupe, all played through `Ledger`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +7,10 @@ from functools import partial
 from itertools import count, product
 from random import Random
 
-from ledgerlib.economy.simulation import Simulation
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Movement
 from ledgerlib.fold.ledger import Ledger
+from ledgerlib.simulator.simulation import Simulation
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
 GOLD, MAIL, BLADE = "gold", "world/mail", "dragon-blade"

@@ -1,0 +1,198 @@
+"""`journal.forensics`: the investigator's questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+import pandas as pd
+
+from ledgerlib import lookup, progress
+from ledgerlib.checks.report import Cause, Finding, Report
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.forensics import custody, excess, taint
+from ledgerlib.forensics.case import Case
+from ledgerlib.forensics.frames import frame
+from ledgerlib.forensics.legs import Reader
+from ledgerlib.forensics.purses import purse_for
+from ledgerlib.journal import Journal
+from ledgerlib.sql import fill
+from ledgerlib.text import moment
+
+Refs = str | Iterable[str] | None
+Findings = str | Finding | Iterable[str | Finding] | None
+When = str | date | None
+
+
+class Forensics:
+    """Custody, tracing and repair. A player's name, a short ref or an item's last part will do."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._reader = journal, Reader(journal)
+        self._db = journal.db
+
+    @cached_property
+    def report(self) -> Report:
+        """The findings whose ids `trace` and `case` accept."""
+        return self._journal.verify()
+
+    def timeline(self, account: str, asset: str | None = None) -> pd.DataFrame:
+        """A player's postings, each with its counterparty, looking through mail and auctions."""
+        asset = asset and lookup.asset(self._db, asset)
+        return custody.timeline(self._reader, lookup.account(self._db, account), asset or None)
+
+    def custody(self, asset: str, last: int | None = None) -> pd.DataFrame:
+        """Every move of an item, or the `last` few, then what only the table of balances has."""
+        return custody.custody(self._reader, lookup.asset(self._db, asset), last)
+
+    def trace(
+        self,
+        ref: Refs = None,
+        finding: Findings = None,
+        method: str = "fifo",
+        *,
+        start: When = None,
+        end: When = None,
+        kind: str | None = None,
+        asset: str | None = None,
+    ) -> pd.DataFrame:
+        """`account, asset, amount`: where some value is now. It takes what `case` takes."""
+        case = self.case(ref, finding, method, start=start, end=end, kind=kind, asset=asset)
+        if not case.ends:
+            notes = (f"Finding {each.id} created no excess to follow." for each in case.findings)
+            self._journal.notes.extend(note for note in notes if note not in self._journal.notes)
+        return case.holdings()
+
+    def case(
+        self,
+        ref: Refs = None,
+        finding: Findings = None,
+        method: str = "fifo",
+        *,
+        start: When = None,
+        end: When = None,
+        kind: str | None = None,
+        asset: str | None = None,
+    ) -> Case:
+        """Follow some value by "fifo" or "haircut", for its blast radius and a plan.
+
+        Give one of: `ref`, for what those refs paid out; `finding`, ids or a check's name, for
+        their excess alone; `start` and `end`, for what players were paid in that time, which
+        `kind` and `asset` narrow.
+        """
+        purse_for(method)  # refuse a misspelt method before any work
+        window = any(each is not None for each in (start, end, kind, asset))
+        if (ref is not None) + (finding is not None) + window != 1:
+            raise InputError("Give one thing to follow: a ref, a finding or a time window.")
+        reader, causes = self._reader, self._causes(finding)
+        progress.step("Following the value")
+        if finding is not None:
+            found = excess.of_causes(reader, causes, self.report.findings)
+        elif ref is not None:
+            given = [ref] if isinstance(ref, str | int) else ref
+            refs = [each for one in given for each in lookup.refs(self._db, one)]
+            found = excess.paid_out(reader, reader.rows(fill("ref in ($refs)", refs=refs)))
+        else:
+            found = excess.paid_out(reader, reader.rows(self._window(start, end, kind, asset)))
+        return Case(reader, found, method, [cause.finding for cause in causes])
+
+    def origins(
+        self, account: str, asset: str, at: When = None, method: str = "fifo"
+    ) -> pd.DataFrame:
+        """`account, asset, amount`: the faucets that a balance first came from, through any hands.
+
+        An escrow account or a holder here paid out what it did not have. `world/unseen` stands
+        for what was there before the journal, or appeared with no row.
+        """
+        holding = lookup.account(self._db, account), lookup.asset(self._db, asset)
+        condition = fill(
+            "account = $account and asset = $asset and class = 'holder'"
+            + " and (time <= $at or time is null)" * (at is not None),
+            account=holding[0],
+            asset=holding[1],
+            at=at and moment(at),
+        )
+        reader = self._reader
+        rows = reader.rows(condition)
+        ends = taint.backwards(reader, rows[-1], method).ends if rows else {}
+        lines = [(*source, reader.amount(units)) for source, units in ends.items()]
+        return frame(lines, "account asset amount")
+
+    def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
+        """What deserves a case, worst first: errors, then warnings of value got for nothing."""
+        account = account and lookup.account(self._db, account)
+        asset = asset and lookup.asset(self._db, asset)
+        leads = [
+            cause
+            for cause in self.report.causes()
+            if (cause.finding.severity == "error" or _pays_for_nothing(cause.finding))
+            and asset in (None, cause.finding.asset)
+        ]
+        if account and leads:
+            # A parcel's finding names the escrow, and its refs lead to the player.
+            refs = {ref for finding, _ in leads for ref in excess.refs_of(finding)}
+            paid = fill("account = $account and delta > 0 and ref in ", account=account)
+            own = {row.ref for row in self._reader.rows(paid + self._reader.among(refs, "varchar"))}
+            leads = [
+                Cause(finding, more)
+                for finding, more in leads
+                if own & excess.refs_of(finding) or account in {f.account for f in (finding, *more)}
+            ]
+        return [finding for finding, _ in leads]
+
+    def name(self, account: str) -> str:
+        """The player's name, or the account's id if the export has none."""
+        return self._reader.name(account)
+
+    def related(self, finding: str | Finding) -> list[Finding]:
+        """The finding's cause, and the others of that check on the same account and asset."""
+        keys = {(f.check, f.account, f.asset) for f, _ in self._causes(finding)}
+        roots = [cause.finding for cause in self.report.causes()]
+        return [f for f in roots if (f.check, f.account, f.asset) in keys]
+
+    def _causes(self, given: Findings) -> list[Cause]:
+        """A consequence stands for its cause, since both are about the same excess."""
+        if given is None:
+            return []
+        wanted = [given] if isinstance(given, str | Finding) else given
+        causes = self.report.causes()
+        index: dict[str, list[int]] = {}
+        for at, (root, consequences) in enumerate(causes):
+            for finding in (root, *consequences):
+                index[finding.id] = [at]
+                index.setdefault(finding.check, []).append(at)
+        chosen = set()
+        for each in wanted:
+            name = each.id if isinstance(each, Finding) else str(each).strip()
+            if name not in index:
+                raise InputError(
+                    f"There is no finding {name!r} in this export. `ledgerlib verify` lists their "
+                    "ids; give the same files and config to both."
+                )
+            chosen.update(index[name])
+        return [causes[at] for at in sorted(chosen)]
+
+    def _window(self, start: When, end: When, kind: str | None, asset: str | None) -> str:
+        if start and end and moment(end) <= moment(start):
+            raise InputError("The window ends before it starts. A bare date is its first midnight.")
+        kinds = (
+            [name for (name,) in self._db.rows("select distinct kind from legs")] if kind else []
+        )
+        if kind and kind not in kinds:
+            raise unknown("kind", kind, kinds)
+        tests = {
+            "time >= $value": start and moment(start),
+            "time < $value": end and moment(end),
+            "kind = $value": kind,
+            "asset = $value": asset and lookup.asset(self._db, asset),
+        }
+        given = [fill(test, value=value) for test, value in tests.items() if value]
+        return " and ".join(["delta > 0 and class = 'holder'", *given])
+
+
+def _pays_for_nothing(finding: Finding) -> bool:
+    """A purchase made twice may well be meant, and is paid for either way."""
+    return finding.check == "outlier" or (
+        finding.check == "retry-twin" and not finding.facts["chosen"]
+    )
