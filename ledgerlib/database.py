@@ -74,6 +74,11 @@ class Database:
         with _plain_errors():
             return self.connection.sql(query).to_arrow_table()
 
+    def batches(self, query: str, size: int) -> Iterator[pa.RecordBatch]:
+        """The result in its order, `size` rows at a time. No other query may run in between."""
+        with _plain_errors():
+            yield from self.connection.sql(query).to_arrow_reader(size)
+
     def frame(self, query: str) -> pd.DataFrame:
         """The result with exact amounts and UTC times."""
         from ledgerlib.frames import exact_frame

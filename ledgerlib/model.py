@@ -9,6 +9,11 @@ Amount = int | Decimal
 UNSEEN = "world/unseen"
 OPENING = "opening"
 
+# An account's class as a number, for work on arrays, and SQL that gives it.
+HOLDER, ESCROW, WORLD, UNSEEN_CLASS = range(4)
+CLASS = f"""cast(case class when 'holder' then {HOLDER} when 'world' then {WORLD}
+    when 'escrow' then {ESCROW} else {UNSEEN_CLASS} end as tinyint)"""
+
 
 class Leg(NamedTuple):
     """One row of `legs`, for sources that make them in Python. docs/api.md explains each field."""

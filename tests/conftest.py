@@ -7,6 +7,6 @@ def screens_on(monkeypatch):
 
     def turn_on(block_rows=50):
         monkeypatch.setattr("ledgerlib.checks.run.FEWEST_SCREENED_ROWS", 1)
-        monkeypatch.setattr("ledgerlib.checks.screen.blocks.BLOCK_ROWS", block_rows)
+        monkeypatch.setattr("ledgerlib.checks.screen.screen.BLOCK_ROWS", block_rows)
 
     return turn_on

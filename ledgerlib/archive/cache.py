@@ -5,18 +5,20 @@ shaped it has changed, it is made again from the rows.
 """
 
 from concurrent.futures import Executor, Future
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ledgerlib.archive.folder import Entry, Folder
+from ledgerlib.arrays import Array
 from ledgerlib.checks.scope import Scope
-from ledgerlib.checks.screen import Screen, Suspects
-from ledgerlib.checks.screen.blocks import statements
-from ledgerlib.checks.screen.fingerprints import Array
+from ledgerlib.checks.screen.scan import leg_columns
+from ledgerlib.checks.screen.screen import Screen
+from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.errors import InputError
 
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 class CachedScreen:
@@ -29,15 +31,12 @@ class CachedScreen:
         self._saved: Future[dict[str, Any]] | None = None
 
     def __call__(self, scope: Scope) -> Suspects:
-        stated, shaped_by = statements(scope), _shaped_by(scope)
-        if screen := self._restored(shaped_by):
-            screen.take(scope, self._new_legs)
-            twin_prints = None
-        else:
-            screen = Screen()
-            twin_prints = screen.take(scope, "recorded_legs")
+        shaped_by = _shaped_by(scope)
+        restored = self._restored(shaped_by)
+        screen = restored or Screen()
+        suspects = screen(scope, self._new_legs if restored else "recorded_legs")
         self._saved = self._writer.submit(self._save, screen, shaped_by)
-        return screen.suspects(scope, stated, twin_prints)
+        return suspects
 
     def entry(self) -> dict[str, Any] | None:
         """What the manifest should hold, once the files are written."""
@@ -69,18 +68,20 @@ class CachedScreen:
                 return [*map(store, value)]
             if isinstance(value, dict):
                 return {name: store(inner) for name, inner in value.items()}
+            if isinstance(value, Path):  # spilled
+                value = np.load(value, mmap_mode="r")
             if not isinstance(value, np.ndarray):
                 return value
             if id(value) in self._stored:
                 return self._stored[id(value)][1]
             return self._archive.add("screen.npy", lambda path: np.save(path, value), "cache")
 
-        return {"shaped_by": shaped_by, "screen": store(vars(screen))}
+        return {"shaped_by": shaped_by, "screen": store(vars(screen.compacted()))}
 
 
 def _shaped_by(scope: Scope) -> str:
     db, source = scope.db, scope.source
     renamed = "select sum(hash(asset, address)) from asset_names" if db.has("asset_names") else "0"
     engine = db.rows(f"select version(), hash('a text longer than twelve', 1), ({renamed})")
-    settings = scope.config.accounts, scope.config.journal, source.opening, source.entry_key
-    return repr((_LAYOUT, engine, settings, db.columns("movements")["delta"]))
+    settings = scope.config.accounts, scope.config.journal, source.opening
+    return repr((_LAYOUT, engine, settings, scope.amount_type, leg_columns(scope)))

@@ -34,14 +34,14 @@ def _on_replay(check: str, scope: Scope) -> str:
 
 
 def _unbalanced(scope: Scope) -> list[Probe]:
-    probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entries"))]
+    probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entry"))]
     if scope.db.has("lone_halves"):
         probes.append(Probe(_query("unbalanced", "lost_halves", halves=scope.halves), 0))
     return probes
 
 
 def _repeated_ref(scope: Scope) -> list[Probe]:
-    return [Probe(_query("repeated-ref", rows=scope.narrowed("ref")), scope.examined("refs"))]
+    return [Probe(_query("repeated-ref", rows=scope.narrowed("ref")), scope.examined("ref"))]
 
 
 def _balance_drift(scope: Scope) -> list[Probe]:

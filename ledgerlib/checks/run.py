@@ -17,7 +17,7 @@ from ledgerlib.errors import InputError
 from ledgerlib.sources.system import Source
 
 if TYPE_CHECKING:
-    from ledgerlib.checks.screen import Suspects
+    from ledgerlib.checks.screen.suspects import Suspects
 
 # Below this many rows the exact queries take less time than importing numpy.
 FEWEST_SCREENED_ROWS = 60_000
@@ -42,9 +42,9 @@ def run_checks(
     """The checks named in `only`, or all, and their findings grouped by cause."""
     db = source.db
     if not screen and worth_screening(source):
-        from ledgerlib.checks.screen import screen_all
+        from ledgerlib.checks.screen.screen import Screen
 
-        screen = screen_all
+        screen = Screen()
     scope = Scope(source, screen)
     if "retry-twin" in only or not only:
         scope.twin_print = twins.fingerprint(scope)

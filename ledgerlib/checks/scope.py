@@ -11,7 +11,7 @@ from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries, Raw
 
 if TYPE_CHECKING:
-    from ledgerlib.checks.screen import Suspects
+    from ledgerlib.checks.screen.suspects import Suspects
 
 sql = Queries(__file__)
 
@@ -25,9 +25,11 @@ class Scope:
         self.config = source.config
         self.from_zero = source.opening == "zero"
         self.given = source.db.columns("legs")
+        self.amount_type = source.db.columns("movements")["delta"]
         self.has_statements = source.has_statements
         self.twin_print = ""  # SQL for the screen's one scan, if `retry-twin` is to run
         self._screen = screen
+        self._narrowed: dict[str, Raw] = {}
 
     @cached_property
     def suspects(self) -> Suspects | None:
@@ -36,7 +38,7 @@ class Scope:
     @cached_property
     def has_escrow(self) -> bool:
         if self.suspects:
-            return self.suspects.has_escrow
+            return bool(self.suspects.examined["escrow"])
         return bool(self.db.rows("select 1 from movements where class = 'escrow' limit 1"))
 
     @cached_property
@@ -56,7 +58,7 @@ class Scope:
     @cached_property
     def drift(self) -> Raw:
         """The holdings that differ from the stated, less the rows in `lagging`, which it makes."""
-        stated = self.narrowed("holding", "statements")
+        stated = self.suspects.statements() if self.suspects else Raw("statements")
         values = {"from_zero": self.from_zero, "states_world": self.states_world}
         gaps = sql("gaps", replayed=self.replayed, stated=stated, **values)
         self.db.table("gaps", gaps if self.has_statements else f"select * from ({gaps}) limit 0")
@@ -78,6 +80,9 @@ class Scope:
             _ = self.replayed
         return sql(what, from_zero=self.from_zero, states_world=self.states_world)
 
-    def narrowed(self, group: str, relation: str = "recorded_legs") -> Raw:
+    def narrowed(self, group: str) -> Raw:
         """The rows of each suspect "entry", "ref", "holding" or "twin" holding."""
-        return self.suspects.narrowed(self, group, relation) if self.suspects else Raw(relation)
+        if group not in self._narrowed:
+            whole = f"({sql('none_skipped')})" if group == "holding" else "recorded_legs"
+            self._narrowed[group] = self.suspects.rows(group) if self.suspects else Raw(whole)
+        return self._narrowed[group]

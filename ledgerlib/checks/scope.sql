@@ -4,7 +4,11 @@ select 1 from statements where class <> 'holder' limit 1
 -- name: world_leg
 select 1 from recorded_legs where class <> 'holder' limit 1
 
+-- name: none_skipped
+select *, 0 as skipped, 0 as skipped_held from recorded_legs
+
 -- name: replayed
+-- `skipped` is the sum of the holding's earlier rows that a screen has left out.
 -- `excess` is how far a row's stated balance is from the sum so far. On a whole chain it never
 -- changes, and the first is the opening balance.
 -- A world account can be in most entries. So that no one task has to sort it, a holding is summed
@@ -14,8 +18,9 @@ with blocks as (
     select max(seq) // (count(*) // 100000 + 1) - min(seq) // (count(*) // 100000 + 1) + 1 as width
     from $rows
 ), within as (
-    select seq, leg, entry, recorded, account, asset, class, delta, held, balance, block, row_number() over in_order as place,
-        sum(delta) over so_far as moved, sum(held) over so_far as set_aside,
+    select seq, leg, entry, recorded, account, asset, class, delta, held, balance, block, skipped,
+        skipped_held, row_number() over in_order as place, skipped + sum(delta) over so_far as moved,
+        skipped_held + sum(held) over so_far as set_aside,
         lead(entry) over in_order as next_entry
     from (
         select * replace (case when class = 'escrow' then entry else '' end as entry),
@@ -43,7 +48,7 @@ with blocks as (
         ) end as opening
     from summed window in_order as (partition by account, asset order by block)
 )
-select seq, leg, recorded, account, asset, class, delta, held, balance,
+select seq, leg, recorded, account, asset, class, delta, held, balance, skipped, skipped_held,
     opening, opening + moved_in + moved as running, held_in + set_aside as set_aside,
     coalesce(coalesce(next_entry, entry_after) = entry, false) as mid_entry,
     balance - moved - moved_in as excess,
@@ -56,8 +61,9 @@ window in_order as (partition by account, asset, block order by place)
 
 -- name: gaps
 with totals as (
-    select account, asset, min(class) as class, max(opening) + sum(delta) as total,
-        sum(held) as set_aside, max(seq) as seq
+    select account, asset, min(class) as class, max(seq) as seq,
+        max(opening) + max_by(skipped, seq) + sum(delta) as total,
+        max_by(skipped_held, seq) + sum(held) as set_aside
     from $replayed group by account, asset
 ), stated as (
     select account, asset, min(class) as class, balance, held, min(origin) as origin
@@ -96,10 +102,10 @@ with lone as (
 select lone.*, short.account as short_account
 from lone left join short on short.asset = lone.asset and gap = -delta and short.nth = lone.nth
 
--- name: entries
+-- name: entry
 select count(distinct entry) from recorded_legs where paired
 
--- name: refs
+-- name: ref
 select count(distinct ref) from recorded_legs
 
 -- name: stated_rows

@@ -17,7 +17,7 @@ def probes(scope: Scope) -> list[Probe]:
     earliest, latest, *_ = outliers.extent(db)
     if earliest is None:
         return []
-    examined = scope.examined("refs")
+    examined = scope.examined("ref")
     entries = examined if isinstance(examined, int) else db.value(examined)
     window = _window(scope)
     rows = scope.narrowed("twin")

@@ -4,7 +4,7 @@ class = 'holder' and recorded is not null and (delta <> 0 or held <> 0) and not 
 -- name: fingerprint
 -- The high half names the holding. In the low half, equal amounts of one kind that are close in
 -- time differ by one at most.
-case when $eligible then (hash(account, asset) & 4294967295::ubigint) * 4294967296::ubigint
+case when $eligible then (hash(account, asset) & 18446744069414584320::ubigint)
     + ((hash(kind, delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
     else 0 end
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ledgerlib
-from ledgerlib.checks.screen.fingerprints import grouped
+from ledgerlib.arrays import grouped
 from tests.journals import FIVE, as_audited, audit, generate, saved
 
 UNITS = [1, 1, Decimal("0.01"), 10**14, 10**24]

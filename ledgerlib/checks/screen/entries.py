@@ -1,42 +1,61 @@
-"""The screens for `unbalanced`, `repeated-ref` and `retry-twin`."""
+"""The screens for `unbalanced`, `repeated-ref` and `retry-twin`.
+
+An entry's legs mostly lie together, so each run of them is first made one row.
+"""
 
 import numpy as np
 
-from ledgerlib.checks.screen.fingerprints import Array, Columns, distinct, grouped, starts
+from ledgerlib.arrays import Array, Columns, distinct, grouped, starts, taken
+
+# It would take 65,536 legs below this size for an entry's sum to wrap round to zero.
+_LARGE = 2**48
 
 
-def unbalanced(block: Columns) -> tuple[Array, Array]:
-    """The block's paired entries, and those that may not sum to zero.
-
-    Each asset has an odd weight, so one sum an entry stands for all its assets. Most entries lie
-    together and clear as a run; only the leftover runs are grouped.
-    """
-    runs = starts(block["entry"])
-    entries = block["entry"].take(runs)
-    weighted = block["delta"].view(np.uint64) * (block["asset"] | np.uint64(1))
-    paired = block["paired"].view(bool)
-    if not paired.all():
-        weighted *= paired
-    sums = np.add.reduceat(weighted, runs)
-    left = np.flatnonzero(sums)
-    order, leftover = grouped(entries.take(left))
-    groups = starts(leftover)
-    suspects = leftover.take(groups)[np.add.reduceat(sums.take(left).take(order), groups) != 0]
-    huge = block["entry"][block["huge"] & paired]
-    examined = entries if paired.all() else entries[np.logical_or.reduceat(paired, runs)]
-    return examined, distinct(suspects, huge)
+def runs(legs: Columns) -> tuple[Columns, Columns]:
+    """The runs keyed by entry, if paired, and by ref. Each is `size` numbers from its `seq` on."""
+    seq, delta = legs["seq"], legs["delta"]
+    apart = np.diff(seq, prepend=seq[:1]).view(np.uint64) > 1
+    firsts = starts(legs["entry"], legs["ref"], legs["paired"], breaks=apart)
+    lasts = np.append(firsts, len(seq))[1:] - 1
+    run = {"key": legs["entry"].take(firsts), "seq": seq.take(firsts)}
+    run["size"] = seq.take(lasts) - run["seq"] + 1
+    # Each asset has an odd weight, so one sum an entry stands for all its assets.
+    weighted = (legs["asset"] | np.uint64(1)).view(np.int64)
+    weighted *= delta
+    if max(delta.max(initial=0), -int(delta.min(initial=0))) >= _LARGE:
+        large = (delta >= _LARGE) | (delta <= -_LARGE)
+        weighted[large] = np.random.default_rng().integers(1, 2**62, large.sum())  # never cancels
+    by_entry = run | {"sum": np.diff(np.cumsum(weighted, out=weighted).take(lasts), prepend=0)}
+    if not legs["paired"].all():
+        by_entry = taken(by_entry, np.flatnonzero(legs["paired"].take(firsts)))
+    return by_entry, run | {"key": legs["ref"].take(firsts), "entry": run["key"]}
 
 
-def repeated(block: Columns) -> tuple[Array, Array]:
-    """The block's refs, and those that have more than one entry in it."""
-    runs = starts(block["ref"], block["entry"])
-    order, refs = grouped(block["ref"].take(runs))
-    again = np.flatnonzero(refs[1:] == refs[:-1])
-    entries = [block["entry"].take(runs.take(order.take(at))) for at in (again, again + 1)]
-    return refs.take(starts(refs)), distinct(refs.take(again[entries[0] != entries[1]]))
+def unbalanced(entries: Columns) -> tuple[Array, int]:
+    """The entries that may not sum to zero, and how many there are in all."""
+    left = np.flatnonzero(entries["sum"])
+    order, keys = grouped(entries["key"].take(left))
+    firsts = starts(keys)
+    sums = np.add.reduceat(entries["sum"].take(left.take(order)), firsts, dtype=np.int64)
+    return keys.take(firsts)[sums != 0], _count(entries["key"])
+
+
+def repeated(refs: Columns) -> tuple[Array, int]:
+    """The refs that have more than one entry, and how many there are in all."""
+    if (count := _count(refs["key"])) == len(refs["key"]):
+        return refs["key"][:0], count
+    order, keys = grouped(refs["key"])
+    again = np.flatnonzero(keys[1:] == keys[:-1])
+    first, second = (refs["entry"].take(order.take(at)) for at in (again, again + 1))
+    return distinct(keys.take(again[first != second])), count
 
 
 def twinned(prints: Array) -> Array:
-    """The low half of the hash of each holding in which an amount may repeat soon."""
-    prints.sort()
+    """The high half of the hash of each holding in which an amount may repeat soon."""
+    prints = np.sort(prints)
     return distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> np.uint64(32))
+
+
+def _count(keys: Array) -> int:
+    keys = np.sort(keys)
+    return len(keys) - int(np.count_nonzero(keys[1:] == keys[:-1]))

@@ -2,88 +2,120 @@
 
 import numpy as np
 
-from ledgerlib.checks.screen.fingerprints import (
-    ESCROW,
-    HOLDER,
-    HUGE,
-    UNSEEN,
-    Array,
-    Columns,
-    distinct,
-    grouped,
-    locate,
-    starts,
-)
+from ledgerlib.arrays import Array, Columns, distinct, grouped, locate, spread, starts
+from ledgerlib.checks.screen.scan import HUGE
+from ledgerlib.model import ESCROW, HOLDER, UNSEEN_CLASS
+
+COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class")
 
 
 def empty() -> Columns:
-    """The snapshot of balances: a row a holding, sorted by `holding`."""
-    types = {"holding": "u8", "total": "i8", "held": "i8", "seq": "i8", "class": "i1", "known": "?"}
+    """A snapshot of balances: a row a holding, sorted by `key`."""
+    types = {"key": "u8", "total": "i8", "held": "i8", "seq": "i8", "class": "i1", "known": "?"}
     return {name: np.empty(0, type_) for name, type_ in types.items()}
 
 
-def replay(snapshot: Columns, block: Columns, from_zero: bool) -> Array:
-    """Move the snapshot on by a block in `seq` order. Gives the holdings that look wrong."""
-    order, sorted_holdings = grouped(block["holding"])
-    firsts = starts(sorted_holdings)
-    sizes = np.diff(firsts, append=len(order))
-    lasts = firsts + sizes - 1
-    holdings = sorted_holdings.take(firsts)
-    places, seen = locate(snapshot["holding"], holdings)
-    first_rows = order.take(firsts)
+class Replay:
+    """Legs by holding and `seq`, with their running balances, going on from a snapshot."""
 
-    old, old_places = np.flatnonzero(seen), places[seen]
+    def __init__(self, legs: Columns, before: Columns, from_zero: bool) -> None:
+        self.keys, rows = _in_order(legs)
+        self.seq, self.delta = rows["seq"], rows["delta"]
+        self.firsts = firsts = starts(self.keys)
+        self.sizes = np.diff(firsts, append=len(self.keys))
+        self.lasts = firsts + self.sizes - 1
+        self.holdings, self.classes = self.keys.take(firsts), rows["class"].take(firsts)
+        self._before = before
+        self._places, self._seen = locate(before["key"], self.holdings)
 
-    def carried(name: str) -> Array:
-        values = np.zeros(len(holdings), snapshot[name].dtype)
-        values[old] = snapshot[name].take(old_places)
+        self.running = self._sums(self.delta, self._carried("total"))
+        self.held = rows.get("held")
+        self.set_aside = None if self.held is None else self._sums(self.held, self._carried("held"))
+        self.known = self._carried("known") | from_zero
+        # A late row changes every balance after it, and a late opening every one before.
+        self.late = self._seen & (self.seq.take(firsts) <= self._carried("seq"))
+        self.stated = rows["stated"].view(bool) if "stated" in rows else None
+        self.level = self.running
+        if self.stated is not None:
+            if not from_zero:
+                self._open(rows["balance"], self.stated)
+            whole = self.stated.all()
+            self.level = (
+                rows["balance"] if whole else np.where(self.stated, rows["balance"], self.running)
+            )
+
+        self.short = self.level < (0 if self.set_aside is None else np.maximum(self.set_aside, 0))
+        self.short &= rows["class"] <= ESCROW if from_zero else self.each(self.guarded)
+        # While every amount and every sum is below this, no sum has wrapped round.
+        self.huge = np.zeros(len(firsts), bool)
+        for amounts in (self.delta, self.running, self.level, self.held, self.set_aside):
+            if amounts is not None and _largest(amounts) >= HUGE // 2:
+                self.huge |= self.having((amounts >= HUGE // 2) | (amounts <= -HUGE // 2))
+
+    @property
+    def guarded(self) -> Array:
+        guarded: Array = (self.classes <= ESCROW) & self.known
+        return guarded
+
+    def each(self, of_holdings: Array) -> Array:
+        """A value a holding, repeated for each of its rows."""
+        return np.repeat(of_holdings, self.sizes)
+
+    def having(self, rows: Array) -> Array:
+        """For each holding, whether any of its rows is marked."""
+        marked = np.zeros(len(self.firsts), bool)
+        marked[np.searchsorted(self.firsts, np.flatnonzero(rows), "right") - 1] = True
+        return marked
+
+    def suspects(self) -> Array:
+        wrong = self.having(self.short | (self.level != self.running)) | self.late | self.huge
+        return distinct(self.holdings[wrong])
+
+    def snapshot(self) -> Columns:
+        held = self._carried("held") if self.set_aside is None else self.set_aside.take(self.lasts)
+        closing = {
+            "key": self.holdings,
+            "total": self.running.take(self.lasts),
+            "held": held,
+            "seq": np.maximum(self.seq.take(self.lasts), self._carried("seq")),
+            "class": self.classes,
+            "known": self.known,
+        }
+        if not len(self._before["key"]):
+            return closing
+        new = ~self._seen
+        final = self._places + np.cumsum(new) - new  # moved up by the new holdings before it
+        was_there = np.ones(len(self._before["key"]) + new.sum(), bool)
+        was_there[final[new]] = False
+        merged = {name: np.empty(len(was_there), values.dtype) for name, values in closing.items()}
+        for name, values in merged.items():
+            values[was_there] = self._before[name]
+            values[final] = closing[name]
+        return merged
+
+    def _carried(self, name: str) -> Array:
+        values = np.zeros(len(self.holdings), empty()[name].dtype)
+        if len(self._before[name]):
+            values[self._seen] = self._before[name].take(self._places[self._seen])
         return values
 
-    def running(name: str, opening: Array) -> Array:
-        sums = block[name].take(order)
-        before = sums.take(firsts)
-        np.cumsum(sums, out=sums)
-        sums += np.repeat(opening + before - sums.take(firsts), sizes)
+    def _sums(self, amounts: Array, opening: Array) -> Array:
+        sums = np.cumsum(amounts, dtype=np.int64)
+        sums += self.each(opening + amounts.take(self.firsts) - sums.take(self.firsts))
         return sums
 
-    def of_rows(rows: Array) -> Array:
-        return np.searchsorted(firsts, np.flatnonzero(rows), side="right") - 1
-
-    opening = carried("total")
-    known = np.ones(len(holdings), bool) if from_zero else carried("known")
-    last_seq = carried("seq")
-    # A late row changes every balance after it.
-    wrong = seen & (block["seq"].take(first_rows) <= last_seq)
-    stated = block["stated"].view(bool) if "stated" in block else None
-    if stated is not None and not stated.all():
-        stated = stated.take(order)
-    if stated is not None and not from_zero:
-        opens = ~seen & stated.take(firsts)
-        opening[opens] = (block["balance"] - block["delta"]).take(first_rows[opens])
-        known_late = ~known & ~opens & np.logical_or.reduceat(stated, firsts)
-        wrong |= known_late
-        known |= opens | known_late
-    wrong |= (opening >= HUGE // 2) | (opening <= -HUGE // 2)
-
-    balances = running("delta", opening)
-    held = running("held", carried("held")) if "held" in block else None
-    classes = block["class"].take(first_rows)
-    lowest = balances if held is None else balances - np.maximum(held, 0)
-    wrong |= (np.minimum.reduceat(lowest, firsts) < 0) & (classes <= ESCROW) & known
-    if stated is not None:
-        wrong[of_rows(stated & (block["balance"].take(order) != balances))] = True
-
-    closing = {
-        "holding": holdings,
-        "total": balances.take(lasts),
-        "seq": np.maximum(block["seq"].take(order.take(lasts)), last_seq),
-        "class": classes,
-        "known": known,
-    }
-    if held is not None:
-        closing["held"] = held.take(lasts)
-    _merge(snapshot, closing, places, seen)
-    return distinct(holdings[wrong], block["holding"][block["huge"]])
+    def _open(self, balance: Array, stated: Array) -> None:
+        """Take the opening of each holding that has none from its first stated balance."""
+        rows = np.flatnonzero(stated)
+        rows = rows.take(starts(self.keys.take(rows)))
+        opening = np.zeros(len(self.firsts), np.int64)
+        opens = np.zeros(len(self.firsts), bool)
+        holdings = np.searchsorted(self.firsts, rows, "right") - 1
+        opening[holdings], opens[holdings] = balance.take(rows) - self.running.take(rows), True
+        opens &= ~self.known
+        self.running += self.each(opening * opens)
+        self.late |= opens & self._seen
+        self.known |= opens
 
 
 def drifting(
@@ -92,39 +124,42 @@ def drifting(
     """The holdings that differ from the sorted table of balances, and how many were compared."""
 
     def compared(classes: Array) -> Array:
-        chosen: Array = classes != UNSEEN if states_world else classes == HOLDER
+        chosen: Array = classes != UNSEEN_CLASS if states_world else classes == HOLDER
         return chosen
 
-    holdings = stated["holding"]
-    places, seen = locate(snapshot["holding"], holdings)
+    replayed = compared(snapshot["class"]) & snapshot["known"]
+    if np.array_equal(snapshot["key"], stated["key"]):  # as usual, so there is nothing to match
+        differs = (stated["balance"] != snapshot["total"]) | (stated["held"] != snapshot["held"])
+        return stated["key"][differs & replayed], int(np.count_nonzero(replayed))
+    places, seen = locate(snapshot["key"], stated["key"])
     places = places[seen]
-    differs = np.zeros(len(holdings), bool)
+    differs = np.zeros(len(seen), bool)
     for theirs, ours in (("balance", "total"), ("held", "held")):
-        gap = stated[theirs].copy()
-        if len(snapshot[ours]):  # `held` stays empty in a journal that has no holds
-            gap[seen] -= snapshot[ours].take(places)
+        gap = stated[theirs].astype(np.int64)
+        gap[seen] -= snapshot[ours].take(places)
         differs |= gap != 0
     only_stated = ~seen & compared(stated["class"]) & from_zero
-    replayed = compared(snapshot["class"]) & snapshot["known"]
     differs[seen] &= replayed.take(places)
-    unstated = snapshot["total"] != 0
-    unstated[np.flatnonzero(snapshot["held"])] = True
-    unstated &= replayed
+    unstated = ((snapshot["total"] != 0) | (snapshot["held"] != 0)) & replayed
     unstated[places] = False
-    suspects = distinct(holdings[differs & (seen | only_stated)], snapshot["holding"][unstated])
-    return suspects, int(replayed.sum()) + len(starts(holdings[only_stated]))
+    suspects = distinct(stated["key"][differs & (seen | only_stated)], snapshot["key"][unstated])
+    return suspects, int(replayed.sum()) + len(starts(stated["key"][only_stated]))
 
 
-def _merge(snapshot: Columns, closing: Columns, places: Array, seen: Array) -> None:
-    new = ~seen
-    into = places[new] + np.arange(new.sum())
-    kept = np.ones(len(snapshot["holding"]) + len(into), bool)
-    kept[into] = False
-    old = np.flatnonzero(kept)
-    # Sorted input moves up by the number of new holdings before it.
-    final = places + np.cumsum(new) - new
-    for name, values in closing.items():
-        merged = np.empty(len(kept), values.dtype)
-        merged[old] = snapshot[name]
-        merged[final] = values
-        snapshot[name] = merged
+def _in_order(legs: Columns) -> tuple[Array, Columns]:
+    order, keys = grouped(legs["key"])
+    seq = legs["seq"].take(order)
+    backwards = seq[1:] < seq[:-1]
+    if "leg" in legs:
+        backwards |= (seq[1:] == seq[:-1]) & (np.diff(legs["leg"].take(order)) < 0)
+    if (backwards & (keys[1:] == keys[:-1])).any():
+        order = grouped(spread(legs["leg"]))[0] if "leg" in legs else np.arange(len(keys))
+        for by in (spread(legs["seq"]), legs["key"]):
+            order = order.take(grouped(by.take(order))[0])
+        seq = legs["seq"].take(order)
+    others = {n: values.take(order) for n, values in legs.items() if n not in ("key", "seq", "leg")}
+    return keys, others | {"seq": seq}
+
+
+def _largest(amounts: Array) -> int:
+    return max(int(amounts.max(initial=0)), -int(amounts.min(initial=0)))

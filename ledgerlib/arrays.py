@@ -1,0 +1,76 @@
+"""Grouping and searching arrays of integers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Columns = dict[str, Array]
+
+NONE: Array = np.empty(0, np.uint64)
+
+
+def grouped(hashes: Array) -> tuple[Array, Array]:
+    """The stable order that sorts the hashes, and the hashes in it.
+
+    Sorting plain integers is several times quicker than `argsort`, so each row's position takes
+    the place of its hash's low bits.
+    """
+    low = np.uint64((1 << len(hashes).bit_length()) - 1)
+    packed = hashes & ~low
+    packed |= np.arange(len(hashes), dtype=np.uint32)
+    packed.sort()
+    packed &= low
+    order = packed.view(np.int64)
+    in_order = hashes.take(order)
+    if (in_order[1:] < in_order[:-1]).any():  # two hashes differed only in those bits
+        again = np.argsort(in_order, kind="stable")
+        return order.take(again), in_order.take(again)
+    return order, in_order
+
+
+def spread(numbers: Array) -> Array:
+    """The numbers in the same order, but in the high bits, where `grouped` sorts quickest."""
+    low, high = int(numbers.min()), int(numbers.max())
+    above: Array = np.subtract(numbers, low, dtype=np.int64).view(np.uint64)
+    return above << np.uint64(64 - (high - low | 1).bit_length())
+
+
+def starts(*columns: Array, breaks: Array | None = None) -> Array:
+    """Where each run of equal rows begins. One also begins at each of `breaks`."""
+    begins = np.zeros(len(columns[0]), bool) if breaks is None else breaks.copy()
+    begins[:1] = True
+    for column in columns:
+        begins[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(begins)
+
+
+def distinct(*arrays: Array) -> Array:
+    """Sorted. `np.unique` hashes, which is far slower on millions of integers."""
+    in_order = np.concatenate(arrays)
+    in_order.sort()
+    return in_order.take(starts(in_order))
+
+
+def locate(haystack: Array, needles: Array) -> tuple[Array, Array]:
+    """Where each needle belongs in a sorted array, and whether it is there."""
+    places = np.searchsorted(haystack, needles)
+    if not len(haystack):
+        return places, np.zeros(len(needles), bool)
+    return places, haystack.take(places, mode="clip") == needles
+
+
+def ranges(firsts: Array, sizes: Array) -> Array:
+    """Each of `firsts`, followed by the next numbers until there are `sizes` of them."""
+    ends = np.cumsum(sizes)
+    return np.repeat(firsts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def taken(rows: Columns, places: Array) -> Columns:
+    return {name: values.take(places) for name, values in rows.items()}
+
+
+def joined(pieces: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

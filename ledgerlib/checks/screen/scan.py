@@ -1,0 +1,97 @@
+"""The one scan of a journal, which turns each leg into integers."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from ledgerlib.arrays import Columns
+from ledgerlib.database import Database
+from ledgerlib.exact import decimal_places
+from ledgerlib.model import CLASS
+
+if TYPE_CHECKING:
+    from ledgerlib.checks.scope import Scope
+
+T = TypeVar("T")
+
+# Stands for an amount that 64 bits cannot hold. Whatever has one is a suspect.
+HUGE = 2**62
+
+_HOLDING = "hash(account, asset)"
+
+
+def group_hashes(scope: Scope) -> dict[str, str]:
+    """SQL for the hash of each group that a row is in."""
+    ref, entry = scope.source.ref_key, scope.source.entry_key
+    rest = entry.removeprefix(f"{ref}, ")
+    return {
+        # Sharing the ref's hash spares hashing its text twice.
+        "entry": f"hash({entry})" if rest == entry else f"hash(hash({ref}), {rest})",
+        "ref": f"hash({ref})",
+        "holding": _HOLDING,
+    }
+
+
+def leg_columns(scope: Scope) -> dict[str, str]:
+    columns = group_hashes(scope) | {
+        "seq": "seq",
+        "asset": "hash(asset)",
+        "delta": _whole("delta", scope),
+        "class": CLASS,
+        "paired": "cast(paired as tinyint)",
+    }
+    if "leg" in scope.given:
+        columns["leg"] = "cast(leg as integer)"
+    if "held" in scope.given:
+        columns["held"] = _whole("held", scope)
+    if "balance" in scope.given:
+        columns["balance"] = _whole("coalesce(balance, 0)", scope)
+        columns["stated"] = "cast(balance is not null as tinyint)"
+    return columns
+
+
+def statement_columns(scope: Scope) -> dict[str, str]:
+    return {"key": _HOLDING, "class": CLASS} | {n: _whole(n, scope) for n in ("balance", "held")}
+
+
+def scan(
+    db: Database, columns: dict[str, str], rows: str, size: int, work: Callable[[Columns], T]
+) -> list[T]:
+    """Work on each block of the columns, none of which is ever null, while DuckDB reads on."""
+    select = ", ".join(f"{sql} as {name}_" for name, sql in columns.items())
+    done: list[T] = []
+    begun: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(2) as pool:
+        for block in _blocks(db, f"select {select} from {rows}", size):
+            begun.append(pool.submit(work, block))
+            if len(begun) > 2:
+                done.append(begun.popleft().result())
+    return [*done, *(each.result() for each in begun)]
+
+
+def _blocks(db: Database, query: str, size: int) -> Iterator[Columns]:
+    """At least one, though it be empty."""
+    block = None
+    for batch in db.batches(query, size):
+        # Straight from the buffers, since Arrow's own conversion imports pandas.
+        block = {
+            name[:-1]: np.frombuffer(column.buffers()[1], str(column.type), len(column))
+            for name, column in zip(batch.schema.names, batch.columns, strict=True)
+        }
+        yield block
+    if block is None:
+        types = db.arrow(f"{query} limit 0").schema
+        yield {field.name[:-1]: np.empty(0, str(field.type)) for field in types}
+
+
+def _whole(amount: str, scope: Scope) -> str:
+    """SQL for an amount as a count of its smallest unit."""
+    if not (type_ := scope.amount_type).startswith("decimal"):
+        return f"cast({amount} as bigint)"
+    unit = 10 ** decimal_places(type_)
+    return f"coalesce(try(cast(cast({amount} as {type_}) * {unit} as bigint)), {HUGE})"

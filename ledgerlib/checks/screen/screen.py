@@ -1,0 +1,176 @@
+"""Take a journal through the screens."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ledgerlib import progress
+from ledgerlib.arrays import NONE, Array, Columns, distinct, joined, ranges
+from ledgerlib.checks.screen import entries, holdings, scan, shelves
+from ledgerlib.checks.screen.shelves import Block, Shelf, Span
+from ledgerlib.checks.screen.suspects import Suspects
+from ledgerlib.checks.screen.telling import telling_rows
+from ledgerlib.model import ESCROW, HOLDER
+
+if TYPE_CHECKING:
+    from ledgerlib.checks.scope import Scope
+
+BLOCK_ROWS = 500_000
+_MOST_BLOCKS = 40
+_MOST_ROWS_IN_MEMORY = 20_000_000
+_GROUPS = ("entry", "ref", "holding")
+_SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {
+    "entry": entries.unbalanced,
+    "ref": entries.repeated,
+}
+
+
+@dataclass
+class Screen:
+    """All that is carried from one night to the next."""
+
+    shelves: dict[str, Shelf] = field(default_factory=lambda: {group: [] for group in _GROUPS})
+    snapshot: Shelf = field(default_factory=lambda: [holdings.empty()])
+    suspect: Columns = field(default_factory=lambda: dict.fromkeys(_GROUPS, NONE))
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def __call__(self, scope: Scope, rows: str = "recorded_legs") -> Suspects:
+        """Add the relation `rows`, legs that were not screened before, and judge the whole."""
+        legs = scope.db.value("select count(*) from legs")
+        size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
+        spill_to = scope.db.folder if legs > _MOST_ROWS_IN_MEMORY else None
+        run = _Run(self, scope, size, spill_to)
+        run.read(rows)
+        progress.step("Screening")
+        # NumPy lets go of the interpreter, so threads do work side by side.
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            parts = list(pool.map(run.judge, shelves.spans(legs // size + 1)))
+        for group in _GROUPS:
+            self.shelves[group] += run.new[group]
+            self.suspect[group] = np.concatenate([part.carried[group] for part in parts])
+        self.snapshot = [part.snapshot for part in parts]
+        self.counts = dict(sum((part.added for part in parts), run.counts))
+        return Suspects(
+            scope,
+            hashes=joined([part.hashes for part in parts]),
+            seqs=distinct(*(seqs for part in parts for seqs in part.seqs)),
+            telling=joined([part.telling for part in parts]),
+            examined=sum((part.examined for part in parts), Counter(self.counts)),
+            states_world=run.states_world,
+        )
+
+    def compacted(self) -> Screen:
+        """The same in fewer arrays, for keeping."""
+        kept = {g: shelves.compacted(shelf, 8 * BLOCK_ROWS) for g, shelf in self.shelves.items()}
+        snapshot = shelves.between(self.snapshot, shelves.spans(1)[0])
+        return Screen(kept, [snapshot], self.suspect, self.counts)
+
+
+@dataclass
+class _Part:
+    """What the screens made of one span of keys."""
+
+    carried: Columns = field(default_factory=dict)  # suspects, whatever the stated balances say
+    added: Counter[str] = field(default_factory=Counter)
+    examined: Counter[str] = field(default_factory=Counter)
+    hashes: Columns = field(default_factory=dict)
+    seqs: list[Array] = field(default_factory=list)
+    snapshot: Columns = field(default_factory=dict)
+    telling: Columns = field(default_factory=dict)
+
+
+class _Run:
+    def __init__(self, screen: Screen, scope: Scope, size: int, spill_to: Path | None) -> None:
+        self._old, self._scope, self._size, self._spill_to = screen, scope, size, spill_to
+        self.new: dict[str, Shelf] = defaultdict(list)
+        self.counts = Counter(screen.counts)
+        self.states_world = False
+
+    def read(self, rows: str) -> None:
+        scope, db, size = self._scope, self._scope.db, self._size
+        progress.step("Reading the journal")
+        columns, twins = scan.leg_columns(scope), {"twin": scope.twin_print}
+        if scope.twin_print and rows == "recorded_legs":
+            columns |= twins
+        elif scope.twin_print:
+            self.new["twin"] = scan.scan(db, twins, "recorded_legs", size, self._prints)
+        for blocks, counts in scan.scan(db, columns, rows, size, self._blocks):
+            self.counts += counts
+            for group, block in blocks.items():
+                self.new[group].append(block)
+        stated = scan.scan(db, scan.statement_columns(scope), "statements", size, shelves.block)
+        self.new["stated"] = stated
+        self.states_world = bool(self.counts["others"]) and any(
+            np.any(block["class"] != HOLDER) for block in stated
+        )
+
+    def judge(self, span: Span) -> _Part:
+        part = _Part()
+        for group in _SCREENS:
+            self._judge_runs(part, group, span)
+        self._judge_holdings(part, span)
+        part.hashes["twin"] = NONE
+        if "twin" in self.new:
+            part.hashes["twin"] = entries.twinned(shelves.between(self.new["twin"], span)["key"])
+            low = part.hashes["twin"] << np.uint64(32)
+            part.seqs.append(shelves.find(self._all("holding"), low, low + (2**32 - 1))["seq"])
+        return part
+
+    def _blocks(self, legs: Columns) -> tuple[dict[str, Block], Counter[str]]:
+        by_holding = {name: legs[name] for name in holdings.COLUMNS if name in legs}
+        keyed = (*entries.runs(legs), by_holding | {"key": legs["holding"]})
+        blocks = {g: shelves.block(r, self._spill_to) for g, r in zip(_GROUPS, keyed, strict=True)}
+        if "twin" in legs:
+            blocks["twin"] = self._prints(legs)
+        marks = {"stated_rows": legs.get("stated", NONE), "others": legs["class"] != HOLDER}
+        marks["escrow"] = legs["class"] == ESCROW
+        return blocks, Counter({name: int(np.count_nonzero(rows)) for name, rows in marks.items()})
+
+    def _prints(self, legs: Columns) -> Block:
+        return shelves.block({"key": legs["twin"].compress(legs["twin"] != 0)}, self._spill_to)
+
+    def _judge_runs(self, part: _Part, group: str, span: Span) -> None:
+        runs, counted = shelves.between(self.new[group], span), 0
+        if old := self._old.shelves[group]:
+            earlier = shelves.find(old, distinct(runs["key"]))
+            runs, counted = joined([earlier, runs]), len(distinct(earlier["key"]))
+        suspects, count = _SCREENS[group](runs)
+        part.added[group] = count - counted
+        part.hashes[group] = part.carried[group] = self._with_earlier(suspects, group, span)
+        found = shelves.find(self._all(group), part.hashes[group])
+        part.seqs.append(ranges(found["seq"], found["size"]))
+
+    def _judge_holdings(self, part: _Part, span: Span) -> None:
+        from_zero = self._scope.from_zero
+        legs = shelves.between(self.new["holding"], span)
+        replay = holdings.Replay(legs, shelves.between(self._old.snapshot, span), from_zero)
+        part.snapshot = snapshot = replay.snapshot()
+        part.carried["holding"] = self._with_earlier(replay.suspects(), "holding", span)
+        part.examined["guarded"] = int(
+            np.count_nonzero((snapshot["class"] <= ESCROW) & snapshot["known"])
+        )
+        stated, drifting = shelves.in_order(self.new["stated"], span), NONE
+        if self._scope.has_statements:
+            drifting, part.examined["compared"] = holdings.drifting(
+                snapshot, stated, from_zero, self.states_world
+            )
+        part.hashes["holding"] = distinct(part.carried["holding"], drifting)
+        legs = shelves.find(self._all("holding"), part.hashes["holding"])
+        replay = holdings.Replay(legs, holdings.empty(), from_zero)
+        part.telling = telling_rows(replay, stated, from_zero)
+        part.seqs.append(part.telling["seq"])
+
+    def _all(self, group: str) -> Shelf:
+        return self._old.shelves[group] + self.new[group]
+
+    def _with_earlier(self, suspects: Array, group: str, span: Span) -> Array:
+        earlier = self._old.suspect[group]
+        return distinct(suspects, earlier[shelves.within(earlier, span)])
