@@ -31,9 +31,9 @@ _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "ba
 def run() -> NoReturn:
     """The command itself, with the settings that only a process of its own may make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin
-    gc.freeze()  # no search for cycles among the modules, now or at exit
+    gc.disable()  # a command makes few cycles, and may make millions of objects
     status = main()
-    gc.freeze()
+    gc.freeze()  # or they would be searched at exit
     sys.exit(status)
 
 

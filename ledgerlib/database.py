@@ -41,7 +41,7 @@ class Database:
             }
         )
         self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
-        self.run("set parquet_metadata_cache = true")
+        self.run("set parquet_metadata_cache = true; set read_ahead_depth = 2")
         if memory:
             self.run(f"set memory_limit = {literal(memory)}")
 
@@ -53,10 +53,13 @@ class Database:
         with _plain_errors():
             return self.connection.execute(query).fetchall()
 
-    def records(self, query: str) -> list[dict[str, Any]]:
-        rows = self.rows(query)
-        names = [column[0] for column in self.connection.description]
-        return [dict(zip(names, row, strict=True)) for row in rows]
+    def records(self, query: str) -> Iterator[list[dict[str, Any]]]:
+        """The rows by column name, a few thousand at a time. No other query may run in between."""
+        with _plain_errors():
+            result = self.connection.execute(query)
+            names = [column[0] for column in result.description]
+            while rows := result.fetchmany(4096):
+                yield [dict(zip(names, row, strict=True)) for row in rows]
 
     def value(self, query: str) -> Any:
         """The first column of the first row, or None if there is no row."""

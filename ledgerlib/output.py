@@ -29,8 +29,10 @@ def show_report(report: Report, format_: str) -> None:
         header = [*FIELDS, *(("status", "acknowledged") if report.memory else ())]
         findings = (f.to_dict() | {"rows": "; ".join(f.rows)} for f in report.findings)
         write_csv(sys.stdout, header, ([f.get(name) for name in header] for f in findings))
+    elif format_ == "json":
+        sys.stdout.writelines(chain(report.json_pieces(), "\n"))
     else:
-        print(report.to_json() if format_ == "json" else report.to_text())
+        print(report.to_text())
 
 
 def show_frame(frame: pd.DataFrame, format_: str) -> None:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ledgerlib.archive.folder import Folder
+from ledgerlib.checks.catalogue import CHECKS
 from ledgerlib.checks.report import FIELDS, CheckResult, Finding
 from ledgerlib.checks.run import status_of
 from ledgerlib.errors import InputError, unknown
@@ -59,8 +60,8 @@ def compare(
     lacks_state: bool,
 ) -> list[Finding]:
     """Mark tonight's findings, and add those that tonight could not judge. Gives the resolved."""
-    ran = {result.check for result in results} | {"stale-export"}
-    ran |= {"export-skew"} if "balance-drift" in ran else set()
+    ran = {result.check for result in results}
+    ran |= {check.name for check in CHECKS if check.turned_on or check.stands_in_for in ran}
     for finding in findings:
         before = earlier.get(finding.id)
         unchanged = before and _extent(before) == _extent(finding)

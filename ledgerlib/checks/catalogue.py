@@ -1,12 +1,13 @@
 """Every check, in the order of the report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
 from ledgerlib.checks import outliers, oversupply, parcels, twins
 from ledgerlib.checks.scope import Scope
+from ledgerlib.config import Config
 from ledgerlib.errors import unknown
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw
@@ -23,6 +24,12 @@ class Check:
     idle: str  # why it is skipped when there was nothing to examine
     next_step: str
     probes: Callable[[Scope], list[Probe]] = lambda _: []
+    stands_in_for: str | None = None  # it is reported whenever that check is asked for
+    # A check with this runs if the config turns it on, whatever else was asked for.
+    turned_on: Callable[[Config], bool] | None = None
+
+    def is_asked(self, only: Collection[str], config: Config) -> bool:
+        return self.name in only or (self.turned_on(config) if self.turned_on else not only)
 
 
 def _query(check: str, name: str = "offending", **values: object) -> str:
@@ -167,7 +174,7 @@ CHECKS = (
         "stale-export", "error", "an export that has stopped moving on", "export",
         "the config has no [archive] max_age_hours",
         "Find why the export has stopped moving on.",
-        _stale_export,
+        _stale_export, turned_on=lambda config: config.archive.max_age_hours is not None,
     ),
     Check(
         "oversupply", "error", "more of an asset than may exist", "asset",
@@ -185,7 +192,7 @@ CHECKS = (
         "export-skew", "warning", "tables exported at different moments", "holding",
         "there is no table of balances to compare",
         "Export all the tables in one transaction.",
-        _export_skew,
+        _export_skew, stands_in_for="balance-drift",
     ),
     Check(
         "missing-partner", "warning", "a transfer whose other side was erased", "transfer",

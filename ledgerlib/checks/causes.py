@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -13,9 +13,11 @@ _INTERLEAVING = 200
 
 
 def link(findings: Sequence[Finding]) -> None:
-    """Set each finding's `cause` to the first finding in the line that explains it."""
+    """Set each `cause` to the first finding in the line that explains it.
+
+    Each check's findings must be in order of `seq`.
+    """
     index = _Index(findings)
-    roots: dict[str, str] = {}
     explainers = {
         "unbalanced": index.same_row,
         "bad-hold": index.same_row,
@@ -29,37 +31,31 @@ def link(findings: Sequence[Finding]) -> None:
     }
     for check, explain in explainers.items():
         for finding in index.by_check[check]:
-            if cause := next((each for each in explain(finding) if each is not finding), None):
-                root = roots.get(cause.id, cause.id)
-                if root != finding.id:
-                    finding.cause = roots[finding.id] = root
+            for cause in explain(finding):
+                if cause is not finding:
+                    root = cause.cause or cause.id
+                    finding.cause = None if root == finding.id else root
+                    break
 
 
 class _Index:
     def __init__(self, findings: Sequence[Finding]) -> None:
         self.by_check: dict[str, list[Finding]] = defaultdict(list)
-        self._found: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)
-        for finding in sorted(findings, key=_seq):
+        for finding in findings:
             self.by_check[finding.check].append(finding)
-            if finding.severity == "error":
-                for key in self._keys(finding):
-                    self._found[finding.check, *key].append(finding)
+        self._errors: dict[tuple[str, str], dict[Any, list[Finding]]] = {}
 
-    @staticmethod
-    def _keys(finding: Finding) -> Iterator[tuple[Any, ...]]:
-        facts = finding.facts
-        yield from (("ref", ref) for ref in {finding.ref, *facts.get("refs", ())} - {None})
-        yield ("gap", finding.asset, _gap(finding))
-        yield ("asset", finding.asset)
-        for account in {finding.account, *facts.get("accounts", ())}:
-            yield ("holding", account, finding.asset)
-            yield ("holding", account, finding.asset, _gap(finding))
-
-    def _get(self, check: str, *key: Any) -> Sequence[Finding]:
-        return self._found.get((check, *key), ())
+    def _get(self, check: str, by: str, *key: Any) -> Sequence[Finding]:
+        """The check's errors with this key. Each index is made when first needed."""
+        if (index := self._errors.get((check, by))) is None:
+            index = self._errors[check, by] = defaultdict(list)
+            for finding in self.by_check[check]:
+                for each in _KEYS[by](finding) if finding.severity == "error" else ():
+                    index[each].append(finding)
+        return index.get(key, ())
 
     def same_row(self, finding: Finding) -> Iterator[Finding]:
-        for ref in sorted(filter(None, {finding.ref, *finding.facts.get("refs", ())})):
+        for ref in _refs(finding):
             yield from self._get("rewritten-history", "ref", ref)
             yield from self._get("repeated-ref", "ref", ref)
             if finding.severity == "warning":
@@ -74,10 +70,12 @@ class _Index:
     def behind_break(self, finding: Finding) -> Iterator[Finding]:
         holding, gap = (finding.account, finding.asset), _gap(finding)
         previous = finding.facts.get("previous_seq")
-        yield from (f for f in self._get("unbalanced", "ref", finding.ref) if _gap(f) == gap)
+        for same_ref in self._get("unbalanced", "ref", finding.ref):
+            if _gap(same_ref) == gap:
+                yield same_ref
         yield from self.same_row(finding)
         # An edited balance breaks the chain going in, and again coming out.
-        undone = self._get("broken-chain", "holding", *holding, -gap)
+        undone = self._get("broken-chain", "holding's gap", *holding, -gap)
         yield from _between(undone, previous, previous or 0)
         # A lost leg shows at the holding's next row, and a lost entry at each of its holdings'.
         since = None if previous is None else previous - _INTERLEAVING
@@ -96,11 +94,11 @@ class _Index:
         holding, gap = (finding.account, finding.asset), _gap(finding)
         breaks = self._get("broken-chain", "holding", *holding)
         if breaks and sum(map(_gap, breaks)) == gap:
-            yield from chain(self._get("broken-chain", "holding", *holding, gap), breaks)
+            yield from chain((f for f in breaks if _gap(f) == gap), breaks)
         if gap:
-            yield from self._get("unbalanced", "holding", *holding, gap)
-            yield from self._get("repeated-ref", "holding", *holding, gap)
-            yield from self._get("repeated-ref", "holding", *holding, -gap)
+            yield from self._get("unbalanced", "holding's gap", *holding, gap)
+            yield from self._get("repeated-ref", "holding's gap", *holding, gap)
+            yield from self._get("repeated-ref", "holding's gap", *holding, -gap)
             # A holding's last leg, once lost, breaks no chain.
             lost = self._get("unbalanced", "gap", finding.asset, gap)
             yield from _between(lost, finding.seq, None)
@@ -126,6 +124,25 @@ class _Index:
     def behind_oversupply(self, finding: Finding) -> Iterator[Finding]:
         for check in ("repeated-ref", "unbalanced", "broken-chain", "balance-drift", "overdraft"):
             yield from self._get(check, "asset", finding.asset)
+
+
+def _refs(finding: Finding) -> list[str]:
+    if others := finding.facts.get("refs"):
+        return sorted(filter(None, {finding.ref, *others}))
+    return [finding.ref] if finding.ref else []
+
+
+def _accounts(finding: Finding) -> set[str | None]:
+    return {finding.account, *finding.facts.get("accounts", ())}
+
+
+_KEYS: dict[str, Callable[[Finding], list[tuple[Any, ...]]]] = {
+    "ref": lambda f: [(ref,) for ref in _refs(f)],
+    "asset": lambda f: [(f.asset,)],
+    "gap": lambda f: [(f.asset, _gap(f))],
+    "holding": lambda f: [(account, f.asset) for account in _accounts(f)],
+    "holding's gap": lambda f: [(account, f.asset, _gap(f)) for account in _accounts(f)],
+}
 
 
 def _is_parcel(finding: Finding) -> bool:

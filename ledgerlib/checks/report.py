@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ledgerlib.model import Amount
@@ -22,6 +23,8 @@ FIELDS = (
     *("id", "check", "severity", "ref", "account", "asset", "expected", "found"),
     *("message", "rows", "cause"),
 )
+_fields_of = attrgetter(*FIELDS)
+_AT_ONCE = 2000
 
 
 @dataclass(slots=True)
@@ -55,9 +58,10 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON report, with amounts as text."""
-        fields = {name: getattr(self, name) for name in FIELDS}
+        fields = dict(zip(FIELDS, _fields_of(self), strict=True))
         for name in ("expected", "found"):
-            fields[name] = None if fields[name] is None else digits(fields[name])
+            if fields[name] is not None:
+                fields[name] = digits(fields[name])
         if self.status:
             fields |= {"status": self.status, "acknowledged": self.acknowledged}
         return fields
@@ -120,15 +124,20 @@ class Report:
         return [Cause(root, consequences.get(root.id, [])) for root in roots]
 
     def to_json(self) -> str:
+        return "".join(self.json_pieces())
+
+    def json_pieces(self) -> Iterator[str]:
+        """The JSON report a piece at a time, since a million findings take 500 MB."""
         checks = [
             {name: value for name, value in vars(check).items() if name != "unit"}
             for check in self.checks
         ]
-        findings = [finding.to_dict() for finding in self.findings]
-        report = {"verdict": self.verdict, "checks": checks, "findings": findings}
-        if self.memory:
-            report["resolved"] = [finding.to_dict() for finding in self.memory.resolved]
-        return json.dumps(report | {"notes": self.notes})
+        yield json.dumps({"verdict": self.verdict, "checks": checks})[:-1] + ', "findings": ['
+        for at in range(0, len(self.findings), _AT_ONCE):
+            some = [finding.to_dict() for finding in self.findings[at : at + _AT_ONCE]]
+            yield ", " * bool(at) + json.dumps(some, check_circular=False)[1:-1]
+        rest = {"resolved": [f.to_dict() for f in self.memory.resolved]} if self.memory else {}
+        yield "], " + json.dumps(rest | {"notes": self.notes})[1:]
 
     def to_frame(self) -> pd.DataFrame:
         """The findings, a row each."""

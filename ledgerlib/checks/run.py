@@ -46,32 +46,22 @@ def run_checks(
 
         screen = Screen()
     scope = Scope(source, screen)
-    if "retry-twin" in only or not only:
+    asked = [check for check in CHECKS if check.is_asked(only, source.config)]
+    if any(check.probes is twins.probes for check in asked):
         scope.twin_print = twins.fingerprint(scope)
-
-    @cache
-    def names() -> dict[str, str]:
-        return dict(db.rows("select account, name from names"))
-
+    names = cache(lambda: dict(db.sibling().rows("select account, name from names")))
     results, findings = [], []
     for check in CHECKS:
-        # Skew stands in for drift, so it is reported whenever drift was asked for.
-        stands_in = check.name == "export-skew" and "balance-drift" in only
-        asked = check.name in only or not only
-        if check.name == "stale-export":  # on when configured, whatever was asked for
-            asked = check.name in only or source.config.archive.max_age_hours is not None
-        if not asked and not stands_in:
+        if check not in asked and check.stands_in_for not in only:
             continue
         progress.step(f"Checking {check.name}")
         shared = [] if check.name in source.skipped else check.probes(scope)
         probes = [*shared, *source.probes.get(check.name, ())]
-        records = [
-            row for probe in probes if probe.offending for row in db.records(probe.offending)
-        ]
+        batches = (rows for p in probes if p.offending for rows in db.records(p.offending))
+        found = wording.findings(check, batches, names)
         counts = [probe.examined for probe in probes]
         examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
-        found = wording.findings(check, records, names()) if records else []
-        if found or asked:
+        if found or check in asked:
             results.append(_result(check, int(examined), found, source))
             findings += found
     causes.link(findings)

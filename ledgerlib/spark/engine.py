@@ -50,10 +50,10 @@ class SparkDatabase(Database):
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(zip(*map(_values, self.arrow(query).columns), strict=True))
 
-    def records(self, query: str) -> list[dict[str, Any]]:
+    def records(self, query: str) -> Iterator[list[dict[str, Any]]]:
         table = self.arrow(query)
         rows = zip(*map(_values, table.columns), strict=True)
-        return [dict(zip(table.column_names, row, strict=True)) for row in rows]
+        yield [dict(zip(table.column_names, row, strict=True)) for row in rows]
 
     def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
         raise InputError(
@@ -79,6 +79,9 @@ class SparkDatabase(Database):
     def table(self, name: str, query: str) -> None:
         with self._planned(query) as frame:
             self.register(name, kept(frame))
+
+    def sibling(self) -> Database:
+        return self
 
     def drop(self, name: str) -> None:
         if self._columns.pop(name, None):

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, grouped, joined, ranges, taken
+from ledgerlib.arrays import NONE, Array, Columns, grouped, joined, ranges, taken
 
 Block = Mapping[str, Array | Path]
 Shelf = list[Block]
@@ -56,10 +56,16 @@ def in_order(shelf: Shelf, span: Span) -> Columns:
 
 def find(shelf: Shelf, keys: Array, highest: Array | None = None) -> Columns:
     """The rows with one of the sorted keys, or with a key between one and its `highest`."""
+    highest = keys if highest is None else highest
     pieces = []
-    for rows in _opened(shelf):
-        firsts = np.searchsorted(rows["key"], keys)
-        ends = np.searchsorted(rows["key"], keys if highest is None else highest, "right")
+    for rows in _opened(shelf if len(keys) else shelf[:1]):
+        there = rows["key"]
+        firsts = np.searchsorted(there, keys)
+        near = there.take(firsts, mode="clip") <= highest if len(there) else NONE
+        firsts, ends = (
+            firsts.compress(near),
+            np.searchsorted(there, highest.compress(near), "right"),
+        )
         pieces.append(taken(rows, ranges(firsts, ends - firsts)))
     return joined(pieces)
 
