@@ -10,7 +10,7 @@ import pandas as pd
 
 from ledgerlib.charts import style
 from ledgerlib.exact import exact_decimals
-from ledgerlib.forensics.case import FREE, MADE, TRADED
+from ledgerlib.forensics.roles import FREE, MADE, TRADED
 from ledgerlib.text import count
 
 _SOURCE = "paid it out"

@@ -38,25 +38,6 @@ def findings_by_day(findings: pd.DataFrame) -> alt.Chart:
     )
 
 
-def flows_by_kind(flows: pd.DataFrame, asset: str) -> alt.Chart:
-    """One asset's largest kinds, sinks to the left and faucets to the right."""
-    kinds, order = style.top_and_other(flows, "kind", ["faucet", "sink"])
-    sides = kinds.melt(["kind"], ["faucet", "sink"], "flow", "amount")
-    sides = style.plottable(sides[sides["amount"] != 0], "amount")
-    sides["signed"] = sides["amount"].where(sides["flow"] == "faucet", -sides["amount"])
-    chart = alt.Chart(sides, title=f"Where {asset} comes from, and where it goes", mark="bar")
-    return chart.encode(
-        alt.X("signed:Q", axis=style.amount_axis(f"{asset}, with sinks below zero")),
-        alt.Y("kind:N", title=None, sort=order),
-        style.flow_colour("flow"),
-        tooltip=[
-            alt.Tooltip("kind:N", title="Kind"),
-            alt.Tooltip("flow:N", title="Flow"),
-            style.amount_tip("amount"),
-        ],
-    )
-
-
 def nightly_findings(nights: pd.DataFrame) -> alt.Chart:
     """The errors and warnings that each run ended with, from `time`, `errors` and `warnings`."""
     counts = _runs(nights).rename(columns={"errors": "error", "warnings": "warning"})

@@ -1,6 +1,6 @@
 """What every chart shares: colours, axes, tooltips and the step from exact amounts to floats.
 
-Importing this module makes Altair use the theme below and display through `render`.
+Importing this module makes Altair use the theme below and show charts through `display`.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ledgerlib.charts import render
+from ledgerlib.charts import display
 from ledgerlib.exact import exact_decimals
 from ledgerlib.text import digits
 
@@ -48,7 +48,7 @@ _THEME: Any = {
     },
 }
 alt.theme.register("ledgerlib", enable=True)(lambda: _THEME)
-render.enable()
+display.enable()
 
 
 def exact(amount: Any) -> str:
@@ -91,26 +91,20 @@ def series_colour(field: str, order: Sequence[str], title: str | None = None) ->
     return alt.Color(f"{field}:N", title=title, scale=alt.Scale(domain=list(order), range=colours))
 
 
-def flow_colour(field: str) -> alt.Color:
-    """The fixed colours, for a column that holds "faucet" and "sink"."""
-    scale = alt.Scale(domain=["faucet", "sink"], range=[FAUCET, SINK])
-    return alt.Color(f"{field}:N", title=None, scale=scale)
-
-
 def amount_axis(title: str | None, **options: Any) -> alt.Axis:
     """An axis that reads 1.2M. The title gives the unit."""
     options.setdefault("tickCount", 6)
     return alt.Axis(title=title, labelExpr=_SHORT_NUMBER, **options)
 
 
-def time_x(field: str, title: str | None = "Date (UTC)", **options: Any) -> alt.X:
+def time_x(field: str, title: str | None = "Date (UTC)") -> alt.X:
     """A time axis that stays in UTC whatever the reader's zone."""
     label = (
         "utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value)"
         " ? '%H:%M' : utcdate(datum.value) == 1 ? '%-d %b %Y' : '%-d %b')"
     )
     axis = alt.Axis(title=title, labelExpr=label, tickCount=8, labelOverlap=True)
-    return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis, **options)
+    return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis)
 
 
 def day_tip(field: str, title: str = "Day") -> alt.Tooltip:

@@ -1,6 +1,8 @@
 """`journal.economy`: the designer's questions, each answered with a frame."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -8,7 +10,9 @@ from ledgerlib.economy import kinds, prices, supply, wealth
 from ledgerlib.economy.tables import Day, Tables, whole_day
 from ledgerlib.economy.what_if import Rates, WhatIf, what_if
 from ledgerlib.errors import InputError
-from ledgerlib.journal import Journal
+
+if TYPE_CHECKING:
+    from ledgerlib.journal import Journal
 
 
 class Economy:
@@ -19,7 +23,7 @@ class Economy:
     """
 
     def __init__(self, journal: Journal) -> None:
-        self.tables = Tables(journal)
+        self.tables = Tables(journal.source, journal.db)
         self._select = self.tables.select
 
     def assets(self) -> pd.DataFrame:
@@ -30,8 +34,7 @@ class Economy:
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`period, activity, kind, faucet, sink, net`."""
-        chosen = self._select(asset, start, end)
-        return kinds.flows(chosen, chosen.step(by))
+        return kinds.flows(self._select(asset, start, end), by)
 
     def ranking(self, asset: str | None = None, start: Day = None, end: Day = None) -> pd.DataFrame:
         """`activity, faucet, sink, net`, by net. A kind in no activity is its own."""
@@ -56,8 +59,7 @@ class Economy:
 
         opening + faucet - sink + unseen + unexplained = closing = circulating + dormant + escrow
         """
-        chosen = self._select(asset, start, end)
-        return supply.bridge(chosen, chosen.step(by))
+        return supply.bridge(self._select(asset, start, end), by)
 
     def wealth(
         self,
@@ -70,25 +72,21 @@ class Economy:
 
         `by` is "joined", or a column of `attributes`: a file or frame with a row a player.
         """
-        chosen = self._select(asset)
-        return wealth.summary(chosen, wealth.holdings(chosen, at), by, attributes)
+        return wealth.summary(self._select(asset), at, by, attributes)
 
     def wealth_history(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`wealth` at the end of each period, with that period's last `day`."""
-        chosen = self._select(asset, start, end)
-        return wealth.history(chosen, chosen.step(by, most=30))
+        return wealth.history(self._select(asset, start, end), by)
 
     def lorenz(self, asset: str | None = None, at: Day = None) -> pd.DataFrame:
         """`holders_share, wealth_share`: what the poorest part of the holders has."""
-        chosen = self._select(asset)
-        return wealth.lorenz(chosen, wealth.holdings(chosen, at))
+        return wealth.lorenz(self._select(asset), at)
 
     def top_holders(self, asset: str | None = None, at: Day = None, most: int = 15) -> pd.DataFrame:
         """`holder, owner, balance, share`, richest first."""
-        chosen = self._select(asset)
-        return wealth.top(chosen, wealth.holdings(chosen, at), most)
+        return wealth.top(self._select(asset), at, most)
 
     def player(
         self,
@@ -99,15 +97,13 @@ class Economy:
         by: str | None = None,
     ) -> pd.DataFrame:
         """`period, received, spent, balance` for the holder with this name, account or owner."""
-        chosen = self._select(asset, start, end)
-        return wealth.player(chosen, player, chosen.step(by))
+        return wealth.player(self._select(asset, start, end), player, by)
 
     def prices(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`period, item, market, trades, quantity, value, price`, in units of `asset`."""
-        chosen = self._select(asset, start, end)
-        return prices.prices(chosen, chosen.step(by, most=30))
+        return prices.prices(self._select(asset, start, end), by)
 
     def price_index(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None

@@ -4,12 +4,13 @@ from datetime import date
 
 from ledgerlib.errors import unknown
 from ledgerlib.sources.system import Source
-from ledgerlib.sql import Queries, Raw
+from ledgerlib.sql import Queries, Raw, fill
 from ledgerlib.text import moment
 
 sql = Queries(__file__)
 
 PERIODS = ("day", "week", "month", "all")
+UNDATED = "undated"
 
 
 def balances(at: str | date | None) -> str:
@@ -18,7 +19,7 @@ def balances(at: str | date | None) -> str:
     return sql("balances", rows=Raw(rows))
 
 
-def entry_flows(source: Source, rows: str = "movements", entry: str | None = None) -> Raw:
+def entry_flows(source: Source, rows: str, entry: str | None = None) -> Raw:
     """The query for each entry's faucet or sink: the one definition of both.
 
     Legs that all go one way net to the same total however they are grouped, so for such `rows`
@@ -27,8 +28,35 @@ def entry_flows(source: Source, rows: str = "movements", entry: str | None = Non
     return sql("entry_flows", rows=Raw(rows), entry=Raw(entry or source.entry_key))
 
 
+def two_way_kinds(source: Source, days: Raw) -> list[str]:
+    """The kinds that both take from the world and give to it, by a table of the query `days`."""
+    return [kind for (kind,) in source.db.rows(sql("two_way_kinds", days=days))]
+
+
+def daily(source: Source, days: Raw, two_way: list[str]) -> Raw:
+    """The query for `day, asset, kind, faucet, sink`. Only two-way kinds are netted by entry."""
+    netted = fill("kind in ($kinds)", kinds=two_way) if two_way else Raw("false")
+    by_day = entry_flows(source, sql("one_way_rows", days=days, two_way=netted), "day")
+    by_entry = entry_flows(source, f"(select * from movements where {netted})")
+    return sql("daily", one_way=by_day, two_way=by_entry)
+
+
 def flows(source: Source, by: str) -> str:
+    """The query for each period's faucets and sinks."""
     if by not in PERIODS:
         raise unknown("period", by, PERIODS)
-    start = f"date_trunc('{by}', time)" if by != "all" else "cast(null as timestamp)"
-    return sql("flows", entry_flows=entry_flows(source), start=Raw(start), by=by)
+    days = Raw("world_days")
+    source.db.table(days, sql("days", rows=Raw("movements where class = 'world'")))
+    return sql("flows", daily=daily(source, days, two_way_kinds(source, days)), period=period(by))
+
+
+def step_start(by: str) -> Raw:
+    """SQL for the first day of the step that `day` falls in."""
+    whole = "cast(null as date)" if by == "all" else f"cast(date_trunc('{by}', day) as date)"
+    return Raw("day" if by == "day" else whole)
+
+
+def period(by: str) -> Raw:
+    """SQL for the label of the step that `day` falls in."""
+    start = f"cast({step_start(by)} as varchar)"
+    return Raw("'all'" if by == "all" else f"coalesce({start}, '{UNDATED}')")

@@ -7,8 +7,8 @@ from math import nan
 
 import pandas as pd
 
-from ledgerlib.economy.flows import entry_flows
-from ledgerlib.economy.tables import Selection, period
+from ledgerlib.economy.flows import entry_flows, period
+from ledgerlib.economy.tables import Selection
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.model import Amount
 from ledgerlib.sql import Queries, Raw, literal, matches
@@ -37,8 +37,8 @@ def _query(name: str, selection: Selection, **values: object) -> str:
     return sql(name, flows=flows, activity=activity, where=selection.where, **values)
 
 
-def flows(selection: Selection, by: str) -> pd.DataFrame:
-    return selection.tables.db.frame(_query("flows", selection, period=period(by)))
+def flows(selection: Selection, by: str | None = None) -> pd.DataFrame:
+    return selection.tables.db.frame(_query("flows", selection, period=period(selection.step(by))))
 
 
 def ranking(selection: Selection) -> pd.DataFrame:
@@ -69,7 +69,8 @@ def main_faucet(selection: Selection) -> str | None:
     faucets: list[str] = ranked["activity"][ranked["net"] > 0].tolist()[:3]
     for name in faucets:
         values = {"asset": selection.asset, "kinds": named(selection, name)}
-        if tables.db.value(sql("repeats", moves=tables.moves, **values)):
+        repeats = tables.once("repeats", sql("repeats", moves=tables.moves, **values))
+        if tables.db.value(f"select repeats from {repeats}"):
             return name
     return next(iter(faucets), None)
 

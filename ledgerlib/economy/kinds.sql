@@ -45,7 +45,7 @@ select activity, count(*) from (
 group by activity
 
 -- name: repeats
-select count(*) > 1.2 * count(distinct account_id) from $moves
+select count(*) > 1.2 * count(distinct account_id) as repeats from $moves
 where asset = $asset and kind in ($kinds) and holder is not null
 
 -- name: daily_net

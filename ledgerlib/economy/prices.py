@@ -4,14 +4,15 @@ from math import sqrt
 
 import pandas as pd
 
-from ledgerlib.economy.tables import UNDATED, Selection, period
+from ledgerlib.economy.flows import UNDATED, period
+from ledgerlib.economy.tables import Selection
 from ledgerlib.sql import Queries
 
 sql = Queries(__file__)
 
 
-def prices(selection: Selection, by: str) -> pd.DataFrame:
-    tables = selection.tables
+def prices(selection: Selection, by: str | None = None) -> pd.DataFrame:
+    tables, by = selection.tables, selection.step(by, most=30)
     tables.need_one_machine("Reading prices")
     swaps = sql("trades", moves=tables.moves, currency=selection.asset)
     trades = tables.once("trades", swaps)

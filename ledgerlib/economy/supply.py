@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ledgerlib.economy.tables import UNDATED, Selection, period, step_start
+from ledgerlib.economy.flows import UNDATED, period, step_start
+from ledgerlib.economy.tables import Selection
 from ledgerlib.errors import InputError
 from ledgerlib.exact import exact_decimals
 from ledgerlib.model import Amount
@@ -44,9 +45,10 @@ def _total(sums: Iterable[_Sums]) -> _Sums:
     return _Sums(*map(sum, zip(*sums, strict=True)))
 
 
-def bridge(selection: Selection, by: str) -> pd.DataFrame:
+def bridge(selection: Selection, by: str | None = None) -> pd.DataFrame:
     """A row a step. Undated postings come before the first day, so the last row is the truth."""
-    tables, labels = selection.tables, {"start": step_start(by), "period": period(by)}
+    tables, by = selection.tables, selection.step(by)
+    labels = {"start": step_start(by), "period": period(by)}
     query = sql("active", moves=tables.moves, where=selection.where, **labels)
     active, rows = dict(tables.db.rows(query)), list[tuple[object, ...]]()
     spans = {label: span for label, *span in selection.periods(by)}
@@ -112,7 +114,8 @@ def ratio(part: Amount, whole: Amount) -> float:
 
 def stated(selection: Selection) -> Amount | None:
     """The supply by the game's own table of balances, if the export has one."""
-    total: Amount | None = selection.tables.db.value(sql("stated", asset=selection.asset))
+    table = selection.tables.once("stated", sql("stated", asset=selection.asset))
+    total: Amount | None = selection.tables.db.value(f"select supply from {table}")
     return total
 
 

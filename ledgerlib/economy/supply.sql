@@ -53,7 +53,8 @@ with visits as (
 select $period, holders from (select day, count(*) as holders from visits group by day) as counted
 
 -- name: stated
-select sum(balance) from statements where asset = $asset and class in ('holder', 'escrow')
+select sum(balance) as supply from statements
+where asset = $asset and class in ('holder', 'escrow')
 
 -- name: exports
 select time, supply from export_supply where asset = $asset order by time

@@ -4,16 +4,19 @@ Postings may be views over files. These tables are made from them once, on first
 change of asset or period reads no file.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from datetime import date, time
 from functools import cached_property
+from itertools import count
 
 import pandas as pd
 
 from ledgerlib import progress
-from ledgerlib.economy.flows import entry_flows
+from ledgerlib.database import Database
+from ledgerlib.economy import flows
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.journal import Journal
+from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries, Raw, fill, literal
 from ledgerlib.text import moment
 
@@ -21,37 +24,41 @@ sql = Queries(__file__)
 
 Day = str | date | None
 STEPS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
-UNDATED = "undated"
 _DAYS_IN = {"day": 1, "week": 7, "month": 30}
+_DAYS = Raw("economy_days")
+_KEPT = 8  # tables of one name
+
+
+class NeedsOneMachine(InputError):
+    """An analysis that Spark does not run. A page says so, and goes on to its next section."""
 
 
 class Tables:
     """Each property makes its table, and gives the name to put in a query."""
 
-    def __init__(self, journal: Journal) -> None:
-        self.source, self.db, self.config = journal.source, journal.db, journal.source.config
-        self._made: dict[str, Raw] = {}
+    def __init__(self, source: Source, db: Database) -> None:
+        self.source, self.db, self.config = source, db, source.config
+        self._made: dict[str, dict[str, Raw]] = defaultdict(dict)
+        self._numbers = count()
         progress.step("Adding up the days")
-        self.db.table("economy_days", sql("days"))
-        self.two_way_kinds = [kind for (kind,) in self.db.rows(sql("two_way_kinds"))]
+        self.db.table(_DAYS, flows.sql("days", rows=Raw("postings")))
+        self.two_way_kinds = flows.two_way_kinds(source, _DAYS)
         self.first_day, self.last_day = self.db.rows(sql("extent"))[0]
 
     def once(self, name: str, query: str) -> Raw:
-        """The name of a table with the query's rows, which is made the first time."""
-        if query not in self._made:
-            numbered = Raw(f"economy_{name}_{len(self._made)}")
-            self.db.table(numbered, query)
-            self._made[query] = numbered
-        return self._made[query]
+        """The name of a table with the query's rows. The last few of each name are kept."""
+        made = self._made[name]
+        if query not in made:
+            self.db.table(table := Raw(f"economy_{name}_{next(self._numbers)}"), query)
+            made[query] = table
+        if len(made) > _KEPT:
+            self.db.drop(made.pop(next(iter(made))))
+        return made[query]
 
-    @property
+    @cached_property
     def flows(self) -> Raw:
-        """`day, asset, kind, faucet, sink`. Only kinds that go both ways need netting by entry."""
-        kinds = self.two_way_kinds
-        two_way = fill("kind in ($kinds)", kinds=kinds) if kinds else Raw("false")
-        by_day = entry_flows(self.source, sql("one_way_rows", two_way=two_way), "day")
-        by_entry = entry_flows(self.source, f"(select * from movements where {two_way})")
-        return self.once("flows", sql("flows", one_way=by_day, two_way=by_entry))
+        """`day, asset, kind, faucet, sink`."""
+        return self.once("flows", flows.daily(self.source, _DAYS, self.two_way_kinds))
 
     @property
     def accounts(self) -> Raw:
@@ -113,7 +120,7 @@ class Tables:
 
     def need_one_machine(self, what: str) -> None:
         if not self.db.local:
-            raise InputError(f"{what} needs one machine. Take a part with journal.slice().")
+            raise NeedsOneMachine(f"{what} needs one machine. Take a part with journal.slice().")
 
 
 @dataclass(frozen=True)
@@ -137,6 +144,11 @@ class Selection:
         return fill("asset = $asset and $during", asset=self.asset, during=self.during)
 
     @property
+    def through(self) -> Raw:
+        """A condition on `day`, for all that came before the period's end."""
+        return Raw(f"(day is null or {replace(self, start=None).during})")
+
+    @property
     def days(self) -> tuple[date, date] | None:
         """The first and last day that the journal has in the period, if it has times."""
         first, last = self.tables.first_day, self.tables.last_day
@@ -147,7 +159,7 @@ class Selection:
         undated, postings = self.tables.db.rows(sql("undated", asset=self.asset))[0]
         return float(undated / postings) if postings else 0.0
 
-    def step(self, by: str | None, most: int = 125) -> str:
+    def step(self, by: str | None = None, most: int = 125) -> str:
         """`by`, checked. By default, the finest step that cuts the period into at most `most`."""
         if by and by not in (*STEPS, "all"):
             raise unknown("period", by, [*STEPS, "all"])
@@ -164,18 +176,6 @@ class Selection:
         steps = pd.period_range(first, last, freq=STEPS[by])
         spans = zip(steps.start_time.date, steps.end_time.date, strict=True)
         return [(str(start), max(start, first), min(end, last)) for start, end in spans]
-
-
-def step_start(by: str) -> Raw:
-    """SQL for the first day of the step that `day` falls in."""
-    whole = "cast(null as date)" if by == "all" else f"cast(date_trunc('{by}', day) as date)"
-    return Raw("day" if by == "day" else whole)
-
-
-def period(by: str) -> Raw:
-    """SQL for the label of the step that `day` falls in, as `journal.flows` writes it."""
-    start = f"cast({step_start(by)} as varchar)"
-    return Raw("'all'" if by == "all" else f"coalesce({start}, '{UNDATED}')")
 
 
 def whole_day(given: Day) -> date | None:

@@ -1,6 +1,5 @@
 """Who holds an asset, and how unequally."""
 
-from dataclasses import replace
 from datetime import date
 from math import nan
 from typing import Any
@@ -11,8 +10,9 @@ from numpy.typing import NDArray
 
 from ledgerlib import lookup
 from ledgerlib.economy import flows
+from ledgerlib.economy.flows import period, step_start
 from ledgerlib.economy.supply import ratio
-from ledgerlib.economy.tables import Day, Selection, period, step_start
+from ledgerlib.economy.tables import Day, Selection
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.exact import exact_decimals
 from ledgerlib.sources.reading.files import find_parts
@@ -30,26 +30,11 @@ _PLAYER_COLUMNS = ("account", "owner", "name")
 Balances = NDArray[Any]
 
 
-def holdings(selection: Selection, at: Day = None) -> Raw:
-    """The legs that count: those up to a moment, or else to the end of the selection."""
-    tables, asset = selection.tables, selection.asset
-    if at and selection.undated_share:
-        rows = flows.sql("until", at=moment(at))
-        return sql("until", rows=rows, accounts=tables.accounts, asset=asset)
-    earlier = fill("time <= $at", at=moment(at)) if at else _through(selection)
-    return sql("through", moves=tables.moves, asset=asset, during=earlier)
-
-
-def _through(selection: Selection) -> Raw:
-    return replace(selection, start=None).during
-
-
-def top(selection: Selection, rows: Raw, most: int) -> pd.DataFrame:
+def top(selection: Selection, at: Day = None, most: int = 15) -> pd.DataFrame:
     tables = selection.tables
+    query = sql("top", holdings=_holdings(selection, at), most=most, accounts=tables.accounts)
     found: dict[int, list[Any]] = {}
-    for holder, owner, name, balance, total in tables.db.rows(
-        sql("top", rows=rows, most=most, accounts=tables.accounts)
-    ):
+    for holder, owner, name, balance, total in tables.db.rows(query):
         if holder in found:
             found[holder][0] += f", {name}"
         else:
@@ -57,21 +42,23 @@ def top(selection: Selection, rows: Raw, most: int) -> pd.DataFrame:
     return pd.DataFrame(found.values(), columns=["holder", "owner", "balance", "share"])
 
 
-def summary(selection: Selection, rows: Raw, by: str | None, attributes: Any) -> pd.DataFrame:
-    db = selection.tables.db
+def summary(
+    selection: Selection, at: Day = None, by: str | None = None, attributes: Any = None
+) -> pd.DataFrame:
     selection.tables.need_one_machine("The spread of wealth")
     if not by and attributes is not None:
         raise InputError("Name the column of the attributes to group by.")
     if not by:
-        return pd.DataFrame([_summary(_balances(selection, rows))], columns=COLUMNS)
-    held = db.frame(sql("grouped", rows=rows, teams=_teams(selection, by, attributes)))
+        return pd.DataFrame([_summary(_balances(selection, at))], columns=COLUMNS)
+    teams = _teams(selection, by, attributes)
+    held = selection.tables.db.frame(sql("grouped", holdings=_holdings(selection, at), teams=teams))
     groups = [(team, *_summary(_exact(part))) for team, part in held.groupby("team")["balance"]]
     return pd.DataFrame(groups, columns=["group", *COLUMNS])
 
 
-def lorenz(selection: Selection, rows: Raw) -> pd.DataFrame:
+def lorenz(selection: Selection, at: Day = None) -> pd.DataFrame:
     selection.tables.need_one_machine("The spread of wealth")
-    owned = np.sort(_balances(selection, rows).astype(float).clip(0))
+    owned = np.sort(_balances(selection, at).astype(float).clip(0))
     if not owned.sum():
         return pd.DataFrame({"holders_share": [], "wealth_share": []})
     running = np.concatenate([[0], owned.cumsum()])
@@ -81,11 +68,12 @@ def lorenz(selection: Selection, rows: Raw) -> pd.DataFrame:
     )
 
 
-def history(selection: Selection, by: str, moves: str | None = None) -> pd.DataFrame:
+def history(selection: Selection, by: str | None = None, moves: str | None = None) -> pd.DataFrame:
     """The summary at the end of each step. One pass brings each holder's change in each step."""
+    by = selection.step(by, most=30)
     tables, periods = selection.tables, selection.periods(by)
     tables.need_one_machine("The spread of wealth")
-    values = {"asset": selection.asset, "during": _through(selection), "start": step_start(by)}
+    values = {"asset": selection.asset, "through": selection.through, "start": step_start(by)}
     starts = [label for label, _, _ in periods if label != "all"]
     changes = tables.db.frame(
         sql("steps", moves=Raw(moves or tables.moves), starts=starts, **values)
@@ -103,19 +91,38 @@ def history(selection: Selection, by: str, moves: str | None = None) -> pd.DataF
     return pd.DataFrame([row for row in rows if row[1]], columns=["day", *COLUMNS])
 
 
-def player(selection: Selection, given: str, by: str) -> pd.DataFrame:
+def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFrame:
     tables = selection.tables
-    values = {"moves": tables.moves, "accounts": tables.accounts, "period": period(by)}
-    values |= {"through": Raw(f"(day is null or {_through(selection)})")}
+    tables.need_one_machine("A player's balance")
     account = tables.db.value(sql("owner", accounts=tables.accounts, given=given))
-    account = account or lookup.account(tables.db, given)
-    return tables.db.frame(
-        sql("player", account=account, asset=selection.asset, during=selection.during, **values)
+    query = sql(
+        "player",
+        moves=tables.moves,
+        accounts=tables.accounts,
+        account=account or lookup.account(tables.db, given),
+        asset=selection.asset,
+        during=selection.during,
+        through=selection.through,
+        period=period(selection.step(by)),
     )
+    return tables.db.frame(query)
 
 
-def _balances(selection: Selection, rows: Raw) -> Balances:
-    return _exact(selection.tables.db.frame(sql("balances", rows=rows))["balance"])
+def _holdings(selection: Selection, at: Day) -> Raw:
+    """A table of each account's balance at a moment, or else at the end of the selection."""
+    tables, legs, counted = selection.tables, selection.tables.moves, selection.through
+    if at and selection.undated_share:
+        legs = sql("until", rows=flows.sql("until", at=moment(at)), accounts=tables.accounts)
+        counted = Raw("true")
+    elif at:
+        counted = fill("(day is null or time <= $at)", at=moment(at))
+    query = sql("holdings", legs=legs, asset=selection.asset, counted=counted)
+    return tables.once("holdings", query)
+
+
+def _balances(selection: Selection, at: Day) -> Balances:
+    query = sql("balances", holdings=_holdings(selection, at))
+    return _exact(selection.tables.db.frame(query)["balance"])
 
 
 def _exact(amounts: "pd.Series[Any]") -> Balances:
@@ -148,7 +155,7 @@ def _teams(selection: Selection, by: str, attributes: Any) -> Raw:
     if attributes is None:
         if by != COHORT:
             raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
-        step = Selection(tables, selection.asset).step(None, most=20).replace("day", "week")
+        step = Selection(tables, selection.asset).step(most=20).replace("day", "week")
         return sql("cohorts", accounts=tables.accounts, period=period(step))
     parts, _ = find_parts(
         tables.db, [attributes], tables.config.input, [*_PLAYER_COLUMNS, fold(by)]

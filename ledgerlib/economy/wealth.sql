@@ -1,14 +1,13 @@
--- name: through
-(select account_id, holder, delta from $moves
-where asset = $asset and holder is not null and (day is null or $during))
+-- name: holdings
+select account_id, holder, sum(delta) as balance from $legs as legs
+where asset = $asset and holder is not null and $counted group by account_id, holder
 
 -- name: until
-(select account_id, holder, delta from ($rows) as earlier join $accounts using (account)
-where asset = $asset and holder is not null)
+(select account_id, holder, asset, delta from ($rows) as earlier join $accounts using (account))
 
 -- name: top
 with totals as (
-    select holder, sum(delta) as balance from $rows as counted group by holder
+    select holder, sum(balance) as balance from $holdings group by holder
 ), richest as (
     select * from totals order by balance desc, holder limit $most
 )
@@ -18,11 +17,11 @@ from richest join $accounts as a on a.holder = richest.holder
 order by balance desc, richest.holder, name
 
 -- name: balances
-select sum(delta) as balance from $rows as counted group by holder
+select sum(balance) as balance from $holdings group by holder
 
 -- name: grouped
-select coalesce(team, '(none)') as team, sum(delta) as balance
-from $rows as counted left join ($teams) as teams using (account_id) group by team, holder
+select coalesce(team, '(none)') as team, sum(balance) as balance
+from $holdings left join ($teams) as teams using (account_id) group by team, holder
 
 -- name: cohorts
 select account_id, $period as team
@@ -51,7 +50,7 @@ with steps as (
 )
 select holder, coalesce(step, 0) as step, sum(delta) as delta
 from $moves left join steps on start = $start
-where asset = $asset and holder is not null and (day is null or $during)
+where asset = $asset and holder is not null and $through
 group by all
 
 -- name: owner

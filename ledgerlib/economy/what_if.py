@@ -12,8 +12,10 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib import progress
+from ledgerlib.database import Database
 from ledgerlib.economy import kinds, wealth
-from ledgerlib.economy.tables import Selection, period
+from ledgerlib.economy.flows import period
+from ledgerlib.economy.tables import Selection
 from ledgerlib.errors import InputError
 from ledgerlib.exact import decimal_places, exact_decimals
 from ledgerlib.fold.core import Core
@@ -62,11 +64,9 @@ def what_if(selection: Selection, scale: Rates, tax: Rates) -> WhatIf:
         numbered = "select asset, row_number() over () as number from economy_days group by asset"
         db.table("what_if_assets", numbered)
         db.view("what_if_legs", query("legs"))
-        doubtful: Iterable[tuple[Any, ...]] = ()
         # With unknown openings nobody's balance is known, so nobody can be called short.
-        if tables.source.opening != "unknown" and db.rows("from what_if_changes limit 1"):
-            db.table("what_if_running", query("running"))
-            doubtful = db.stream(query("doubtful")) if db.rows(query("any_short")) else ()
+        may_refuse = tables.source.opening != "unknown" and db.rows("from what_if_changes limit 1")
+        doubtful = _doubtful(db, amount) if may_refuse else ()
         columns = {"entry": "ubigint", "holding": "bigint", "needed": amount, "had": amount}
         with exact_decimals():
             db.put("what_if_refused", columns, _refused(doubtful))
@@ -124,6 +124,15 @@ def rate(name: str, given: object, most: int = _LARGEST_FACTOR) -> Decimal:
     raise InputError(f"{name} is given {text!r}. Write a number from 0 to {most:,}: 0.5, or 50%.")
 
 
+def _doubtful(db: Database, amount: str) -> Iterable[tuple[Any, ...]]:
+    """The legs of the entries that might be refused, in order."""
+    db.table("what_if_running", sql("running"))
+    [(any_short, is_small)] = db.rows(sql("outlook"))
+    # Python reads a bigint several times quicker than a hugeint.
+    quickest = "bigint" if amount == "hugeint" and is_small else amount
+    return db.stream(sql("doubtful", amount=Raw(quickest))) if any_short else ()
+
+
 def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     """Put the doubtful entries to the fold, in order. Gives those that it refuses, and why.
 
@@ -156,15 +165,15 @@ def _outcome(whole: Selection) -> WhatIf:
     def compared(key: str, where: str = whole.where) -> Raw:
         return sql("compared", moves=tables.moves, key=Raw(key), where=Raw(where))
 
-    step, names = whole.step(None, most=30), sql("holder_names", accounts=tables.accounts)
+    names = sql("holder_names", accounts=tables.accounts)
     histories = {"actual": tables.moves, "what if": sql("moves", moves=tables.moves)}
-    spreads = [wealth.history(whole, step, m).assign(history=h) for h, m in histories.items()]
+    spreads = [wealth.history(whole, moves=m).assign(history=h) for h, m in histories.items()]
     first = f"select seq from what_if_refusals order by seq limit {LISTED_REFUSALS}"
     [(low, high)] = db.rows(f"select min(seq), max(seq) from ({first})")
     by_size = "order by abs(difference) desc, 1"
     return WhatIf(
         whole.asset,
-        db.frame(sql("supply", compared=compared(f"{period(whole.step(None))} as period"))),
+        db.frame(sql("supply", compared=compared(f"{period(whole.step())} as period"))),
         pd.concat(spreads, ignore_index=True),
         db.frame(f"from ({compared('kind')}) where kind <> 'opening' {by_size}"),
         db.frame(f"from ({compared('asset', 'true')}) {by_size}"),

@@ -66,8 +66,10 @@ select entry, ref, related, seq, holding, was + change as delta,
 from what_if_legs left join refusable using (entry)
 window earlier as (partition by holding order by seq)
 
--- name: any_short
-select 1 from what_if_running where delta < 0 and room < 0 limit 1
+-- name: outlook
+select bool_or(delta < 0 and room < 0),
+    max(abs(cast(room as double))) + sum(abs(cast(delta as double))) < 9e18
+from what_if_running
 
 -- name: doubtful
 -- Every other entry applies whatever happens, so its effect is already in `room`.
@@ -78,7 +80,7 @@ with doubtful as (
         any_value(ref) as ref, any_value(related) as related
     from what_if_running semi join doubtful using (entry) group by entry, holding
 )
-select entry, holding, delta, room, ref, related from netted
+select entry, holding, cast(delta as $amount), cast(room as $amount), ref, related from netted
 order by min(seq) over (partition by entry), entry, seq
 
 -- name: differences

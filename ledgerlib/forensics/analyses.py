@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,11 +15,13 @@ from ledgerlib.errors import InputError, unknown
 from ledgerlib.forensics import custody, excess, taint
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.legs import Reader
+from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import purse_for
-from ledgerlib.journal import Journal
 from ledgerlib.sql import fill
 from ledgerlib.text import moment
+
+if TYPE_CHECKING:
+    from ledgerlib.journal import Journal
 
 Refs = str | Iterable[str] | None
 Findings = str | Finding | Iterable[str | Finding] | None
@@ -29,8 +32,7 @@ class Forensics:
     """Custody, tracing and repair. A player's name, a short ref or an item's last part will do."""
 
     def __init__(self, journal: Journal) -> None:
-        self._journal, self._reader = journal, Reader(journal)
-        self._db = journal.db
+        self._journal, self._db, self._reader = journal, journal.db, Reader(journal.source)
 
     @cached_property
     def report(self) -> Report:
@@ -47,18 +49,10 @@ class Forensics:
         return custody.custody(self._reader, lookup.asset(self._db, asset), last)
 
     def trace(
-        self,
-        ref: Refs = None,
-        finding: Findings = None,
-        method: str = "fifo",
-        *,
-        start: When = None,
-        end: When = None,
-        kind: str | None = None,
-        asset: str | None = None,
+        self, ref: Refs = None, finding: Findings = None, method: str = "fifo", **window: Any
     ) -> pd.DataFrame:
         """`account, asset, amount`: where some value is now. It takes what `case` takes."""
-        case = self.case(ref, finding, method, start=start, end=end, kind=kind, asset=asset)
+        case = self.case(ref, finding, method, **window)
         if not case.ends:
             notes = (f"Finding {each.id} created no excess to follow." for each in case.findings)
             self._journal.notes.extend(note for note in notes if note not in self._journal.notes)
@@ -90,9 +84,7 @@ class Forensics:
         if finding is not None:
             found = excess.of_causes(reader, causes, self.report.findings)
         elif ref is not None:
-            given = [ref] if isinstance(ref, str | int) else ref
-            refs = [each for one in given for each in lookup.refs(self._db, one)]
-            found = excess.paid_out(reader, reader.rows(fill("ref in ($refs)", refs=refs)))
+            found = excess.paid_out(reader, self._legs_of(ref))
         else:
             found = excess.paid_out(reader, reader.rows(self._window(start, end, kind, asset)))
         return Case(reader, found, method, [cause.finding for cause in causes])
@@ -132,8 +124,9 @@ class Forensics:
         if account and leads:
             # A parcel's finding names the escrow, and its refs lead to the player.
             refs = {ref for finding, _ in leads for ref in excess.refs_of(finding)}
-            paid = fill("account = $account and delta > 0 and ref in ", account=account)
-            own = {row.ref for row in self._reader.rows(paid + self._reader.among(refs, "varchar"))}
+            own = {
+                r.ref for r in self._reader.of_refs(refs) if r.account == account and r.delta > 0
+            }
             leads = [
                 Cause(finding, more)
                 for finding, more in leads
@@ -150,6 +143,14 @@ class Forensics:
         keys = {(f.check, f.account, f.asset) for f, _ in self._causes(finding)}
         roots = [cause.finding for cause in self.report.causes()]
         return [f for f in roots if (f.check, f.account, f.asset) in keys]
+
+    def _legs_of(self, refs: str | Iterable[str]) -> list[Row]:
+        given = {str(ref) for ref in ([refs] if isinstance(refs, str | int) else refs)}
+        legs = self._reader.of_refs(given)
+        if not (short := given - {leg.ref for leg in legs}):
+            return legs
+        meant = {ref for each in sorted(short) for ref in lookup.refs(self._db, each)}
+        return self._reader.of_refs(given - short | meant)
 
     def _causes(self, given: Findings) -> list[Cause]:
         """A consequence stands for its cause, since both are about the same excess."""

@@ -4,44 +4,21 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ledgerlib.checks.report import Finding
-from ledgerlib.checks.wording import short_ref
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import taint
 from ledgerlib.forensics.excess import Excess
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row
+from ledgerlib.forensics.repair import Plan, propose
+from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
 from ledgerlib.forensics.taint import Move, Seed, Trail
 from ledgerlib.text import count, digits
-
-if TYPE_CHECKING:
-    from ledgerlib.forensics.repair import Plan
-
-MADE, FREE, TRADED = "made it", "got it for nothing", "gave something for it"
-ON_PAPER = "has it on paper"
-
-
-@dataclass
-class Share:
-    """One holder's part in one asset."""
-
-    received: int = 0
-    earned: int = 0  # of what they have now, how much someone along the way paid for
-    unearned: int = 0  # and how much nobody did
-    spent: int = 0  # unearned value that they sank or traded away
-    moves: dict[str, list[Move]] = field(default_factory=lambda: defaultdict(list))  # by role
-
-    @property
-    def role(self) -> str:
-        if MADE in self.moves or not self.moves:
-            return MADE if self.moves else ON_PAPER
-        return max(sorted(self.moves), key=lambda role: sum(m.units for m in self.moves[role]))
 
 
 class Case:
@@ -114,7 +91,7 @@ class Case:
         rows = []
         for move in self.trail.moves:
             leg = None if move.entry is None else self.deals[move.entry][0]
-            where = (leg.time, self._ref(leg), leg.kind) if leg else (None, None, None)
+            where = (leg.time, self.reader.short_ref(leg), leg.kind) if leg else (None, None, None)
             giver = move.giver and self.reader.name(move.giver)
             parties = giver, self.reader.name(move.taker), move.asset
             own = bool(move.giver and self.reader.same_owner(move.giver, move.taker))
@@ -131,7 +108,7 @@ class Case:
         rows, amount = [], self.reader.amount
         for (entry, account, asset), units in spent.items():
             leg, nets = self.deals[entry][0], self._nets(entry)[account]
-            where = leg.time, self._ref(leg), account, self.reader.name(account)
+            where = leg.time, self.reader.short_ref(leg), account, self.reader.name(account)
             share = min(units / max(-nets[asset], 1), 1.0)
             rows += [
                 (*where, amount(units), asset, amount(net), other, share)
@@ -142,14 +119,16 @@ class Case:
 
     def plan(self, spare_traders: bool = True) -> Plan:
         """Compensating entries and corrected rows to review. Nothing is written anywhere."""
-        from ledgerlib.forensics.repair import propose
-
         return propose(self, spare_traders)
 
     @cached_property
     def chargeable(self) -> Case:
         """The part of the case for which some entry is at fault. Usually that is all of it."""
         return self.part(lambda seed: not seed.blameless)
+
+    def by(self, method: str) -> Case:
+        """The same excess, followed by another method."""
+        return Case(self.reader, self.excess, method, self.findings)
 
     def part(self, keep: Callable[[Seed], bool]) -> Case:
         """The case with only some of its seeds followed."""
@@ -226,15 +205,12 @@ class Case:
             if asset != move.asset and net * sign > 0
         ]
 
-    def _ref(self, row: Row) -> str:
-        return short_ref(row.ref, self.reader.names)
-
     def _evidence(self, share: Share) -> str:
         if not share.moves:
             return f"Only the {self.place} show{'s' * (self.place == 'journal')} it."
         moves = share.moves[share.role]
         move, name = max(moves, key=lambda each: each.units), self.reader.name
-        ref = self._ref(self.deals[move.entry or 0][0])
+        ref = self.reader.short_ref(self.deals[move.entry or 0][0])
         size = digits(self.reader.amount(move.units), ",")
         if share.role == TRADED:
             given = " and ".join(self._others(move, move.taker, -1))

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from ledgerlib.checks.wording import short_ref
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row, sql
 from ledgerlib.sql import fill
@@ -31,7 +30,7 @@ def timeline(reader: Reader, account: str, asset: str | None) -> pd.DataFrame:
         others = _counterparties(row, deals[row.entry])
         amounts = map(reader.amount, (row.delta, row.held, levels[row.asset]))
         own = any(reader.same_owner(account, other) for other in others)
-        where = row.seq, row.time, short_ref(row.ref, reader.names), row.kind
+        where = row.seq, row.time, reader.short_ref(row), row.kind
         lines.append((*where, row.asset, *amounts, _named(reader, others), own, row.memo))
     return frame(lines, "seq time ref kind asset delta held balance counterparty same_owner memo")
 
@@ -49,7 +48,7 @@ def custody(reader: Reader, asset: str, last: int | None) -> pd.DataFrame:
             givers = _opposite(row, [leg for leg in deal if leg.entry == row.entry])
             senders = _counterparties(row, deal)
             own = any(reader.same_owner(row.account, sender) for sender in senders)
-            where = row.seq, row.time, short_ref(row.ref, reader.names), row.kind
+            where = row.seq, row.time, reader.short_ref(row), row.kind
             parties = _named(reader, [giver.account for giver in givers]), reader.name(row.account)
             lines.append((*where, *parties, reader.amount(row.delta), own, row.account))
     owners = reader.db.rows(

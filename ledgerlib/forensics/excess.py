@@ -69,7 +69,7 @@ def of_causes(reader: Reader, causes: Sequence[Cause], every: Sequence[Finding])
         "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
     }
     refs = {ref for finding, _ in causes for ref in refs_of(finding)}
-    named = reader.rows(f"ref in {reader.among(refs, 'varchar')}") if refs else []
+    named = reader.of_refs(refs)
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
     # The halves of a transfer have a ref each, and belong together.
     halves = reader.entries({row.entry for row in named if row.ref.endswith((":in", ":out"))})

@@ -8,16 +8,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ledgerlib.checks import parcels
+from ledgerlib.checks.wording import short_ref
 from ledgerlib.errors import InputError
 from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
-from ledgerlib.journal import Journal
-from ledgerlib.model import Amount
-from ledgerlib.sql import Queries, Raw, fill
+from ledgerlib.forensics.tape import Tape, whole_units
+from ledgerlib.model import CLASS, Amount
+from ledgerlib.sources.system import Source
+from ledgerlib.sql import Queries, Raw, fill, literal
 
 sql = Queries(__file__)
 
 MOST_LEGS = 2_000_000
+_FEW = 50  # values that are quicker to list in a query than to join
 _COLUMNS = Raw(
     "seq, leg, ref, kind, time, account, class, asset, delta, held, balance, actor, memo, origin"
 )
@@ -51,15 +54,17 @@ class Balance(NamedTuple):
 
 
 class Reader:
-    def __init__(self, journal: Journal) -> None:
-        if not journal.source.db.local:
+    def __init__(self, source: Source) -> None:
+        if not source.db.local:
             raise InputError(
                 "Tracing runs on one machine. Take a part of the journal first, with "
                 "journal.slice(asset=, start=, end=)."
             )
-        self.source, self.db = journal.source, journal.db
+        self.source, self.db = source, source.db
         self._scale = decimal_places(self.db.columns("postings")["delta"])
-        self._has_parcels = any(paired for _, paired, *_ in parcels.match(self.source))
+        self._has_parcels = any(paired for _, paired, *_ in parcels.match(source))
+        self._entries: dict[int, list[Row]] = {}
+        self._tapes: dict[frozenset[str], Tape] = {}
 
     def units(self, amount: Amount) -> int:
         return int(Decimal(amount).scaleb(self._scale, EXACT)) if self._scale else int(amount)
@@ -79,30 +84,27 @@ class Reader:
     def name(self, account: str) -> str:
         return self.names.get(account, account)
 
+    def short_ref(self, row: Row) -> str:
+        return short_ref(row.ref, self.names)
+
     def same_owner(self, one: str, other: str) -> bool:
         """Whether these are two characters of one account."""
         owners = {self._people.get(account, (None, None))[1] for account in (one, other)}
         return one != other and len(owners) == 1 and None not in owners
 
-    def keyed(self, condition: str) -> Raw:
-        """The query for the legs that meet a condition on `postings`' columns or `entry_id`."""
-        values = {"columns": _COLUMNS, "condition": Raw(condition)}
-        return sql(
-            "keyed",
-            entry_key=Raw(self.source.entry_key),
-            openings=sql("openings", **values) if self.db.has("openings") else Raw(""),
-            with_parcels=sql("with_parcels" if self._has_parcels else "without_parcels"),
-            **values,
-        )
-
     def among(self, ids: Iterable[int | str], type_: str = "ubigint") -> str:
         """SQL to follow `in`, good until the next call."""
-        self.db.put("wanted", {"id": type_}, zip(set(ids)))
+        if len(ids := set(ids)) <= _FEW:
+            return fill("($ids)", ids=ids)
+        self.db.put("wanted", {"id": type_}, zip(ids))
         return "(select id from wanted)"
 
-    def rows(self, condition: str, most: int = MOST_LEGS) -> list[Row]:
-        """The legs that meet a condition, in replay order."""
-        found = self.db.rows(sql("legs", keyed=self.keyed(condition), most=most + 1))
+    def rows(self, condition: str, most: int = MOST_LEGS, hint: str = "true") -> list[Row]:
+        """The legs that meet a condition, in replay order. They all pass `hint`, a cheaper test."""
+        key, test = Raw(self.source.entry_key), Raw(f"{hint} and ({condition})")
+        self.db.table("found_legs", sql("found", entry_key=key, condition=test, most=most + 1))
+        found = self.db.rows(sql("legs", keyed=self._keyed(condition, "found_legs"), most=most + 1))
+        self.db.drop("found_legs")
         if len(found) > most:
             raise InputError(
                 f"That takes in more than {most:,} postings. Narrow it to a player, an item or a "
@@ -110,12 +112,21 @@ class Reader:
             )
         return [self._row(Row._make(row)) for row in found]
 
+    def of_refs(self, refs: Collection[str]) -> list[Row]:
+        """The legs of these refs. Where a ref is joined from columns, the last is tested first."""
+        *joined, last = self.source.ref_key.split(", ")
+        hint = "true"
+        if joined and len(refs) <= _FEW:
+            hint = f"contains({literal(' '.join(refs))}, {last})"
+        return self.rows(f"ref in {self.among(refs, 'varchar')}", hint=hint) if refs else []
+
     def entries(self, ids: Collection[int]) -> dict[int, list[Row]]:
         """Every leg of these entries."""
-        entries = defaultdict(list)
-        for row in self.rows(f"entry_id in {self.among(ids)}") if ids else ():
-            entries[row.entry].append(row)
-        return dict(entries)
+        if unread := set(ids) - self._entries.keys():
+            for row in self.rows(f"entry_id in {self.among(unread)}"):
+                self._entries.setdefault(row.entry, []).append(row)
+        in_order = sorted(ids, key=lambda entry: self._entries[entry][0].seq)
+        return {entry: self._entries[entry] for entry in in_order}
 
     def deals(self, ids: Collection[int]) -> dict[int, list[Row]]:
         """Each entry's legs, then those of the other entries that moved the same parcels.
@@ -151,6 +162,34 @@ class Reader:
             stated = None if stated is None else self.units(stated)
             found[account, asset] = Balance(self.units(balance), stated, self.units(held))
         return found
+
+    def tape(self, assets: frozenset[str]) -> Tape:
+        """All the legs in these assets. The last tape is kept, since a case is often retraced."""
+        if not any(assets <= kept for kept in self._tapes):
+            self._tapes.clear()
+            keyed = self._keyed(fill("asset in ($assets)", assets=sorted(assets)))
+            table, columns = self.db.arrow(sql("tape", keyed=keyed, class_number=Raw(CLASS))), {}
+            for name in table.column_names:  # one at a time, so that only one is held twice
+                columns[name], table = whole_units(table.column(0)), table.remove_column(0)
+            self._tapes[assets] = Tape(columns, known_openings=self.source.opening != "unknown")
+        [tape] = self._tapes.values()
+        return tape
+
+    def purses(self, seqs: Iterable[int]) -> list[tuple[int, str, str, str]]:
+        """The key, account, asset and class of each purse that these rows touch."""
+        keyed = self._keyed(f"seq in {self.among(seqs, 'bigint')}")
+        return self.db.rows(sql("purses", keyed=keyed))
+
+    def _keyed(self, condition: str, rows: str = "movements") -> Raw:
+        """The query for the legs that meet a condition on `postings`' columns or `entry_id`."""
+        values = {"columns": _COLUMNS, "condition": Raw(condition), "rows": Raw(rows)}
+        return sql(
+            "keyed",
+            entry_key=Raw(self.source.entry_key),
+            openings=sql("openings", **values) if self.db.has("openings") else Raw(""),
+            with_parcels=sql("with_parcels" if self._has_parcels else "without_parcels"),
+            **values,
+        )
 
     def _row(self, row: Row) -> Row:
         return row._replace(

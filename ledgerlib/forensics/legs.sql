@@ -2,7 +2,7 @@
 -- The postings that meet a condition, with integer keys for each row, entry and purse. A purse is
 -- a holding, or one parcel of it.
 with chosen as (
-    select hash($entry_key) as entry_id, $columns from movements where $condition
+    select hash($entry_key) as entry_id, $columns from $rows where $condition
     $openings
 )
 select chosen.*, parcel, hash(seq, leg, account, asset) as row_id, hash(account, asset, parcel) as purse
@@ -18,6 +18,13 @@ chosen left join (select seq, leg, account, asset, parcel from parcel_legs) as k
 -- name: without_parcels
 (select *, cast(null as varchar) as parcel from chosen) as chosen
 
+-- name: found
+-- Finding the rows first spares reading every other column of the whole journal.
+select * from movements where seq in (
+    select distinct seq from (select *, hash($entry_key) as entry_id from movements)
+    where $condition limit $most
+)
+
 -- name: legs
 select entry_id, row_id, seq, ref, kind, time, account, class, asset, delta, held, balance, parcel,
     actor, memo, origin
@@ -27,7 +34,7 @@ from ($keyed) order by seq, leg, account, asset limit $most
 select distinct seq from parcel_legs semi join wanted_parcels using (account, parcel)
 
 -- name: purses
-select distinct purse, account, asset, class from ($keyed) where purse in (select id from wanted)
+select distinct purse, account, asset, class from ($keyed)
 
 -- name: tape
 select row_id, seq, cast(leg as integer) as leg, entry_id, hash(asset) as asset, purse,

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from io import StringIO
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
-from ledgerlib.forensics.case import MADE, Case
 from ledgerlib.forensics.excess import Correction
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Balance
+from ledgerlib.forensics.roles import MADE
 from ledgerlib.output import write_csv
 from ledgerlib.sql import fill
+
+if TYPE_CHECKING:
+    from ledgerlib.forensics.case import Case
 
 KIND = "compensation"
 WRITE_OFF = f"world/{KIND}"  # takes back value that no account paid
@@ -42,13 +46,13 @@ class Plan:
         write_csv(text, list(table.columns), rows)
         return text.getvalue()
 
-    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> list[Path]:
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write `entries.csv` and `corrections.csv`."""
         paths = [Path(folder, f"{part}.csv") for part in ("entries", "corrections")]
         texts = [self.to_csv(path.stem).encode() for path in paths]
         try:
             for path, text in zip(paths, texts, strict=True):
-                if not overwrite and path.exists() and path.read_bytes() != text:
+                if path.exists() and path.read_bytes() != text:
                     raise InputError(f"{path} exists and differs. Move it, or give another folder.")
             Path(folder).mkdir(parents=True, exist_ok=True)
             for path, text in zip(paths, texts, strict=True):

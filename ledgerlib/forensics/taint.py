@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from ledgerlib.checks.screen.fingerprints import ESCROW, HOLDER
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.legs import Reader, Row, sql
+from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import Lot, Purse, purse_for
-from ledgerlib.forensics.tape import Tape
-from ledgerlib.model import UNSEEN
+from ledgerlib.model import ESCROW, HOLDER, UNSEEN
 
 _SOURCE = -1  # the tag of value that has been in nobody's hands yet
 
@@ -68,7 +66,7 @@ def backwards(reader: Reader, last: Row, method: str) -> Trail:
     """
     walk = _Walk(reader, {last.asset}, method, -1)
     row = walk.tape.locate({last.id})[last.id]
-    walk.appearing[row] = max(int(walk.tape.after[row]), 0) * walk.fine
+    walk.appearing[row] = max(walk.tape.place(row).after, 0) * walk.fine
     walk.visit(row)
     return walk.run()
 
@@ -76,7 +74,7 @@ def backwards(reader: Reader, last: Row, method: str) -> Trail:
 class _Walk:
     def __init__(self, reader: Reader, assets: set[str], method: str, direction: int) -> None:
         self.reader, self.direction, self.new_purse = reader, direction, purse_for(method)
-        self.tape, self.fine = Tape(reader, assets), self.new_purse.fine
+        self.tape, self.fine = reader.tape(frozenset(assets)), self.new_purse.fine
         self.marks: Counter[int] = Counter()
         self.appearing: Counter[int] = Counter()
         self._due: list[int] = []
@@ -85,10 +83,11 @@ class _Walk:
         self._ends: Counter[int] = Counter()
         self._lost: Counter[int] = Counter()  # by the purse that it left
         self._escrows: set[int] = set()
+        self._met: dict[int, int] = {}  # a row of each purse, by which to find its name
         self._moves: Counter[tuple[int | None, int, int]] = Counter()  # entry, giver, taker
 
     def visit(self, row: int) -> None:
-        heappush(self._due, int(self.tape.step[row]) * self.direction)
+        heappush(self._due, self.tape.step(row) * self.direction)
 
     def run(self) -> Trail:
         done = None
@@ -111,11 +110,13 @@ class _Walk:
             _Leg(row, purse, class_, delta * scale)
             for row, purse, class_, delta in zip(range(low, high), *columns, strict=True)
         ][:: self.direction]
-        entry, last_rows = int(tape.entry[low]), {}
+        entry, following = int(tape.entry[low]), {}
         for leg in legs:
+            self._met.setdefault(leg.purse, leg.row)
             if leg.class_ <= ESCROW:
-                self._open(entry, leg, first=leg.purse not in last_rows)
-                last_rows[leg.purse] = leg.row
+                place = tape.place(leg.row)
+                self._open(entry, leg, place.after, first=leg.purse not in following)
+                following[leg.purse] = place.next if self.direction > 0 else place.previous
         for payers, payees in sorted(_payments(legs), key=self._waits):
             between = self.new_purse()
             for leg in payers:
@@ -124,12 +125,11 @@ class _Walk:
                 self._receive(entry, leg, self._marked(_filled(between, leg.delta), leg.row))
             if between.tainted:  # the entry does not balance
                 self._lost[payers[0].purse] += between.tainted
-        following = tape.next if self.direction > 0 else tape.previous
-        for key, row in last_rows.items():
+        for key, row in following.items():
             if not self._purses[key].tainted:
                 del self._purses[key], self._debts[key]
-            elif following[row] >= 0:
-                self.visit(following[row])
+            elif row is not None:
+                self.visit(row)
 
     def _waits(self, payment: tuple[list[_Leg], list[_Leg]]) -> bool:
         """Escrow refunds what it already has before it takes more in, so that bids do not mix."""
@@ -138,9 +138,9 @@ class _Walk:
             for leg in payment[0]
         )
 
-    def _open(self, entry: int, leg: _Leg, first: bool) -> None:
+    def _open(self, entry: int, leg: _Leg, after: int, first: bool) -> None:
         """Have a purse for the leg, with as much in it as the leg says that there was."""
-        level = int(self.tape.after[leg.row]) * self.fine - leg.delta * (self.direction > 0)
+        level = after * self.fine - leg.delta * (self.direction > 0)
         appeared = self.appearing.get(leg.row, 0)
         if leg.purse not in self._purses:
             self._purses[leg.purse] = self.new_purse()
@@ -193,10 +193,7 @@ class _Walk:
                 self._moves[entry, giver, taker] += size
 
     def _trail(self) -> Trail:
-        reader, fine = self.reader, self.fine
-        parties = {key for _, giver, taker in self._moves for key in (giver, taker)} - {_SOURCE}
-        reader.among({*self._ends, *self._lost, *parties})
-        found = reader.db.rows(sql("purses", keyed=self.tape.keyed))
+        fine, found = self.fine, self.reader.purses(self.tape.seq[[*self._met.values()]].tolist())
         holdings = {key: (account, asset) for key, account, asset, _ in found}
         ends: Counter[Holding] = Counter()
         for key, size in self._ends.items():

@@ -1,75 +1,91 @@
 """Some assets' legs as arrays of integers, indexed so that a trace visits only what it taints."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ledgerlib.checks.screen.fingerprints import CLASS, Array, grouped, starts
-from ledgerlib.forensics.legs import Reader, sql
-from ledgerlib.sql import Raw, fill
+from ledgerlib.arrays import Array, grouped, starts
+from ledgerlib.model import ESCROW
+
+
+class Place(NamedTuple):
+    """A row among those of its purse."""
+
+    after: int  # the purse's balance
+    previous: int | None
+    next: int | None
 
 
 class Tape:
     """The rows in order, cut into steps. A step is one entry's legs in one asset."""
 
-    after: Array
-
-    def __init__(self, reader: Reader, assets: Collection[str]) -> None:
-        self.keyed = reader.keyed(fill("asset in ($assets)", assets=sorted(assets)))
-        table = reader.db.arrow(sql("tape", keyed=self.keyed, class_number=Raw(CLASS)))
-        columns = {}
-        for name in table.column_names:
-            columns[name], table = _array(reader, table.column(0)), table.remove_column(0)
+    def __init__(self, columns: dict[str, Array], known_openings: bool) -> None:
         steps = columns["entry_id"] + columns.pop("asset")
         order = _replay_order(columns["seq"], columns.pop("leg"), steps)
         self.id, self.seq, self.entry, self.purse, self.class_, self.delta = (
-            columns.pop(name).take(order)
+            columns.pop(name)[order]
             for name in ("row_id", "seq", "entry_id", "purse", "class", "delta")
         )
-        self.bounds = np.append(starts(steps.take(order)), len(order))
-        self.step = np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
-        self._link(known_openings=reader.source.opening != "unknown")
-        # What a holder's row states is what the game let them spend, whatever the replay says.
-        stated = columns["stated"].take(order)
-        self.after = np.where(stated, columns["balance"].take(order), self.after)
+        self._stated, self._balance = columns.pop("stated")[order], columns.pop("balance")[order]
+        self.bounds = np.append(starts(steps[order]), len(steps))
+        owned = np.flatnonzero(self.class_ <= ESCROW)
+        by_purse, self._purses = grouped(self.purse[owned])
+        self._by_purse, self._known_openings = owned[by_purse], known_openings
+        self._chains: dict[int, tuple[Array, Array]] = {}
 
     def locate(self, ids: Collection[int]) -> dict[int, int]:
         """The position of each row."""
         at = np.flatnonzero(np.isin(self.id, np.fromiter(ids, np.uint64, len(ids))))
-        return dict(zip(self.id.take(at).tolist(), at.tolist(), strict=True))
+        return dict(zip(self.id[at].tolist(), at.tolist(), strict=True))
 
-    def _link(self, known_openings: bool) -> None:
-        """For each row: its purse's balance after it, and that purse's next and previous rows."""
-        order, purses = grouped(self.purse)
-        firsts = starts(purses)
-        lengths = np.diff(np.append(firsts, len(order)))
-        deltas = self.delta.take(order)
-        levels = np.cumsum(deltas)
-        levels -= np.repeat(levels.take(firsts) - deltas.take(firsts), lengths)
-        if not known_openings and len(order):  # the least that each purse can have begun with
-            levels -= np.repeat(np.minimum(np.minimum.reduceat(levels, firsts), 0), lengths)
-        self.after = np.empty_like(levels)
-        self.after[order] = levels
-        self.next, self.previous = np.full((2, len(order)), -1)
-        linked = purses[1:] == purses[:-1]
-        earlier, later = order[:-1][linked], order[1:][linked]
-        self.next[earlier], self.previous[later] = later, earlier
+    def step(self, row: int) -> int:
+        return int(self.bounds.searchsorted(row, "right")) - 1
+
+    def place(self, row: int) -> Place:
+        """For a row of a holder or of escrow."""
+        if (purse := self.purse.item(row)) not in self._chains:
+            self._chains[purse] = self._chain(self.purse[row])
+        rows, levels = self._chains[purse]
+        at = int(rows.searchsorted(row))
+        previous = rows.item(at - 1) if at else None
+        return Place(levels.item(at), previous, rows.item(at + 1) if at + 1 < len(rows) else None)
+
+    def _chain(self, purse: np.uint64) -> tuple[Array, Array]:
+        """A purse's rows, and its balance after each."""
+        low, high = self._purses.searchsorted(purse), self._purses.searchsorted(purse, "right")
+        rows = self._by_purse[low:high]
+        deltas = self.delta[rows]
+        may_overflow = np.abs(deltas.astype(float)).sum() >= 2**62
+        levels = deltas.cumsum(dtype=object if may_overflow else None)
+        if not self._known_openings:  # the least that it can have begun with
+            levels -= min(levels.min(), 0)
+        # What a holder's row states is what the game let them spend, whatever the replay says.
+        return rows, np.where(self._stated[rows], self._balance[rows], levels)
 
 
-def _array(reader: Reader, column: pa.ChunkedArray) -> Array:
+def whole_units(column: pa.ChunkedArray) -> Array:
+    """A column as an array. Decimals count their smallest unit."""
     if pa.types.is_decimal(column.type):
-        return np.array([reader.units(amount) for amount in column.to_pylist()], dtype=object)
+        whole = pa.decimal128(38, 0)
+        column = pa.chunked_array([chunk.view(whole) for chunk in column.chunks], whole)
+        try:
+            column = column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return np.array(list(map(int, column.to_pylist())), dtype=object)
     array: Array = column.to_numpy()
     return array
 
 
-def _replay_order(seq: Array, leg: Array, steps: Array) -> Array:
+def _replay_order(seq: Array, leg: Array, steps: Array) -> Array | slice:
     """Entries may interleave, so each takes the place of its last leg, where it committed."""
     in_order = (seq[1:] > seq[:-1]).all()
+    if in_order and np.diff(np.sort(steps[starts(steps)])).all():  # and no step comes in two runs
+        return slice(None)
     by_seq = np.arange(len(seq)) if in_order else np.lexsort((leg, seq))
-    order, together = grouped(steps.take(by_seq))
+    order, together = grouped(steps[by_seq])
     bounds = np.append(starts(together), len(order))
     last = np.empty_like(order)
-    last[order] = np.repeat(order.take(bounds[1:] - 1), np.diff(bounds))
-    return by_seq.take(np.argsort(last, kind="stable"))
+    last[order] = np.repeat(order[bounds[1:] - 1], np.diff(bounds))
+    return by_seq[np.argsort(last, kind="stable")]

@@ -1,37 +1,11 @@
-"""The pieces of a page. All text is escaped, and none is read as Markdown, HTML or mathematics.
-
-Styles are inline because JupyterLab drops style sheets from a notebook that it has not run.
-"""
+"""Display the pieces of a page in a notebook."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime, time
-from decimal import Decimal
-from html import escape
-from numbers import Integral, Real
-from typing import Any
 
 import pandas as pd
 from IPython.display import display
 
-from ledgerlib.charts.style import exact
-
-MUTED = "opacity:0.75"
-TONES = {"pass": "#1a7f37", "warn": "#b07800", "fail": "#cf222e", "quiet": "#8c959f"}
-
-
-@dataclass(frozen=True, repr=False)
-class Html:
-    """Markup that is already escaped, with the plain text to show where markup cannot be."""
-
-    markup: str
-    text: str = ""
-
-    def _repr_html_(self) -> str:
-        return f'<div class="tex2jax_ignore mathjax_ignore">{self.markup}</div>'
-
-    def __repr__(self) -> str:
-        return self.text
+from ledgerlib.markup import note, table
 
 
 def show(*blocks: object) -> None:
@@ -49,92 +23,3 @@ def displayable(blocks: Iterable[object]) -> Iterator[object]:
             yield table(block)
         elif block is not None:
             yield block
-
-
-def joined(*blocks: Html | None) -> Html:
-    """Several blocks as one."""
-    present = [block for block in blocks if block]
-    return Html("".join(b.markup for b in present), "\n".join(b.text for b in present))
-
-
-def note(text: str) -> Html:
-    """A sentence or two."""
-    return Html(f"<p>{escape(text)}</p>", text)
-
-
-def heading(text: str, level: int = 3) -> Html:
-    """A heading that depends on the data."""
-    return Html(f"<h{level}>{escape(text)}</h{level}>", text)
-
-
-def unbroken(text: str) -> Html:
-    """A cell that stays on one line, as a time or a check's name must to be read."""
-    return Html(f'<span style="white-space:nowrap">{escape(text)}</span>', text)
-
-
-def banner(title: str, text: str, tone: str) -> Html:
-    """What the reader must see first, edged in one of the `TONES`."""
-    colour = TONES[tone]
-    markup = (
-        f'<div style="border:1px solid {colour};border-left:8px solid {colour};'
-        f'padding:10px 16px;margin:12px 0"><div style="font-size:1.5em;font-weight:bold;'
-        f'color:{colour}">{escape(title)}</div><div>{escape(text)}</div></div>'
-    )
-    return Html(markup, f"{title}. {text}")
-
-
-def table(frame: pd.DataFrame, caption: str = "", limit: int = 25) -> Html:
-    """A frame's first rows, without its index, with exact amounts and a count of the rest.
-
-    Floats are taken for ratios and rounded. A cell may hold `Html`.
-    """
-    shown = frame.head(limit)
-    columns = [column.tolist() for _, column in shown.items()]
-    sides = ["right" if any(map(_is_number, column)) else "left" for column in columns]
-    head = "".join(
-        f'<th style="text-align:{side}">{escape(str(name).replace("_", " "))}</th>'
-        for name, side in zip(shown.columns, sides, strict=True)
-    )
-    cells = [
-        [f'<td style="text-align:{side}">{cell}</td>' for cell in _cells(column)]
-        for column, side in zip(columns, sides, strict=True)
-    ]
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
-    markup = f"<p><b>{escape(caption)}</b></p>" if caption else ""
-    markup += (
-        '<div style="overflow-x:auto"><table style="margin-left:0;table-layout:auto">'
-        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
-    )
-    if len(frame) > limit:
-        markup += f'<p style="{MUTED}">The first {limit:,} of {len(frame):,} rows.</p>'
-    return Html(markup, caption or f"A table of {len(frame):,} rows")
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool) and value == value
-
-
-def _cells(column: list[Any]) -> list[str]:
-    moments = [value for value in column if isinstance(value, datetime) and pd.notna(value)]
-    whole_days = all(moment.time() == time() for moment in moments)
-    write = unbroken if moments else lambda text: Html(escape(text))
-    return [
-        (value if isinstance(value, Html) else write(_text(value, whole_days))).markup
-        for value in column
-    ]
-
-
-def _text(value: Any, whole_days: bool) -> str:
-    if pd.api.types.is_list_like(value):
-        return "; ".join(map(str, value))
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Integral | Decimal):
-        return exact(value)
-    if isinstance(value, float):
-        return f"{value:,.2f}" if abs(value) >= 0.1 or not value else f"{value:.2g}"
-    if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S")
-    return str(value)

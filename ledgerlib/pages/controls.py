@@ -14,6 +14,7 @@ import ipywidgets as widgets
 from IPython.display import DisplayHandle
 
 from ledgerlib.errors import InputError
+from ledgerlib.markup import Html, note
 from ledgerlib.pages import blocks
 from ledgerlib.pages.parameters import is_live
 
@@ -77,8 +78,8 @@ class Board:
                 section.box.children = self._wired(section.controls, own)
             drawn = list(blocks.displayable(section.draw()))
         except InputError as error:
-            drawn = [blocks.note(str(error))]
-        return drawn + [blocks.Html("")] * (_MOST_BLOCKS - len(drawn))
+            drawn = [note(str(error))]
+        return drawn + [Html("")] * (_MOST_BLOCKS - len(drawn))
 
     def _wired(self, controls: Controls, redraw: Callable[[], None]) -> list[widgets.Widget]:
         def changed(change: Any) -> None:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from ledgerlib.charts import economy as charts
 from ledgerlib.economy import kinds, supply
-from ledgerlib.economy.tables import UNDATED, Selection, whole_day
+from ledgerlib.economy.flows import UNDATED
+from ledgerlib.economy.tables import Selection, whole_day
+from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages import blocks, controls
-from ledgerlib.pages.economy_base import Blocks
+from ledgerlib.pages.economy_base import Blocks, section
 from ledgerlib.pages.economy_wealth import WealthSections
 from ledgerlib.text import short
 
@@ -31,50 +33,18 @@ class Page(WealthSections):
 
     def __init__(self, notebook: dict[str, Any]) -> None:
         super().__init__(notebook)
-        self._main_faucet = lru_cache(1)(kinds.main_faucet)
         self._bridge = lru_cache(4)(supply.bridge)
 
     def changed(self, choice: str) -> None:
         if choice == "asset":
             self.choices["kind"] = ""
 
-    def headline(self) -> None:
-        self.board.show("headline", self._headline)
-
-    def flows(self) -> None:
-        self.board.show("flows", self._flows)
-
-    def breakdown(self) -> None:
-        def own() -> list[object]:
-            kind = controls.pick("kind", "Split", sorted(kinds.names(self.chosen)), self._kind())
-            return [
-                kind,
-                controls.pick("split", "by", ["", *kinds.SPLITS], self.choices["split"]),
-            ]
-
-        self.board.show("breakdown", self._breakdown, own)
-
-    def supply(self) -> None:
-        self.board.show("supply", self._supply)
-
-    def pace(self) -> None:
-        self.board.show("pace", self._pace)
-
-    def patch(self) -> None:
-        def own() -> list[object]:
-            days, patch = self.chosen.days, whole_day(self.choices["patch"])
-            return [controls.day("patch", "Patch day", patch, days)] if days else []
-
-        self.board.show("patch", self._patch, own)
-
-    def assets(self) -> None:
-        blocks.show(self.tables.assets)
-
-    def _headline(self) -> Blocks:
+    @section()
+    def headline(self) -> Blocks:
         chosen = self.chosen
         [total] = self._bridge(chosen, "all").to_dict("records")
         period = ", {} to {}".format(*chosen.days) if chosen.days else ""
-        yield blocks.heading(f"{chosen.asset}{period}")
+        yield heading(f"{chosen.asset}{period}")
         ranked = kinds.ranking(chosen)
         text = f"Supply went from {short(total['opening'])} to {short(total['closing'])}."
         if self.tables.source.opening == "unknown":
@@ -82,17 +52,18 @@ class Page(WealthSections):
         if total["faucet"] > 0:
             text += f" Sinks took back {total['sink_ratio']:.0%} of what faucets paid."
         text += _leaders("faucets", ranked[ranked["net"] > 0])
-        if (main := self._main_faucet(chosen)) and main != (top := ranked["activity"][0]):
+        if (main := kinds.main_faucet(chosen)) and main != (top := ranked["activity"][0]):
             text += f" {top} pays about once a player, so the largest that recurs is {main}."
         yield text + _leaders("sinks", ranked[ranked["net"] < 0][::-1])
         yield " ".join(self.journal.notes) or None
 
-    def _flows(self) -> Blocks:
+    @section()
+    def flows(self) -> Blocks:
         chosen = self.chosen
         if (ranked := kinds.ranking(chosen)).empty:
             yield f"Nothing created or destroyed any {chosen.asset} in this period."
             return
-        flows = kinds.flows(chosen, by := chosen.step(None))
+        flows = kinds.flows(chosen, by := chosen.step())
         size = flows["faucet"].astype(float).abs() + flows["sink"].astype(float).abs()
         left_out = size[flows["period"] == UNDATED].sum() / (size.sum() or 1)
         if not size.sum():
@@ -106,10 +77,17 @@ class Page(WealthSections):
         yield charts.ranking(ranked, chosen.asset)
 
     def _kind(self) -> str:
-        kind = self.choices["kind"] or self._main_faucet(self.chosen)
+        kind = self.choices["kind"] or kinds.main_faucet(self.chosen)
         return kind or next(iter(kinds.ranking(self.chosen)["activity"][::-1]), "")
 
-    def _breakdown(self) -> Blocks:
+    def _split_controls(self) -> list[object]:
+        return [
+            controls.pick("kind", "Split", sorted(kinds.names(self.chosen)), self._kind()),
+            controls.pick("split", "by", ["", *kinds.SPLITS], self.choices["split"]),
+        ]
+
+    @section(_split_controls)
+    def breakdown(self) -> Blocks:
         chosen, kind, asked = self.chosen, self._kind(), self.choices["split"]
         if not kind:
             yield "There is no faucet or sink to split."
@@ -120,7 +98,8 @@ class Page(WealthSections):
                 return
         yield f"The entries of {kind} do not differ by {asked or 'memo or label'}."
 
-    def _supply(self) -> Blocks:
+    @section()
+    def supply(self) -> Blocks:
         chosen = self.chosen
         [total] = self._bridge(chosen, "all").to_dict("records")
         days = self.tables.config.economy.dormant_days
@@ -132,19 +111,25 @@ class Page(WealthSections):
         if total["escrow"] < 0:
             yield "Escrow is below zero: more came out than went in. See the reconcile page."
         yield self.no_timeline or charts.supply(
-            self._bridge(chosen, chosen.step(None)), chosen.asset, self.undated
+            self._bridge(chosen, chosen.step()), chosen.asset, self.undated
         )
         if len(exports := supply.by_export(chosen)) > 1:
             yield charts.supply_by_export(exports, chosen.asset)
 
-    def _pace(self) -> Blocks:
+    @section()
+    def pace(self) -> Blocks:
         chosen = self.chosen
-        by = chosen.step(None)
+        by = chosen.step()
         yield self.no_timeline or charts.pace(
             self._bridge(chosen, by), chosen.asset, by, self.undated
         )
 
-    def _patch(self) -> Blocks:
+    def _patch_control(self) -> list[object]:
+        days, patch = self.chosen.days, whole_day(self.choices["patch"])
+        return [controls.day("patch", "Patch day", patch, days)] if days else []
+
+    @section(_patch_control)
+    def patch(self) -> Blocks:
         chosen, given = self.chosen, whole_day(self.choices["patch"])
         patch = None if self.no_timeline else given or kinds.turning_point(chosen)
         if not patch:
@@ -166,7 +151,10 @@ class Page(WealthSections):
         yield charts.changes(compared, chosen.asset, note)
         yield self._before_and_after(top["activity"], before, after)
 
-    def _before_and_after(self, kind: str, *periods: Selection) -> blocks.Html | None:
+    def assets(self) -> None:
+        blocks.show(self.tables.assets)
+
+    def _before_and_after(self, kind: str, *periods: Selection) -> Html | None:
         if not (by := next(iter(kinds.splits(self.chosen, kind)), None)):
             return None
         before, after = (
@@ -177,7 +165,7 @@ class Page(WealthSections):
             return None
         rows.sort(key=lambda row: -abs(float(row[2]) - float(row[1])))
         frame = pd.DataFrame(rows, columns=[by, "net before", "net after"], dtype=object)
-        return blocks.table(frame, f"{kind}, by {by}", limit=8)
+        return table(frame, f"{kind}, by {by}", limit=8)
 
 
 def _leaders(side: str, ranked: pd.DataFrame) -> str:

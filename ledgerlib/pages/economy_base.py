@@ -1,13 +1,36 @@
 """What the `economy` and `what_if` pages share: a journal, an asset and a period."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
 from typing import Any
 
-from ledgerlib.economy.tables import Selection
+from ledgerlib.economy.tables import NeedsOneMachine, Selection
 from ledgerlib.pages import controls
-from ledgerlib.pages.parameters import open_named, read_parameters
+from ledgerlib.pages.parameters import open_journal, read_parameters
 
 Blocks = Iterator[object]
+
+
+def section(
+    own_controls: Callable[[Any], list[object]] | None = None, redraws_all: bool = False
+) -> Callable[[Callable[[Any], Blocks]], Callable[[Any], None]]:
+    """Make a method that yields blocks into one that shows them, and redraws them on a change."""
+
+    def decorate(draw: Callable[[Any], Blocks]) -> Callable[[Any], None]:
+        def drawn(page: Base) -> Blocks:
+            try:
+                yield from draw(page)
+            except NeedsOneMachine as refusal:
+                yield str(refusal)
+
+        @wraps(draw)
+        def show(page: Base) -> None:
+            own = partial(own_controls, page) if own_controls else None
+            page.board.show(draw.__name__, partial(drawn, page), own, redraws_all)
+
+        return show
+
+    return decorate
 
 
 class Base:
@@ -17,9 +40,8 @@ class Base:
 
     def __init__(self, notebook: dict[str, Any]) -> None:
         read_parameters(notebook)
-        self.journal = open_named(notebook)
-        self.economy = self.journal.economy
-        self.tables = self.economy.tables
+        self.journal = open_journal(notebook)
+        self.tables = self.journal.economy.tables
         names = ("asset", "start", "end", *self.own_choices)
         self.choices = {name: str(notebook.get(name) or "").strip() for name in names}
         self.board = controls.Board(self.choices, self.changed)

@@ -12,12 +12,13 @@ from ledgerlib import lookup
 from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
 from ledgerlib.checks.report import Finding
-from ledgerlib.checks.wording import short_ref
-from ledgerlib.forensics.case import FREE, ON_PAPER, Case
+from ledgerlib.forensics.case import Case
+from ledgerlib.forensics.roles import FREE, ON_PAPER
 from ledgerlib.journal import Journal
+from ledgerlib.markup import Html, banner, heading, table, unbroken
 from ledgerlib.pages import inputs
-from ledgerlib.pages.blocks import Html, banner, heading, show, table, unbroken
-from ledgerlib.pages.parameters import is_on, open_named, read_parameters
+from ledgerlib.pages.blocks import show
+from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
 from ledgerlib.text import count
 
 _PLACES = {
@@ -51,7 +52,7 @@ def open_file(parameters: dict[str, Any]) -> File:
     """Load the export, and follow what the notebook's parameters name, or the worst finding."""
     read_parameters(parameters)
     given = {name: value for name, value in parameters.items() if isinstance(value, str)}
-    journal = open_named(given)
+    journal = open_journal(given)
     forensics = journal.forensics
     account = lookup.account(journal.db, given["account"]) if given["account"] else None
     asset = lookup.asset(journal.db, given["asset"]) if given["asset"] else None
@@ -131,7 +132,7 @@ def spread(file: File) -> None:
     listed = moves.drop(columns=["kind", "giver", "taker", *["asset"] * (len(own) == len(moves))])
     show(table(_trimmed(listed), "The first moves", limit=15))
     other = "haircut" if case.method == "fifo" else "fifo"
-    second = file.journal.forensics.case(**file.subject, method=other)
+    second = case.by(other)
     both = pd.concat({each.method: each.summary() for each in (case, second)}, names=["method"])
     show(
         "Units have no serial numbers, so which units left a mixed balance is a convention. "
@@ -242,7 +243,7 @@ def _account_of(case: Case) -> list[str]:
     lines = lines if case.findings else []
     if first := case.first:
         when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
-        ref = short_ref(first.ref, case.reader.names)
+        ref = case.reader.short_ref(first)
         lines.append(f"The first {'bad ' * bool(case.findings)}op is {ref}{when} ({first.origin}).")
     for row in case.summary().head(3).to_dict("records"):
         parts = [f"{exact(row[part])} is {where}" for part, where in _PARTS.items() if row[part]]

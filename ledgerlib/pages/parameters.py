@@ -1,24 +1,21 @@
 """A notebook's parameters: all text, all spelt right, and the journal that they name."""
 
-import ast
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psutil
 from IPython.core.getipython import get_ipython
 
-import ledgerlib
 from ledgerlib.errors import InputError, unknown
+from ledgerlib.journal import Journal, load
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
+from ledgerlib.pages.handover import FROM_ENVIRONMENT, assigned
 
-if TYPE_CHECKING:
-    from ledgerlib.journal import Journal
-
-FROM_ENVIRONMENT = "env:"
+_LEFT_OUT = {"source": "to use the sample", "archive": "to run without one"}
 _INJECTED = "# Parameters\n"
 _PASSWORD = re.compile(r"^postgres(ql)?://([^/@]*:.*@|.*[?&]password=)", re.IGNORECASE)
 
@@ -42,24 +39,9 @@ def read_parameters(namespace: dict[str, Any]) -> None:
         if name not in declared:
             raise unknown("parameter", name, declared)
         namespace[name] = typed.get(name, _as_text(namespace[name]))
-    # An unset shell variable must not turn a nightly run into a check of the sample.
-    if "source" in given and not namespace["source"].strip():
-        raise InputError("The parameter `source` is empty. Leave it out to use the sample.")
-
-
-def assigned(cell: str) -> list[str]:
-    """The names that a cell assigns."""
-    try:
-        statements = ast.parse(cell).body
-    except SyntaxError:
-        return []
-    targets = [
-        target
-        for statement in statements
-        if isinstance(statement, ast.Assign | ast.AnnAssign)
-        for target in getattr(statement, "targets", None) or [getattr(statement, "target", None)]
-    ]
-    return [target.id for target in targets if isinstance(target, ast.Name)]
+        # An unset shell variable must not make a nightly run check the sample, or forget.
+        if name in _LEFT_OUT and not namespace[name].strip():
+            raise InputError(f"The parameter `{name}` is empty. Leave it out {_LEFT_OUT[name]}.")
 
 
 def papermill_options() -> dict[str, Any]:
@@ -110,29 +92,12 @@ def sources(source: object) -> list[str]:
     return found
 
 
-def open_journal(
-    source: object = "",
-    config: str = "",
-    reducer: str = "",
-    engine: str = "",
-    sample: str = "journal",
-) -> "Journal":
-    """Load what the parameters name. With no source, load the bundled `sample` and say so."""
-    named = sources(source)
-    if not named:
+def open_journal(parameters: Mapping[str, Any], sample: str = "journal") -> Journal:
+    """Load what a notebook's parameters name. With no source, load the `sample` and say so."""
+    if not (named := sources(parameters.get("source"))):
         show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
-    return ledgerlib.load(
-        *named or [str(SAMPLE / sample)],
-        config=config or None,
-        reducer=reducer or None,
-        engine=engine or None,
-    )
-
-
-def open_named(parameters: Mapping[str, Any]) -> "Journal":
-    """`open_journal` on a notebook's parameters. One that it lacks counts as empty."""
-    names = "source", "config", "reducer", "engine"
-    return open_journal(*(parameters.get(name, "") for name in names))
+    options = {name: parameters.get(name) or None for name in ("config", "reducer", "engine")}
+    return load(*named or [str(SAMPLE / sample)], **options)
 
 
 def is_live() -> bool:

@@ -9,17 +9,19 @@ import pandas as pd
 
 import ledgerlib
 from ledgerlib.charts import reconcile as charts
+from ledgerlib.charts.economy import ranking
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
+from ledgerlib.economy.flows import flows as flows_query
 from ledgerlib.errors import InputError
-from ledgerlib.exact import exact_decimals
+from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages import verdict as html
-from ledgerlib.pages.blocks import Html, heading, show, table
-from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace
+from ledgerlib.pages.blocks import show
+from ledgerlib.pages.handover import PAGE_VARIABLE, LedgerFailed, remove, replace
 from ledgerlib.pages.parameters import (
     is_live,
     is_on,
-    open_named,
+    open_journal,
     papermill_options,
     read_parameters,
     sources,
@@ -51,8 +53,7 @@ def run(given: dict[str, Any]) -> Report:
     elif complete:
         raise InputError("`complete` compares an export with an archive. Set `archive` too.")
     else:
-        journal = open_named(given)
-        report = journal.verify(**options)
+        report = open_journal(given).verify(**options)
     if not given["source"] and not report.ok:
         show("The sample has a dupe incident in it, on purpose.")
     if given["findings_file"]:
@@ -62,7 +63,7 @@ def run(given: dict[str, Any]) -> Report:
 
 def verdict(report: Report) -> None:
     """The verdict, and what it is a verdict on."""
-    span = report.journal.source.db.records(sql("span"))[0]
+    span = next(report.journal.source.db.records(sql("span")))[0]
     dates = (
         span["first"] and f", from {span['first']:%Y-%m-%d} to {span['last']:%Y-%m-%d %H:%M} UTC"
     )
@@ -109,20 +110,13 @@ def findings(report: Report) -> None:
 
 def flows(report: Report) -> None:
     """Faucets and sinks over all time: each asset's totals, and the busiest one's kinds."""
-    by_kind = report.journal.flows(by="all")
-    if by_kind.empty:
+    source = report.journal.source
+    source.db.table("flows_by_kind", flows_query(source, "all"))
+    if (totals := source.db.frame(sql("totals"))).empty:
         show("No value enters or leaves the game in this journal.")
         return
-    # Amounts of different assets do not compare, so the busiest is the one with the most kinds.
-    ranked = by_kind.astype({"faucet": object, "sink": object}).groupby("asset")
-    with exact_decimals():
-        totals = ranked.agg(
-            kinds=("kind", "size"), faucets=("faucet", "sum"), sinks=("sink", "sum")
-        )
-        totals = totals.assign(net=totals["faucets"] - totals["sinks"]).reset_index()
-    totals = totals.sort_values(["kinds", "faucets"], ascending=False).drop(columns="kinds")
-    asset = totals["asset"].iloc[0]
-    show(charts.flows_by_kind(by_kind[by_kind["asset"] == asset], asset), table(totals, limit=8))
+    kinds = source.db.frame(sql("kinds", asset=(asset := totals["asset"][0])))
+    show(ranking(kinds, asset, most=12), table(totals, limit=8))
 
 
 def finish(report: Report, given: dict[str, Any]) -> None:

@@ -13,3 +13,11 @@ select wanted, time, kind, coalesce(names.name, numbered.account) as account, as
     nullif(held, 0) as held, balance, case when implied then 'implied' else origin end as "row"
 from numbered left join names on names.account = numbered.account
 where place <= $most order by wanted, place
+
+-- name: totals
+-- Amounts of different assets do not compare, so the busiest is the one with the most kinds.
+select asset, sum(faucet) as faucets, sum(sink) as sinks, sum(faucet - sink) as net
+from flows_by_kind group by asset order by count(*) desc, faucets desc, asset
+
+-- name: kinds
+select kind, faucet, sink from flows_by_kind where asset = $asset order by kind

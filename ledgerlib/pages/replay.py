@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ledgerlib import pages
 from ledgerlib.charts import replay as charts
 from ledgerlib.errors import unknown
 from ledgerlib.fold.ledger import Ledger
 from ledgerlib.fold.store import load_stores
 from ledgerlib.fold.tables import State, as_dict
 from ledgerlib.journal import Journal
+from ledgerlib.markup import Html, table
 from ledgerlib.model import Amount
+from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
+from ledgerlib.pages.parameters import is_live, open_journal
 from ledgerlib.sources.roblox.exports import revisions
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count, digits
@@ -25,18 +27,8 @@ sql = Queries(__file__)
 
 MOST_ROWS = 200
 MOST_POINTS = 2000
-_PLUMBING = (
-    "Id",
-    "Kind",
-    "At",
-    "OnceAt",
-    "Print",
-    "TxAt",
-    "TxTerms",
-    "TxSticky",
-    "TxHome",
-    "TxGen",
-)
+_PLUMBING = {"Id", "Kind", "At", "OnceAt", "Print"}
+_PLUMBING |= {"TxAt", "TxTerms", "TxSticky", "TxHome", "TxGen"}
 
 
 class Moment(NamedTuple):
@@ -52,49 +44,49 @@ class Moment(NamedTuple):
     state: State
 
 
-def open_log(source: str, config: str, reducer: str, engine: str) -> Journal:
+def open_log(given: dict[str, Any]) -> Journal:
     """Load what the parameters name, or else the sample game's records with its reducer."""
-    if not source:
-        reducer = reducer or str(SAMPLE / "replay" / "reducer.py")
-    return pages.open_journal(source, config, reducer, engine, "replay/entries.jsonl.gz")
+    if not given["source"]:
+        given = given | {"reducer": given["reducer"] or str(SAMPLE / "replay" / "reducer.py")}
+    return open_journal(given, "replay/entries.jsonl.gz")
 
 
-def play(ops: Iterable[Sequence[Any]]) -> pages.Html:
+def play(ops: Iterable[Sequence[Any]]) -> Html:
     """Run `(verb, user, currency, amount, ref)` ops through a new Ledger, and tabulate them."""
     ledger, rows = Ledger(), []
     for number, (verb, user, currency, amount, ref) in enumerate(ops, 1):
         verdict = getattr(ledger, verb)(user, currency, amount, ref)
         asked = f"{verb} {user} {amount} {currency}"
         rows.append((number, asked, ref, repr(verdict), ledger.balance(user, currency)))
-    return pages.table(pd.DataFrame(rows, columns=["op", "asks", "ref", "verdict", "balance"]))
+    return table(pd.DataFrame(rows, columns=["op", "asks", "ref", "verdict", "balance"]))
 
 
 def summary(journal: Journal) -> None:
     """How many ops got each verdict, and what the export leaves out."""
     if not journal.db.has("verdicts"):
-        pages.show("Nothing can be replayed: give a request log, or Roblox records and a reducer.")
+        show("Nothing can be replayed: give a request log, or Roblox records and a reducer.")
         return
     totals = journal.db.rows(sql("totals"))
     spelt = ", ".join(f"{ops:,} {verdict}" for verdict, ops in totals)
     ops = count(sum(ops for _, ops in totals), "op")
-    pages.show(f"{journal.source.system}, {ops}: {spelt}.", *journal.notes)
+    show(f"{journal.source.system}, {ops}: {spelt}.", *journal.notes)
 
 
 def step_through(journal: Journal, key: str = "") -> None:
     """One key's or account's ops, each with its verdict and the state after it."""
     if not (keys := _keys(journal)):
-        pages.show("There are no ops to step through.")
+        show("There are no ops to step through.")
         return
     chosen = _choose(journal, key, keys) if key else keys[0]
-    if not pages.is_live():
-        pages.show(*map(_state, _show_key(journal, chosen)[-1:]))
+    if not is_live():
+        show(*map(_state, _show_key(journal, chosen)[-1:]))
         return
     import ipywidgets
 
     def draw(key: str) -> None:
         if key in keys and (moments := _show_key(journal, key)):
             slider = ipywidgets.IntSlider(len(moments), min=1, max=len(moments))
-            ipywidgets.interact(lambda op: pages.show(_state(moments[op - 1])), op=slider)
+            ipywidgets.interact(lambda op: show(_state(moments[op - 1])), op=slider)
 
     box = ipywidgets.Combobox(value=chosen, options=keys[:5000], continuous_update=False)
     ipywidgets.interact(draw, key=box)
@@ -104,27 +96,27 @@ def refusals(journal: Journal) -> None:
     """Every op that changed nothing, by reason, and the reducer's errors."""
     db = journal.db
     if not db.has("verdicts") or (reasons := db.frame(sql("reasons"))).empty:
-        pages.show("No op was refused, replayed or left pending.")
+        show("No op was refused, replayed or left pending.")
         return
-    pages.show(charts.by_reason(reasons))
+    show(charts.by_reason(reasons))
     if db.has("states") and not (errors := db.frame(sql("errors"))).empty:
-        pages.show(pages.table(errors, "Errors in the reducer, each of which refused its op"))
+        show(table(errors, "Errors in the reducer, each of which refused its op"))
 
 
 def losses(journal: Journal) -> None:
     """What reused refs silently lost, and where a journal departs from the log."""
     db = journal.db
     if not db.has("spent"):
-        pages.show("Only a request log shows this, and none was given.")
+        show("Only a request log shows this, and none was given.")
         return
     spent = db.frame(sql("spent"))
-    pages.show(pages.table(spent, "Spent requests") if len(spent) else "No request was spent.")
+    show(table(spent, "Spent requests") if len(spent) else "No request was spent.")
     if not db.has("differences"):
-        pages.show("Add the journal to `source` to compare it with the log.")
+        show("Add the journal to `source` to compare it with the log.")
     elif len(differences := db.frame(sql("differences"))):
-        pages.show(pages.table(differences, "Where the journal departs from the log"))
+        show(table(differences, "Where the journal departs from the log"))
     else:
-        pages.show("The journal holds exactly the requests that the rules apply.")
+        show("The journal holds exactly the requests that the rules apply.")
 
 
 def unfinished(journal: Journal) -> None:
@@ -139,10 +131,10 @@ def unfinished(journal: Journal) -> None:
             legs["once_settled"] = [
                 _change(*map(json.loads, pair)) or "no change" for pair in pairs
             ]
-        pages.show(pages.table(legs, "Stamped legs") if len(legs) else "No leg is stamped.")
+        show(table(legs, "Stamped legs") if len(legs) else "No leg is stamped.")
     stuck = [finding.message for finding in journal.verify(only="stuck").findings]
     overdue = pd.DataFrame({"open_too_long": stuck})
-    pages.show(overdue if stuck else "Nothing has been open too long.")
+    show(overdue if stuck else "Nothing has been open too long.")
 
 
 def _keys(journal: Journal) -> list[str]:
@@ -165,7 +157,7 @@ def _choose(journal: Journal, given: str, keys: list[str]) -> str:
 def _show_key(journal: Journal, key: str) -> list[Moment]:
     moments = list((_record if journal.db.has("states") else _requests)(journal, key))
     if not moments:
-        pages.show(f"The latest record of {key} has no ops: all were compacted or erased.")
+        show(f"The latest record of {key} has no ops: all were compacted or erased.")
         return moments
     steps = pd.DataFrame(moments).drop(columns=["holdings", "state"])
     steps.insert(0, "op", range(1, len(steps) + 1))
@@ -176,8 +168,8 @@ def _show_key(journal: Journal, key: str) -> list[Moment]:
         drawn = steps.assign(balance=balances).head(MOST_POINTS)
         span = f"its first {MOST_POINTS:,} ops" if len(steps) > MOST_POINTS else "each op"
         name = journal.db.value(sql("name", key=key)) or key
-        pages.show(charts.by_op(drawn, f"{name}: {asset} after {span}", asset))
-    pages.show(pages.table(steps.loc[:, (steps != "").any()], limit=MOST_ROWS))
+        show(charts.by_op(drawn, f"{name}: {asset} after {span}", asset))
+    show(table(steps.loc[:, (steps != "").any()], limit=MOST_ROWS))
     return moments
 
 
@@ -232,7 +224,7 @@ def _short(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
-def _state(moment: Moment) -> pages.Html:
+def _state(moment: Moment) -> Html:
     fields = [(name, _short(value)) for name, value in _flat(moment.state).items()]
     frame = pd.DataFrame(fields, columns=["field", "value"])
-    return pages.table(frame, f"The state after {moment.ref} ({moment.verdict})", limit=40)
+    return table(frame, f"The state after {moment.ref} ({moment.verdict})", limit=40)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,9 +13,14 @@ from papermill.exceptions import PapermillExecutionError
 
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.pages import bundled, export, kernel
-from ledgerlib.pages.blocks import banner
-from ledgerlib.pages.outputs import PAGE_VARIABLE, LedgerFailed, remove, replace
-from ledgerlib.pages.parameters import FROM_ENVIRONMENT, assigned
+from ledgerlib.pages.handover import (
+    FROM_ENVIRONMENT,
+    PAGE_VARIABLE,
+    LedgerFailed,
+    assigned,
+    remove,
+    replace,
+)
 from ledgerlib.text import redact
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
@@ -37,8 +43,6 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
             remove(out / "findings.json")
             parameters = {"findings_file": str(out / "findings.json")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
-        if parameters.get("archive") == "":  # as from a variable that was never set
-            raise InputError("--archive is empty. Name a folder.")
         failure = _run(path, page, *_values(declared, sources, parameters))
     except InputError as error:
         _leave_notice(page, f"This run could not be done. {error}")
@@ -95,8 +99,8 @@ def _remove_earlier_run(output: Path, notebook: Path) -> None:
 
 
 def _leave_notice(page: Path, message: str) -> None:
-    notice = banner("No report", message, "fail")
-    replace(page, export.page(page.stem, notice.markup).encode(errors="replace"))
+    notice = f'<h1 class="failed">No report</h1><p>{escape(message)}</p>'
+    replace(page, export.page(page.stem, notice).encode(errors="replace"))
 
 
 def _values(

@@ -8,7 +8,7 @@ import pandas as pd
 from ledgerlib.checks.catalogue import BY_NAME
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
-from ledgerlib.pages.blocks import MUTED, TONES, Html, banner, joined, note, table, unbroken
+from ledgerlib.markup import MUTED, TONES, Html, banner, joined, note, table, unbroken
 from ledgerlib.text import count, printable
 
 _CONSEQUENCES = 5

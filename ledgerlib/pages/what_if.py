@@ -9,8 +9,9 @@ from ledgerlib.economy import kinds
 from ledgerlib.economy.tables import Selection
 from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
 from ledgerlib.errors import InputError
-from ledgerlib.pages import blocks, controls
-from ledgerlib.pages.economy_base import Base, Blocks
+from ledgerlib.markup import heading, table
+from ledgerlib.pages import controls
+from ledgerlib.pages.economy_base import Base, Blocks, section
 from ledgerlib.text import count, short
 
 Rules = tuple[tuple[str, str], ...]
@@ -37,18 +38,6 @@ class Page(Base):
             for rule in [name for name in self.choices if ":" in name]:
                 del self.choices[rule]
             self._suggest()
-
-    def rules(self) -> None:
-        self.board.show("rules", self._headline, self._sliders, redraws_all=True)
-
-    def supply(self) -> None:
-        self.board.show("supply", self._supply)
-
-    def wealth(self) -> None:
-        self.board.show("wealth", self._wealth)
-
-    def refusals(self) -> None:
-        self.board.show("refusals", self._refusals)
 
     def _suggest(self) -> None:
         """With no rule given, halve the main faucet."""
@@ -80,12 +69,13 @@ class Page(Base):
                 )
         return sliders
 
-    def _headline(self) -> Blocks:
+    @section(_sliders, redraws_all=True)
+    def rules(self) -> Blocks:
         chosen, outcome = self.chosen, self.outcome
         rules = [f"{kind} at {_percent(kind, value)}" for kind, value in self._rules("scale")]
         rules += [f"a {_percent(kind, value)} tax on {kind}" for kind, value in self._rules("tax")]
         when = f" from {chosen.start}" * bool(chosen.start) + f" to {chosen.end}" * bool(chosen.end)
-        yield blocks.heading(f"{chosen.asset}, with {' and '.join(rules) or 'no change'}{when}")
+        yield heading(f"{chosen.asset}, with {' and '.join(rules) or 'no change'}{when}")
         for last in outcome.supply.tail(1).to_dict("records"):
             share = f" ({last['difference'] / last['actual']:+.1%})" if last["actual"] > 0 else ""
             yield (
@@ -96,23 +86,24 @@ class Page(Base):
             ) + f" Entries refused: {outcome.unaffordable['entries'].sum():,}."
         yield " ".join(self.journal.notes) or None
 
-    def _supply(self) -> Blocks:
+    @section()
+    def supply(self) -> Blocks:
         outcome = self.outcome
         yield self.no_timeline or charts.supply(outcome.supply, outcome.asset, self.undated)
         if outcome.kinds["difference"].any():
             yield charts.kinds(outcome.kinds, outcome.asset)
         if len(moved := outcome.assets[outcome.assets["difference"] != 0]):
-            yield blocks.table(
-                moved, "The closing supply of each asset that would differ", limit=10
-            )
+            yield table(moved, "The closing supply of each asset that would differ", limit=10)
 
-    def _wealth(self) -> Blocks:
+    @section()
+    def wealth(self) -> Blocks:
         outcome = self.outcome
         yield self.no_timeline or charts.wealth(outcome.wealth, outcome.asset)
         if len(moved := outcome.holders.query("difference != 0 or refused > 0")):
-            yield blocks.table(moved, "The holders most affected", limit=10)
+            yield table(moved, "The holders most affected", limit=10)
 
-    def _refusals(self) -> Blocks:
+    @section()
+    def refusals(self) -> Blocks:
         outcome = self.outcome
         if self.tables.source.opening == "unknown":
             yield "Opening balances are unknown, so the journal cannot say who would run short."
@@ -120,8 +111,8 @@ class Page(Base):
             yield "Everyone could still afford everything that they did."
         else:
             caption = f"{count(int(outcome.unaffordable['entries'].sum()), 'entry')} refused"
-            yield blocks.table(outcome.unaffordable, caption, limit=12)
-            yield blocks.table(outcome.refusals.head(10), "The first refusals")
+            yield table(outcome.unaffordable, caption, limit=12)
+            yield table(outcome.refusals.head(10), "The first refusals")
 
 
 def _replay(chosen: Selection, scale: Rules, tax: Rules) -> WhatIf:

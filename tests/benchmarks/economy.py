@@ -41,10 +41,10 @@ def redraws(folder):
     for section in SECTIONS.split():
         getattr(page, section)()
     changes = {
-        "player": page.economy.top_holders()["owner"][5],
+        "player": page.journal.economy.top_holders()["owner"][5],
         "patch": page.tables.first_day + (page.tables.last_day - page.tables.first_day) / 2,
         "start": page.tables.first_day + (page.tables.last_day - page.tables.first_day) / 3,
-        "asset": page.economy.assets()["asset"][1],
+        "asset": page.journal.economy.assets()["asset"][1],
     }
     for choice, value in changes.items():
         every = [c for box in boxes if isinstance(box, ipywidgets.Box) for c in box.children]

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from ledgerlib.charts import forensics as charts
-from ledgerlib.forensics.case import FREE, MADE, TRADED
+from ledgerlib.forensics.roles import FREE, MADE, TRADED
 
 
 def spreading(accounts):

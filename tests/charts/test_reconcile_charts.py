@@ -10,16 +10,6 @@ def tooltips(chart):
     return sorted(node.text for node in svg.iter("{http://www.w3.org/2000/svg}title"))
 
 
-def test_each_kind_has_a_bar_for_each_side_that_it_uses():
-    kinds = ['a"b\\', "constructor"]
-    flows = pd.DataFrame({"kind": kinds, "faucet": [1200, 0], "sink": [5, 70]})
-    assert tooltips(reconcile.flows_by_kind(flows, 'g"old')) == [
-        'Kind: a"b\\\nFlow: faucet\nAmount: 1,200',
-        'Kind: a"b\\\nFlow: sink\nAmount: 5',
-        "Kind: constructor \nFlow: sink\nAmount: 70",
-    ]
-
-
 def test_findings_are_counted_by_day_and_check():
     times = pd.to_datetime(["2026-09-01 23:59"] * 1500 + ["2026-09-03 00:00", None])
     findings = pd.DataFrame({"check": ["stuck"] * 1500 + ["overdraft"] * 2, "time": times})

@@ -139,6 +139,21 @@ def test_a_real_balance_is_traced_back_whole():
         assert not {"world/escrow", "world/unseen"} & set(origins["account"])
 
 
+def test_a_ref_is_traced_in_a_journal_that_starts_mid_history():
+    journal = ledgerlib.load(DATA / "vixen/clean/csv").slice(start="2026-09-05")
+    quests = journal.sql("from postings where kind = 'quest' and delta > 0 order by seq")
+    ref = quests["ref"][0]
+    paid = quests["delta"][quests["ref"] == ref].sum()
+    assert journal.forensics.trace(ref)["amount"].sum() == paid > 0
+
+
+def test_a_balance_past_64_bits_is_traced_from_amounts_that_fit():
+    earned = [pay(f"good:{n}", f"world/{n}", "ann", 2**62) for n in range(3)]
+    spent = [pay(f"shop:{n}", "ann", f"world/{n}", 2**62) for n in range(3)]
+    journal = game(*earned, pay("bad:1", LOOT, "ann", 5), *spent, pay("gift:1", "ann", "bob", 5))
+    assert amounts(journal.forensics.trace("bad:1")) == {"bob": 5}
+
+
 @pytest.mark.parametrize(
     ("asked", "message"),
     [

@@ -15,15 +15,16 @@ from ledgerlib.pages import runner
 AWKWARD = "$5 or $6 \\(x\\) **bold** <img src=x>"
 CELL = f"""
 import altair as alt, pandas as pd
-from ledgerlib import pages
 from ledgerlib.charts import style
+from ledgerlib.pages.blocks import show
+from ledgerlib.pages.parameters import is_live
 
 days = pd.DataFrame({{"day": pd.date_range("2026-09-01", periods=9), "faucet": 9007199254740993}})
 chart = alt.Chart(style.plottable(days, "faucet")).mark_bar(size=30).encode(
     style.time_x("day"), y="faucet:Q", tooltip=[style.day_tip("day"), style.amount_tip("faucet")]
 )
-pages.show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}))
-pages.show(f"Live: {{pages.is_live()}}")
+show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}))
+show(f"Live: {{is_live()}}")
 """
 
 

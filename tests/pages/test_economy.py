@@ -4,6 +4,7 @@ import papermill
 import pytest
 
 from ledgerlib import InputError
+from ledgerlib.markup import Html
 from ledgerlib.pages import blocks, bundled, controls, economy, runner, what_if
 from tests.journals import DATA, written
 
@@ -78,7 +79,7 @@ def test_both_pages_work_on_every_system(shown, export):
 def test_a_section_with_no_data_says_so(shown, tmp_path, rows):
     for module in SECTIONS:
         run(module, source=written(tmp_path, journal=rows))
-    notes = words(block for block in shown if isinstance(block, blocks.Html))
+    notes = words(block for block in shown if isinstance(block, Html))
     assert "there are no prices" in notes
     assert "<b>ann" not in notes
     assert "nan" not in notes.split()

@@ -4,6 +4,7 @@ import re
 import nbformat
 import pytest
 
+from ledgerlib.markup import Html
 from ledgerlib.pages import blocks, forensics
 from tests.journals import DATA, written
 
@@ -24,7 +25,7 @@ def page(monkeypatch):
         file = forensics.open_file(given | {name: str(v) for name, v in parameters.items()})
         for section in SECTIONS.split():
             getattr(forensics, section)(file)
-        return "".join(b.markup if isinstance(b, blocks.Html) else "<chart>" for b in shown)
+        return "".join(b.markup if isinstance(b, Html) else "<chart>" for b in shown)
 
     return run
 

@@ -9,7 +9,7 @@ from ledgerlib.pages import parameters
 
 
 def read(injected):
-    cells = ['source = ""\nday: str = ""  # a comment', f"# Parameters\n{injected}"]
+    cells = ['source = archive = ""\nday: str = ""  # a comment', f"# Parameters\n{injected}"]
     namespace = {"In": ["", "%time 1", *cells, "report = read()"]}
     exec("\n".join(cells), namespace)
     parameters.read_parameters(namespace)
@@ -28,13 +28,16 @@ def test_a_misspelt_name_is_refused_with_the_nearest():
         read('report = "x"')
 
 
-def test_an_empty_source_is_not_taken_for_the_sample():
-    with pytest.raises(InputError, match="`source` is empty"):
-        read('source = ""')
+@pytest.mark.parametrize("name", ["source", "archive"])
+def test_an_unset_shell_variable_is_not_taken_for_the_default(name):
+    with pytest.raises(InputError, match=f"`{name}` is empty"):
+        read(f'{name} = ""')
 
 
 def test_plain_papermill_keeps_values_as_typed(tmp_path, write_notebook):
-    cell = "from ledgerlib import pages\npages.read_parameters(globals())\nprint([a, b, c, d])"
+    cell = (
+        "from ledgerlib.pages.parameters import *\nread_parameters(globals())\nprint([a, b, c, d])"
+    )
     notebook = write_notebook(tmp_path / "in.ipynb", 'a = b = c = d = ""', cell)
     values = ["007", "12e345", "20260101", "2026-01-01"]
     options = [word for pair in zip("abcd", values, strict=True) for word in ("-p", *pair)]

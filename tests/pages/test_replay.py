@@ -25,7 +25,7 @@ def page(monkeypatch):
 
 
 def test_the_sample_records(page):
-    text = page(replay.open_log("", "", "", ""), key="6109427627")
+    text = page(replay.open_log({"source": "", "reducer": ""}), key="6109427627")
     for words in "3,733 applied", "Gold 733 → 0", "refused: once", "Gold 746 → 703", "tip:179619e0":
         assert words in text
 

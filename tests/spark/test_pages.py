@@ -1,5 +1,6 @@
 import pytest
 
+from ledgerlib.markup import Html
 from ledgerlib.pages import blocks, economy, reconcile
 from tests.journals import DATA
 from tests.pages.test_economy import words
@@ -23,7 +24,7 @@ def test_reconcile_shows_the_same(spark, shown):
         for section in (reconcile.verdict, reconcile.checks, reconcile.findings, reconcile.flows):
             section(report)
         assert report.journal.db.local is not bool(engine)
-        return [block.markup for block in shown if isinstance(block, blocks.Html)]
+        return [block.markup for block in shown if isinstance(block, Html)]
 
     assert page("spark") == page("") != []
 

@@ -1,10 +1,12 @@
-"""What a nightly run leaves behind: files that are whole or absent, and a failure to read."""
+"""What passes between a notebook and its runner: parameters, whole files, and a failure."""
 
+import ast
 import os
 from pathlib import Path
 
 from ledgerlib.errors import InputError
 
+FROM_ENVIRONMENT = "env:"
 # Tells a notebook where `ledgerlib report` will put its page.
 PAGE_VARIABLE = "LEDGERLIB_PAGE"
 
@@ -15,6 +17,21 @@ class LedgerFailed(Exception):
     def _render_traceback_(self) -> list[str]:
         # IPython and papermill show this in place of a traceback.
         return [str(self)]
+
+
+def assigned(cell: str) -> list[str]:
+    """The names that a cell assigns."""
+    try:
+        statements = ast.parse(cell).body
+    except SyntaxError:
+        return []
+    targets = [
+        target
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        for target in getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    ]
+    return [target.id for target in targets if isinstance(target, ast.Name)]
 
 
 def replace(path: Path, content: bytes) -> None:
