@@ -60,8 +60,8 @@ def build(source: Source) -> None:
             cause = f"column amount: {amount} is negative, and Pithy's amounts have no sign"
         raise InputError(f"{file}, row {row}, {cause}.")
     db.view("pithy_rows", sql("rows"))
-    db.table("pithy_holds", sql("holds"))
-    db.table("pithy_odd_transfers", sql("odd_transfers"))
+    for name in ("holds", "odd_transfers", "partial_settlements"):
+        db.table(f"pithy_{name}", sql(name))
     db.view("pithy_legs", sql("own_legs"))
     db.view("legs", sql("legs"))
     db.view("lone_halves", sql("lone_halves"))

@@ -49,14 +49,20 @@ with odd as (
 )
 select id, nth, count(*) over (partition by base, nth) = 1 as lone from numbered
 
--- name: own_legs
+-- name: partial_settlements
 -- A capture frees the whole hold, whatever part of it is taken.
+select r.id, coalesce(hold.amount, 0) as freed
+from pithy_rows as r left join pithy_holds as hold on hold.ref = r.base
+where r.verb in ('capture', 'release') and r.amount is distinct from hold.amount
+
+-- name: own_legs
+-- The grouping shows that the last join adds no rows, so a query without `held` can skip it.
 select r.id as seq,
     case when r.verb like 'transfer%'
         then r.base || '@transfer-' || cast(coalesce(odd.nth, 1) as varchar)
         else r.ref || '@' || cast(r.id as varchar) end as entry,
     r.ref,
-    case when r.base like '_%:%' and r.base not like ':%' then split_part(r.base, ':', 1)
+    case when strpos(r.base, ':') > 1 then substring(r.base, 1, strpos(r.base, ':') - 1)
         when r.verb like 'transfer%' then 'transfer'
         when r.verb in ('capture', 'release') then 'hold'
         when r.related_ref is null then r.verb
@@ -64,14 +70,14 @@ select r.id as seq,
     r.created_at as time, r.user_id as account, r.currency as asset,
     case when r.verb in ('credit', 'transfer_in') then r.amount
         when r.verb in ('hold', 'release') then 0 else -r.amount end as delta,
-    case r.verb when 'hold' then r.amount when 'release' then -coalesce(hold.amount, 0)
-        when 'capture' then -coalesce(hold.amount, 0) else 0 end as held,
+    case when r.verb = 'hold' then r.amount
+        when r.verb in ('capture', 'release') then -coalesce(freed, r.amount) else 0 end as held,
     r.related_ref, r.memo, r.verb as label, coalesce(odd.lone, false) as lone,
     r.verb in ('credit', 'debit') and r.related_ref is not null as reversal, r.origin
 from pithy_rows as r
 left join pithy_odd_transfers as odd on odd.id = r.id
-left join pithy_holds as hold
-    on hold.ref = case when r.verb in ('capture', 'release') then r.base end
+left join (select id, min(freed) as freed from pithy_partial_settlements group by id) as settled
+    on settled.id = r.id
 
 -- name: legs
 select seq, 0 as leg, entry, ref, kind, time, account, asset, delta, held, related_ref, memo,
