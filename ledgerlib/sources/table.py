@@ -34,6 +34,7 @@ _SYNONYMS = {
     "memo": "note notes description detail",
 }
 _SHAPES = (("account", "delta"), ("from", "to", "amount"))
+_SHARED = Raw("seq, entry, instant, nth_copy, ref, time, asset, related_ref, memo, label, origin")
 _ABSENT = {"time": "timestamp", "balance": "integer", "epoch": "bigint"}
 
 NAMES = Table(
@@ -131,21 +132,27 @@ def build(source: Source) -> None:
         return
     types = db.columns(JOURNAL)
     numbered = types.get("seq") == "bigint" and "seq_1" not in types
-    _hold(source, "table_rows", _rows(types, config, numbered), lazily=numbered)
+    db.view("table_rows", _rows(source, types, numbered))
     whole_rows = "from" in types or config.journal.one_sided
-    entries = _entries(source, types, whole_rows)
-    _hold(source, "table_entries", entries, lazily="entry" in types or not whole_rows)
+    rows = Raw("select *, 1 as nth_copy from table_rows")
+    if copies := _copies(source, types, whole_rows):
+        db.table("table_copies", sql(copies, doubtful=sql("doubtful")))
+        rows = sql("with_copies")
+    db.view("table_entries", sql("entries", rows=rows))
+    if "entry" not in types:
+        source.entry_key = "ref, instant, nth_copy" if copies else "ref, instant"
     if db.local and any(part.separator or part.document for part in source.parts):
         _look_for_slips(source, types)
     shape = "transfers" if "from" in types else "one_sided" if whole_rows else "legs"
     world = matches("account", config.accounts.world)
-    db.view("table_legs", sql("with_kinds", rows=Raw(sql(shape)), world=world))
+    legs = sql(shape, shared=_SHARED, kinded=sql("kinded"))
+    db.view("table_legs", sql("with_kinds", rows=legs, world=world))
     if "related_ref" in types:
         escrow = matches("account", config.accounts.escrow)
         db.table("table_reversals", sql("reversals", world=world, escrow=escrow))
     db.view("legs", sql("with_reversals") if "related_ref" in types else "select * from table_legs")
     # Numbering that depends on other rows can change when late ones arrive.
-    source.append_only = numbered and not db.has("table_copies")
+    source.append_only = numbered and copies != "copies_of_entries"
     if whole_rows:
         source.skipped["unbalanced"] = "each row balances by construction"
 
@@ -190,7 +197,7 @@ def _stated(config: Config, journal: Table, parts: Sequence[Part]) -> Table:
     return Table("balances", columns, "state", ("account", "asset"))
 
 
-def _rows(types: dict[str, str], config: Config, numbered: bool) -> str:
+def _rows(source: Source, types: dict[str, str], numbered: bool) -> str:
     """The journal with every column of ours, lists joined, and one integer for its order."""
 
     def column(name: str) -> str:
@@ -206,32 +213,30 @@ def _rows(types: dict[str, str], config: Config, numbered: bool) -> str:
         return f"nullif({joined}, '{'/' * len(escaped)}')"
 
     keys = [c for c in types if c.startswith("seq")]
-    order = [key for key in keys if types[key] != "varchar"]
-    # Text, such as a uuid, identifies a row but does not order it.
-    order += ["time"] if "time" in types and len(order) < len(keys) else []
-    seq = f"""row_number() over (order by {", ".join([*order, "part", '"row"'])})"""
+    rows, seq = JOURNAL, "seq"
+    if not keys and (before := source.db.value(sql("rows_before"))) is not None:
+        seq = f'"row" - {before}'
+    elif not numbered:
+        order = [key for key in keys if types[key] != "varchar"]
+        # Text, such as a uuid, identifies a row but does not order it.
+        order += ["time"] if "time" in types and len(order) < len(keys) else []
+        rows, seq = "table_in_order", "place"
+        source.db.table(rows, sql("in_order", order=Raw(", ".join([*order, "part", '"row"']))))
     names = [name for name in COLUMN_NAMES if name not in ("seq", "asset")]
     return sql(
         "rows",
-        seq=Raw("seq" if numbered else seq),
+        rows=Raw(rows),
+        seq=Raw(seq),
         row_name=Raw(f"cast({column('seq')} as varchar)" if keys else "cast(null as varchar)"),
-        asset=Raw(column("asset") if "asset" in types else literal(config.journal.asset)),
+        asset=Raw(column("asset") if "asset" in types else literal(source.config.journal.asset)),
         columns=Raw(", ".join(f"{column(name)} as {identifier(name)}" for name in names)),
     )
 
 
-def _entries(source: Source, types: dict[str, str], whole_rows: bool) -> str:
-    """The rows, each with the application of its ref that it belongs to."""
+def _copies(source: Source, types: dict[str, str], whole_rows: bool) -> str | None:
+    """The query that tells apart a ref's applications at one time, if the table needs one."""
     if "entry" in types or "ref" not in types:
-        return sql("entries", copy="")
+        return None
     if whole_rows:
-        return sql("entries", copy=Raw(sql("nth_equal_row")))
-    if source.db.value(sql("has_fine_times")):
-        return sql("entries", copy="")
-    source.db.table("table_copies", sql("copies"))
-    return sql("entries_of_copies")
-
-
-def _hold(source: Source, name: str, query: str, lazily: bool) -> None:
-    """A view where rows map one to one, and a table where a window would run on every read."""
-    (source.db.view if lazily else source.db.table)(name, query)
+        return "copies_of_rows"
+    return None if source.db.value(sql("has_fine_times")) else "copies_of_entries"

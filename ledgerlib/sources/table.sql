@@ -21,40 +21,51 @@ select min(id), max(id)
 from (select distinct unnest([$ids]) as id from (select * from journal limit 100000)) as ids
 group by rtrim(lower(trim(nfc_normalize(id))), '.') having count(*) > 1 order by 1 limit 3
 
+-- name: rows_before
+-- Where one file's rows are all there, their own numbers will do for an order.
+select min("row") - 1 from journal
+having min(part) = max(part) and max("row") - min("row") + 1 = count(*)
+
+-- name: in_order
+select *, row_number() over (order by $order) as place from journal
+
 -- name: rows
 -- A row with no ref and no entry is an entry of its own.
 with named as (
     select $seq as seq, $row_name as row_name, $asset as asset, $columns,
         file || ', row ' || cast("row" as varchar) as origin
-    from journal
+    from $rows
 )
 select * replace (
-    coalesce(ref, entry, 'row-' || coalesce(row_name, cast(seq as varchar))) as ref
+    coalesce(ref, entry, 'row-' || coalesce(row_name, cast(seq as varchar))) as ref,
+    coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), '')) as kind
 )
 from named
-
--- name: nth_equal_row
-'#' || cast(row_number() over (
-    partition by ref, time, account, "from", "to", asset, delta, amount order by seq
-) as varchar)
-
--- name: entries
-select * replace (
-    coalesce(entry, ref || '@' || coalesce(cast(time as varchar), '') || $copy) as entry
-)
-from table_rows
 
 -- name: has_fine_times
 select true from table_rows where time <> date_trunc('day', time) limit 1
 
--- name: copies
+-- name: doubtful
+-- The rows of each ref that may have two equal ones. Few do, and hashes find them with no sort.
+select * from table_rows where hash(ref) in (
+    select hash(ref) from table_rows
+    group by hash(ref), hash((time, account, "from", "to", asset, delta, amount)) having count(*) > 1
+)
+
+-- name: copies_of_rows
+select seq, row_number() over (
+    partition by ref, time, account, "from", "to", asset, delta, amount order by seq
+) as nth_copy
+from ($doubtful) as doubtful qualify nth_copy > 1
+
+-- name: copies_of_entries
 -- Where times cannot tell two applications apart, an entry whose every leg comes n times is n
 -- entries. Of the n that fit, the largest is taken.
 with legs as (
     select seq, ref || '@' || coalesce(cast(time as varchar), '') as together,
         row_number() over (partition by ref, time, account, asset, delta order by seq) as nth,
         count(*) over (partition by ref, time, account, asset, delta) as times
-    from table_rows
+    from ($doubtful) as doubtful
 ), doubled as (
     select together from legs group by together having min(times) > 1
 ), candidates as (
@@ -66,55 +77,54 @@ with legs as (
 ), largest as (
     select together, max(copies) as copies from fitting group by together
 )
-select seq, cast(floor((nth - 1) * copies / times) as bigint) as nth_copy
+select seq, cast(floor((nth - 1) * copies / times) as bigint) + 1 as nth_copy
 from legs join largest using (together)
 
--- name: entries_of_copies
-select r.* replace (
-    r.ref || '@' || coalesce(cast(r.time as varchar), '') || '#'
-        || cast(coalesce(nth_copy, 0) + 1 as varchar) as entry
-)
-from table_rows as r left join table_copies as c on c.seq = r.seq
+-- name: with_copies
+select r.*, coalesce(nth_copy, 1) as nth_copy from table_rows as r
+left join (select seq, min(nth_copy) as nth_copy from table_copies group by seq) as c on c.seq = r.seq
+
+-- name: entries
+-- `instant` and `nth_copy` tell a ref's entries apart as the text of `entry` does, at less cost.
+select * replace (coalesce(
+        entry,
+        ref || '@' || coalesce(cast(time as varchar), '')
+            || case when nth_copy > 1 then '#' || cast(nth_copy as varchar) else '' end
+    ) as entry),
+    coalesce(epoch_us(time), 0) as instant
+from ($rows) as copied
 
 -- name: legs
-select seq, 0 as leg, entry, ref, kind, time, account, asset, delta, balance, related_ref, epoch,
-    actor, memo, label, false as implied, true as paired, origin
+select $shared, 0 as leg, kind, account, delta, balance, epoch, actor, false as implied,
+    true as paired
+from table_entries
+
+-- name: kinded
+select * replace (coalesce(kind, case when delta < 0 then 'debit' else 'credit' end) as kind)
 from table_entries
 
 -- name: one_sided
-with kinded as (
-    select * replace (coalesce(
-        kind, nullif(regexp_extract(ref, '^([^:]+):', 1), ''),
-        case when delta < 0 then 'debit' else 'credit' end
-    ) as kind)
-    from table_entries
-)
-select seq, 0 as leg, entry, ref, kind, time, account, asset, delta, balance, related_ref, epoch,
-    actor, memo, label, false as implied, false as paired, origin
-from kinded
+select $shared, 0 as leg, kind, account, delta, balance, epoch, actor, false as implied,
+    false as paired
+from ($kinded) as own
 union all
-select seq, 1, entry, ref, kind, time, 'world/' || kind, asset, -delta, null, related_ref, null,
-    actor, memo, label, true, false, origin
-from kinded
+select $shared, 1, kind, 'world/' || kind, -delta, null, null, actor, true, false
+from ($kinded) as mirrored
 
 -- name: transfers
 -- An empty side, which only a one-sided table may have, is the world.
-select seq, 0 as leg, entry, ref, kind, time,
-    coalesce("from", 'world/' || coalesce(kind, 'credit')) as account, asset, -amount as delta,
-    related_ref, epoch, coalesce(actor, "from") as actor, memo, label,
-    "from" is null as implied, false as paired, origin
+select $shared, 0 as leg, kind, coalesce("from", 'world/' || coalesce(kind, 'credit')) as account,
+    -amount as delta, epoch, coalesce(actor, "from") as actor, "from" is null as implied,
+    false as paired
 from table_entries
 union all
-select seq, 1, entry, ref, kind, time, coalesce("to", 'world/' || coalesce(kind, 'debit')), asset,
-    amount, related_ref, epoch, coalesce(actor, "from"), memo, label, "to" is null, false, origin
+select $shared, 1, kind, coalesce("to", 'world/' || coalesce(kind, 'debit')), amount, epoch,
+    coalesce(actor, "from"), "to" is null, false
 from table_entries
 
 -- name: with_kinds
 -- With no kind and no prefix, a world account's name is the best word for a faucet or a sink.
-select * replace (coalesce(
-    kind, nullif(regexp_extract(ref, '^([^:]+):', 1), ''),
-    case when $world then account else 'transfer' end
-) as kind)
+select * replace (coalesce(kind, case when $world then account else 'transfer' end) as kind)
 from ($rows) as shaped
 
 -- name: reversals

@@ -38,6 +38,7 @@ def test_the_three_shapes_agree(tmp_path):
         transfers="from,to,amount\nworld/loot,ann,5\n",
         one_sided="ref,account,delta\nloot:1,ann,5\n",
         open_sided="from,to,amount,kind\n,ann,5,loot\n",
+        open_sided_by_ref="from,to,amount,ref\n,ann,5,loot:1\n",
     )
     for path in tmp_path.iterdir():
         journal = ledgerlib.load(path, config=ONE_SIDED if "sided" in path.name else None)
@@ -108,6 +109,11 @@ def test_columns_that_only_folders_name(tmp_path, format_):
 def test_seq_orders_by_number_or_time_but_not_by_text(seqs, order):
     frame = pd.DataFrame({"seq": seqs, "account": "ann", "delta": [1, 2, 3]})
     assert list(ledgerlib.load(frame, config=ONE_SIDED).history("ann").delta) == order
+
+
+def test_a_time_as_seq_is_not_taken_for_the_prefix_of_a_ref():
+    frame = pd.DataFrame({"seq": ["2026-01-01 10:30:00"], "account": "ann", "delta": 1})
+    assert list(ledgerlib.load(frame, config=ONE_SIDED).flows("all").kind) == ["credit"]
 
 
 def test_one_bad_seq_does_not_turn_the_rest_into_text():
