@@ -159,9 +159,18 @@ class Store:
     def holdings(self, state: State, since: State | None = None) -> dict[str, Amount]:
         """How much of each declared asset the state has, or how much more than `since` had."""
         found: dict[str, Amount] = {}
+        before = since or {}
         for path, asset in self._paths:
-            _changes(since, state, path, asset, found)
+            if path[0] == "*" or state.get(path[0]) != before.get(path[0]):
+                _changes(before, state, path, asset, found)
         return found
+
+    def label(self, op: Op) -> str | None:
+        """Why an op moved money, by the first of `labels` that it has."""
+        for name in self.labels:
+            if name in op:
+                return str(op[name])
+        return None
 
     @cached_property
     def _paths(self) -> list[tuple[list[str], list[str]]]:

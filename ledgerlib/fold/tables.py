@@ -18,9 +18,11 @@ _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 def clone(value: Any) -> Any:
     """A deep copy. On plain JSON values it is many times faster than `copy.deepcopy`."""
     if type(value) is dict:
-        if _SCALARS.issuperset(map(type, value.values())):
-            return value.copy()
-        return {name: v if type(v) in _SCALARS else clone(v) for name, v in value.items()}
+        copy = value.copy()
+        for name, item in value.items():
+            if type(item) not in _SCALARS:
+                copy[name] = clone(item)
+        return copy
     if type(value) is list:
         return [item if type(item) in _SCALARS else clone(item) for item in value]
     return deepcopy(value)
@@ -54,6 +56,8 @@ def is_number(value: Any) -> bool:
 
 def as_amount(number: Any) -> Amount:
     """A Luau number as an exact amount: the shortest decimal that reads back as the same double."""
+    if type(number) is int and abs(number) < 10**38:
+        return number
     if not (is_number(number) or isinstance(number, Decimal)):
         return 0
     if abs(number) >= 1e38:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading import pg_dump
+from ledgerlib.sources.reading.dumped import DumpedTable
 from ledgerlib.sources.reading.formats import LONGEST_LINE, File, unreadable
 from ledgerlib.sources.reading.parts import Part
 from ledgerlib.sql import identifier
@@ -49,7 +50,7 @@ def sql_dump(file: File) -> list[Part]:
     if "\0" in head[:8]:
         raise InputError(file.not_text)
     if _POSTGRESQL.search(head):
-        return list(pg_dump.tables(file))
+        return pg_dump.tables(file)
     if not _DUMP.search(head):
         return [file.part("", [], problem=f"{file.label} is no dump of SQLite, D1 or PostgreSQL.")]
     try:
@@ -124,7 +125,9 @@ def _authorize(action: int, subject: str | None, detail: str | None, *_: str | N
 
 def _tables(file: File, connection: sqlite3.Connection) -> list[Part]:
     parts = []
-    for (table,) in connection.execute(_TABLES).fetchall():
-        rows = connection.execute(f"select * from {identifier(table)}")
-        parts.append(file.table(table, [column[0] for column in rows.description], rows))
+    for (name,) in connection.execute(_TABLES).fetchall():
+        rows = connection.execute(f"select * from {identifier(name)}")
+        table = DumpedTable(file, name, [column[0] for column in rows.description])
+        table.extend(rows if table.wanted else ())
+        parts.append(table.part())
     return parts

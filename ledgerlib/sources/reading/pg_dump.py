@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from functools import cache
+from itertools import islice, takewhile
 
 from ledgerlib.errors import InputError
+from ledgerlib.sources.reading.dumped import DumpedTable
 from ledgerlib.sources.reading.formats import File
 from ledgerlib.sources.reading.parts import Part
 
 Cells = Sequence[str | None]
-Heading = tuple[str, tuple[str, ...]]  # a table's name and its columns
+Line = tuple[int, str]  # with its number
 
 _NAME = r'"(?:[^"]|"")++"|[^\s".,()]++'
 _TABLE = rf"((?:(?:{_NAME})\.)?(?:{_NAME}))"
@@ -18,51 +20,44 @@ _COPY = re.compile(rf"COPY {_TABLE} +(?:\((.*)\) )?FROM stdin;")
 _INSERT = re.compile(rf"INSERT INTO {_TABLE} (?:\((.*?)\) )?(?:OVERRIDING \w+ VALUE )?VALUES")
 _VALUE = re.compile(r"\s*+(?:,?\s*\()?\s*+(?:B?'((?:[^']++|'')*+)'|([^',()\s]++))\s*([,)])")
 _BODY = re.compile(r"\s+AS (\$\w*\$)")
+_ENDS = ("\\.", "\\.\n", "\\.\r\n")
+_NULL = re.compile(r"\\N(?<![^\t\n]\\N)(?=[\t\n])")
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
 _ESCAPES = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 
 
-def tables(file: File) -> Iterator[Part]:
-    for (table, header), rows in groupby(_rows(file), lambda row: row[0]):
-        yield file.table(_names(table)[-1], header, (cells for _, cells in rows if cells))
-
-
-def _rows(file: File) -> Iterator[tuple[Heading, Cells]]:
+def tables(file: File) -> list[Part]:
     lines = enumerate(file.lines("\n"), 1)
     created: dict[str, tuple[str, ...]] = {}
+    dumped: list[DumpedTable] = []
     unclosed = False
 
-    def more() -> tuple[int, str]:
+    def more() -> Line:
         if line := next(lines, None):
             return line
         raise InputError(f"{file.label} is cut short, in the middle of a table.")
 
-    def heading(found: re.Match[str]) -> Heading:
-        if found[2] and found[2] not in created:
-            created[found[2]] = _names(found[2])
-        return found[1], created.get(found[2] or found[1], ())
-
-    def checked(of: Heading, number: int, cells: Cells) -> tuple[Heading, Cells]:
-        if len(cells) != len(of[1]):
-            raise InputError(
-                f"{file.label}, line {number}: this row has {len(cells)} values, and the dump "
-                f"names {len(of[1])} columns of {of[0]}."
-            )
-        return of, cells
+    @cache
+    def table_of(name: str, columns: str | None) -> DumpedTable:
+        header = _names(columns) if columns else created.get(name, ())
+        dumped.append(DumpedTable(file, _names(name)[-1], header))
+        return dumped[-1]
 
     for number, line in lines:
         if found := _INSERT.match(line):
-            of, statement, quotes = heading(found), [line], line.count("'")
+            table, statement, quotes = table_of(*found.groups()), [line], line.count("'")
             while quotes % 2 or not statement[-1].rstrip().endswith(";"):
                 statement.append(more()[1])
                 quotes += statement[-1].count("'")
-            if file.score(of[1]) > 1 or not of[1]:
-                rows = _values("".join(statement), found.end())
-                yield from (checked(of, number, cells) for cells in rows)
+            if table.wanted or not table.header:
+                for cells in _values("".join(statement), found.end()):
+                    _add(table, number, cells)
         elif found := _COPY.match(line):
-            yield (of := heading(found)), ()
-            while (row := (block := more())[1].rstrip("\r\n")) != "\\.":
-                yield checked(of, block[0], _cells(row)) if of[1] else (of, ())
+            table = table_of(*found.groups())
+            block = takewhile(lambda row: row[1] not in _ENDS, iter(more, None))
+            while batch := list(islice(block, 100)):
+                if table.wanted:
+                    _copy(table, batch)
         elif found := _CREATE.match(line.rstrip()):
             created[found[1]] = ()
             while not (row := more()[1]).startswith(")"):
@@ -77,6 +72,24 @@ def _rows(file: File) -> Iterator[tuple[Heading, Cells]]:
             unclosed = "complete" not in line
     if unclosed:
         raise InputError(f"{file.label} is cut short: pg_dump's closing line is missing.")
+    return [table.part() for table in dumped]
+
+
+def _copy(table: DumpedTable, rows: Sequence[Line]) -> None:
+    """Lines with no escapes, which are most, go on as they are."""
+    text = _NULL.sub("", "".join([line for _, line in rows]))
+    if "\\" in text or not table.write_plain(text, len(rows)):
+        for number, line in rows:
+            _add(table, number, _cells(line.rstrip("\r\n")))
+
+
+def _add(table: DumpedTable, number: int, cells: Cells) -> None:
+    if len(cells) != len(table.header):
+        raise InputError(
+            f"{table.file.label}, line {number}: this row has {len(cells)} values, and the dump "
+            f"names {len(table.header)} columns of {table.name}."
+        )
+    table.write(cells)
 
 
 def _names(listed: str) -> tuple[str, ...]:
@@ -98,8 +111,6 @@ def _values(statement: str, at: int) -> Iterator[Cells]:
 
 
 def _cells(row: str) -> Cells:
-    if "\\" not in row:
-        return row.split("\t")
     return [None if c == r"\N" else _unescaped(c) if "\\" in c else c for c in row.split("\t")]
 
 

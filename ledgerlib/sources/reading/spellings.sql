@@ -68,7 +68,7 @@ end
 -- name: digits
 -- How many digits a number has before its point, and after it.
 with number as (
-    select lower(unnest([$texts])) as text from $rows
+    select lower(text) as text from (select distinct unnest([$texts]) as text from $rows)
 ), split as (
     select ltrim(split_part(text, 'e', 1), '+-0') as mantissa,
         coalesce(try_cast(split_part(text, 'e', 2) as integer), 0) as power

@@ -1,7 +1,7 @@
 """What reading the keys one at a time leaves behind, for the checks that span keys."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -14,6 +14,7 @@ from ledgerlib.model import UNSEEN, Amount
 
 Amounts = dict[str, Amount]
 Change = tuple[str, str, Amount, Amount]  # account, asset, delta, held
+Writers = Mapping[str, Callable[[Sequence[Any]], None]]  # each adds a row to its table
 
 
 class Revision(NamedTuple):
@@ -84,7 +85,7 @@ class Evidence:
     """Where legs, verdicts and findings go, and everything known of more than one key."""
 
     markers: dict[Key, Marker]
-    write: Callable[[str, tuple[Any, ...]], None]  # adds a row to the named table
+    write: Writers
     now: float = 0
     read_from: float = 0  # when the export's first key may have been read
     partial: bool = False
@@ -102,6 +103,7 @@ class Evidence:
     written: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
     precedes: list[tuple[Site, Site]] = field(default_factory=list)
     together: list[list[Site]] = field(default_factory=list)
+    _entry: tuple[str, int, int] = "", 0, 0  # the last one posted, its number and its next leg
 
     def post(
         self,
@@ -116,18 +118,17 @@ class Evidence:
         label: str | None = None,
         paired: bool = False,
     ) -> None:
-        """Write legs, and an implied leg on `against` for whatever they do not sum to."""
-        head = site.number, position, entry or f"{site.account}:{ref}", ref, kind, time, label
-        rest: Amounts = {}
+        """Write legs, each with an implied one on `against`. Calls in a row may share `entry`."""
+        last, number, leg = self._entry
+        if entry != last:
+            entry, number, leg = entry or f"{site.account}:{ref}", number + 1, 0
         for account, asset, delta, held in changes:
-            implied = account == UNSEEN
-            self.write("legs", (*head, account, asset, delta, held, implied, paired, site.origin))
-            rest[asset] = rest.get(asset, 0) - delta
-            if not implied:
+            head = site.number, position, number, leg, entry, ref, kind, time, label
+            self.write["legs"]((*head, account, asset, delta, held, against, paired))
+            leg += 2 if against and delta else 1
+            if account != UNSEEN:
                 self.supply[asset] += delta
-        for asset, delta in rest.items():
-            if delta and against:
-                self.write("legs", (*head, against, asset, delta, 0, True, False, site.origin))
+        self._entry = entry, number, leg
 
     def find(
         self,
@@ -147,7 +148,7 @@ class Evidence:
         if excess is None and expected is not None and found is not None:
             excess = found - expected
         row = check, message, ref, account, asset, expected, found, excess, time, rows
-        self.write("findings", row)
+        self.write["findings"](row)
 
     def excuse(self, partner: str | None, at: float) -> str | None:
         """Why a healthy export might lack the other side of an op made at this time."""
@@ -171,8 +172,8 @@ class Evidence:
             return f"{partner} has since been erased"
         return "names are forgotten after 30 days" if revised - at > NAMES_LAST else None
 
-    def order(self) -> Iterator[tuple[int, int]]:
-        """Each site's place and number, in an order that keeps each log's and follows time.
+    def order(self) -> Iterator[tuple[int, int, str]]:
+        """Each site's place, number and origin, following each log and then time.
 
         Ranks only rise, and each round ends on the logs, so those hold even if links conflict.
         """
@@ -191,12 +192,12 @@ class Evidence:
             if not moved and all(a.rank < b.rank for a, b in self.precedes):
                 break
         places = sorted(
-            ((site.rank, site.entry or site.account), site.number)
+            ((site.rank, site.entry or site.account), site.number, site.origin)
             for log in self.logs.values()
             for site in log
         )
         for place, (_, group) in enumerate(groupby(places, itemgetter(0))):
-            yield from ((place, number) for _, number in group)
+            yield from ((place, number, origin) for _, number, origin in group)
 
 
 def changes(account: str, amounts: Amounts, delta: int = 1, held: int = 0) -> list[Change]:

@@ -1,17 +1,16 @@
 """From entries to exports and revisions, and one pass over them that folds every key."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
-from typing import Any
 
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.fold.recovery import Key, Marker, settle
 from ledgerlib.fold.store import Store, later_format, ops_of
 from ledgerlib.fold.tables import as_dict
-from ledgerlib.sources.roblox.evidence import Evidence, Revision
+from ledgerlib.sources.roblox.evidence import Evidence, Revision, Writers
 from ledgerlib.sources.roblox.health import UnknownStore
 from ledgerlib.sources.roblox.history import History
 from ledgerlib.sources.roblox.transactions import link_transactions
@@ -42,6 +41,7 @@ def number_exports(db: Database) -> None:
         last.update(dict.fromkeys(keys, number))
     db.put("roblox_exports", {"batch": "bigint", "export": "bigint"}, numbers)
     db.table("roblox_revisions", sql("revisions"))
+    db.drop("roblox_keys")
 
 
 def revisions(db: Database, query: str) -> Iterator[Revision]:
@@ -60,7 +60,7 @@ def revisions(db: Database, query: str) -> Iterator[Revision]:
 def read(
     db: Database,
     stores: Mapping[str, Store],
-    write: Callable[[str, tuple[Any, ...]], None],
+    write: Writers,
     export: int,
     stuck_after: float,
     whole_history: bool,
@@ -87,7 +87,7 @@ def read(
         elif whole_history:
             stamped = any("Tx" in op for op in ops_of(last.value))
             settled = store.fold(settle(last.value, markers)) if stamped else None
-            write("states", (last.account, _text(state), settled and _text(settled)))
+            write["states"]((last.account, _text(state), settled and _text(settled)))
 
     named = {d.sender for d in evidence.deliveries} | {p.receiver for p in evidence.parcels}
     named.discard(None)

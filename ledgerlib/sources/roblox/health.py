@@ -123,13 +123,13 @@ def check_record(
     if problem := unstorable(state):
         message = f"{account} folds to a state that a datastore cannot hold: {problem}."
         evidence.find("record-health", message, [revision])
-    blockers = [step.op for step in steps if step.blocks_compaction and "Tx" not in step.op]
-    if blockers and len(steps) >= COMPACTS_AT:
+    blockers = (step.op for step in steps if step.blocks_compaction and "Tx" not in step.op)
+    if len(steps) >= COMPACTS_AT and (blocker := next(blockers, None)):
         message = (
             f"The log of {account} has {len(steps):,} ops and cannot compact past the refused "
-            f"{blockers[0]['Kind']} op {blockers[0]['Id']}."
+            f"{blocker['Kind']} op {blocker['Id']}."
         )
-        evidence.find("record-health", message, [revision], blockers[0]["Id"])
+        evidence.find("record-health", message, [revision], blocker["Id"])
     if revision.size > 0.75 * SIZE_LIMIT:
         message = f"{account} takes {revision.size / SIZE_LIMIT:.0%} of a datastore's 4 MB limit."
         evidence.find("record-health", message, [revision], found=revision.size)

@@ -87,7 +87,7 @@ class History:
                 if "Tx" in op and revision is not self.revisions[-1]:
                     verdict = refused("aborted")
                 row = self.account, op_id, verdict.verdict, verdict.reason, kind, time, step.error
-                evidence.write("verdicts", row)
+                evidence.write["verdicts"](row)
             if step.error:
                 evidence.errors[revision.store, kind, step.error] += 1
 
@@ -119,7 +119,7 @@ class History:
         elif kind in DELIVERIES:
             self.evidence.deliveries.append(Seen(op, site, moved))
         elif moved or held:
-            label = next((str(op[name]) for name in self.store.labels if name in op), None)
+            label = self.store.label(op)
             entry = f"{self.account}:{op['Id']}" + (f"#{self.position}" if repeat else "")
             against = UNSEEN if is_leg else f"world/{kind}"
             legs = self._legs(moved, held)
@@ -130,7 +130,7 @@ class History:
         """Take the next state, and return the changes in what is free and in what is held."""
         before, self.state = self.state, state
         held: Amounts = {}
-        if any(state.get(book) is not before.get(book) for book in (HELD, BOOKED)):
+        if state.get(HELD) is not before.get(HELD) or state.get(BOOKED) is not before.get(BOOKED):
             present = {
                 (tag, name, terms["Amount"], terms["At"]): terms
                 for tag, book in (("t", HELD), ("g", BOOKED))

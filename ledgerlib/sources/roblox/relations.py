@@ -1,36 +1,39 @@
 """What the fold of an export leaves in the database: legs, verdicts, probes and notes."""
 
-import pickle
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+
+import duckdb
 
 from ledgerlib import progress
+from ledgerlib.database import Database
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.fold.store import Store, load_stores
+from ledgerlib.model import UNSEEN
+from ledgerlib.sources.reading.spellings import exact_type
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql
 from ledgerlib.sources.system import Probe, Source
+from ledgerlib.spool import Spool
+from ledgerlib.sql import Raw
 from ledgerlib.text import count
 
 _TYPES = {
-    **dict.fromkeys(["site", "position", "place"], "bigint"),
-    **dict.fromkeys(["delta", "held", "expected", "found", "excess", "supply"], "amount"),
-    **dict.fromkeys(["implied", "paired", "stamped"], "boolean"),
+    **dict.fromkeys(["site", "position", "number", "leg", "place"], "bigint"),
+    **dict.fromkeys(["paired", "stamped"], "boolean"),
     "seconds": "double",
 }
 _TABLES = {
-    "legs": "site position entry ref kind seconds label account asset delta held implied paired "
-    "origin",
-    "order": "place site",
+    "legs": "site position number leg entry ref kind seconds label account asset delta held "
+    "against paired",
+    "sites": "place site origin",
     "verdicts": "key ref verdict reason kind seconds error",
     "findings": "check_name text ref account asset expected found excess seconds origins",
     "transactions": "ref key kind seconds stamped fate",
     "states": "key state settled",
     "supply": "seconds asset supply",
 }
+_AMOUNTS = {"legs": "delta held", "findings": "expected found excess", "supply": "supply"}
 # Each check that the fold itself makes, with what it counts as examined.
 _EXAMINED = {
     "unbalanced": ["pairs", "unpaired"],
@@ -43,31 +46,8 @@ _EXAMINED = {
 }
 
 
-class Spool:
-    """Rows for several tables, parked on disk so that memory does not grow with the logs."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
-
-    def write(self, table: str, row: tuple[Any, ...]) -> None:
-        rows = self._rows[table]
-        rows.append(row)
-        if len(rows) == 10_000:
-            with (self._folder / table).open("ab") as file:
-                pickle.dump(self._rows.pop(table), file)
-
-    def drain(self, table: str) -> Iterator[tuple[Any, ...]]:
-        if (path := self._folder / table).exists():
-            with path.open("rb") as file:
-                while file.peek(1):
-                    yield from pickle.load(file)
-            path.unlink()
-        yield from self._rows.pop(table, ())
-
-
 def build(source: Source) -> None:
-    db, spool = source.db, Spool(source.db.folder)
+    db = source.db
     stores = {} if source.reducer is None else load_stores(source.reducer)
     progress.step("Folding the records")
     exports.number_exports(db)
@@ -77,23 +57,28 @@ def build(source: Source) -> None:
 
     latest = db.value("select coalesce(max(export), 0) from roblox_revisions")
     stuck_after = source.config.checks.hold_hours * 3600
+    spools = {
+        table: Spool(db.folder / table, {c: _TYPES.get(c, "varchar") for c in columns.split()})
+        for table, columns in _TABLES.items()
+    }
     supplies = {}
     for export in range(latest + 1) if stores else [latest]:
-        write = spool.write if export == latest else lambda table, row: None
+        # An earlier export is folded only for its supply.
+        write = {t: s.write if export == latest else lambda row: None for t, s in spools.items()}
         evidence = exports.read(db, stores, write, export, stuck_after, export == latest)
         supplies[evidence.now] = evidence.supply
     for time, supply in supplies.items():
-        for asset, amount in supply.items():
-            spool.write("supply", (time or None, asset, amount))
-    for place in evidence.order():
-        spool.write("order", place)
+        spools["supply"].extend((time or None, *holding) for holding in supply.items())
+    spools["sites"].extend(evidence.order())
     _explain(source, evidence, stores)
 
-    for table, columns in _TABLES.items():
-        types = {column: _TYPES.get(column, "varchar") for column in columns.split()}
-        source.put(f"roblox_{table}", types, spool.drain(table))
-    db.table("legs", sql("legs"))
-    db.drop("roblox_legs")
+    for table, spool in spools.items():
+        db.view(f"roblox_{table}", _exact(db, spool.reader(), _AMOUNTS.get(table, "").split()))
+    try:
+        db.table("roblox_changes", sql("changes", unseen=UNSEEN))
+    except duckdb.ConversionException:
+        raise InputError("The amounts need more than 38 digits between them.") from None
+    db.view("legs", sql("legs"))
     for name in ("transactions", *(("verdicts", "states", "export_supply") if stores else ())):
         db.view(name, sql(name))
     for check, counters in _EXAMINED.items():
@@ -105,6 +90,15 @@ def build(source: Source) -> None:
     if not stores:
         for check in ("unbalanced", "overdraft", "oversupply", "retry-twin", "outlier"):
             source.skipped[check] = "it needs the game's reducer (--reducer)"
+
+
+def _exact(db: Database, rows: Raw, amounts: list[str]) -> str:
+    """A query for the rows, with one exact type for these columns."""
+    if not amounts:
+        return f"select * from {rows}"
+    type_ = exact_type(db, rows, amounts)
+    casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
+    return f"select * replace ({casts}) from {rows}"
 
 
 def _explain(source: Source, evidence: Evidence, stores: Mapping[str, Store]) -> None:

@@ -48,16 +48,20 @@ order by place, revised, export
 select max(revised), count(distinct (store, key)), coalesce(list(distinct store), [])
 from roblox_revisions where export <= $export
 
+-- name: changes
+select dense_rank() over (order by place, position, number) as seq, leg, entry, ref, kind,
+    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, account, asset, delta, held, label,
+    account = $unseen as implied, paired, origin, against
+from roblox_legs join roblox_sites using (site)
+
 -- name: legs
-select dense_rank() over (order by place, position, entry) as seq,
-    row_number() over (partition by place, position, entry order by legs.rowid) - 1 as leg,
-    entry, ref, kind, make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, account, asset,
-    delta, held, label, implied, paired, origin
-from roblox_legs as legs join roblox_order using (site)
-order by seq, leg
+select * exclude (against) from roblox_changes
+union all
+select seq, leg + 1, entry, ref, kind, time, against, asset, -delta, 0, label, true, false, origin
+from roblox_changes where against is not null and delta <> 0
 
 -- name: verdicts
-select rowid + 1 as n, key, ref, verdict, coalesce(reason, '') as reason, kind,
+select row_number() over () as n, key, ref, verdict, coalesce(reason, '') as reason, kind,
     make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, error
 from roblox_verdicts
 

@@ -43,7 +43,7 @@ def _number(leg: Seen) -> int:
 def _record_fate(leg: Seen, ref: str, evidence: Evidence) -> str:
     op, stamped, time = leg.op, "Tx" in leg.op, time_of(leg.op)
     outcome = fate(op, evidence.markers) if stamped else "committed"
-    evidence.write("transactions", (ref, leg.site.account, op["Kind"], time, stamped, outcome))
+    evidence.write["transactions"]((ref, leg.site.account, op["Kind"], time, stamped, outcome))
     evidence.examined["stamped"] += stamped
     if stamped and time and evidence.now - time > STUCK_AFTER:
         message = (

@@ -53,6 +53,15 @@ def test_pg_dump(tmp_path, data):
     assert rows(tmp_path, POSTGRESQL.format(data)) == expected
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_copied_lines_with_and_without_escapes_keep_their_order(tmp_path, line_end):
+    memos = {150: (r"a\\N", r"a\N"), 420: (r"\\N", r"\N"), 421: (r"\t", "\t"), 600: ('"a', '"a')}
+    cells = [memos.get(n, (r"\N", "")) for n in range(700)]
+    block = "".join(f"ann\t{n + 1}\t{written}\n" for n, (written, _) in enumerate(cells))
+    dump = POSTGRESQL.format(f"COPY public.log FROM stdin;\n{block}\\.").replace("\n", line_end)
+    assert rows(tmp_path, dump) == [["ann", n + 1, memo] for n, (_, memo) in enumerate(cells)]
+
+
 def test_a_pg_dump_row_of_the_wrong_width(tmp_path):
     with pytest.raises(InputError, match="line 15: this row has 2 values"):
         rows(tmp_path, POSTGRESQL.format("INSERT INTO public.log VALUES ('ann', 1);"))
