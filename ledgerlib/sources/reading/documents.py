@@ -5,6 +5,7 @@ import shutil
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -54,32 +55,41 @@ def _as_utf8(file: File) -> Path:
 def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 0) -> list[Part]:
     first, _, size = files[0]
     db, name = first.db, Raw(staging_name())
-    paths, compression = Raw(listed([each[1] for each in files])), "gzip" if zipped else "none"
+    options = {"largest": largest or _USUAL_OBJECT, "compression": "gzip" if zipped else "none"}
+    rows = sql("objects", files=Raw(listed([each[1] for each in files])), **options)
     try:
-        values = {"largest": largest or _USUAL_OBJECT, "compression": compression}
-        db.table(name, sql("objects", files=paths, **values))
+        if zipped:  # kept, since unpacking is too slow to do twice
+            db.table(name, f"select * from {rows}")
+            rows = name
+        shapes = db.rows(sql("shapes", rows=rows, doubtful=_DOUBTFUL))
+        if any(keys is None for _, keys, *_ in shapes):
+            row = db.value(sql("first_bad_row", rows=rows))
+            raise InputError(
+                f"row {row} is not JSON. It may be cut short, or need [input] encoding."
+            )
     except (duckdb.Error, InputError) as error:
         if half := len(files) // 2:
             return _read(files[:half], zipped) + _read(files[half:], zipped)
         if not largest and size > _USUAL_OBJECT:
             return _read(files, zipped, min(size + 1, _LARGEST_OBJECT))
         return [_malformed(first, unreadable(first.label, error))]
-    shapes = db.rows(sql("shapes", rows=name, doubtful=_DOUBTFUL))
     exact = Raw("json")
     if any(doubtful for *_, doubtful in shapes):
         exact = sql("exact", doubtful=_DOUBTFUL, long=_LONG_FRACTION)
     if any(not keys or "results" in keys for _, keys, *_ in shapes):
-        db.table(name, sql("unwrapped", rows=name, exact=exact))
+        db.table(name, sql("unwrapped", rows=rows, exact=exact))
         shapes = db.rows(sql("shapes", rows=name, doubtful=_DOUBTFUL))
     by_member = defaultdict(list)
-    for member, keys, rows, _ in shapes:
-        by_member[member].append((keys or [], rows))
-    return [_part(each[0], name, at, by_member[at], exact) for at, each in enumerate(files)]
+    for member, keys, count, _ in shapes:
+        by_member[member].append((keys or [], count))
+    rows = name if db.has(name) else sql("objects", files=Raw("$files"), **options)
+    parts = [_part(each[0], rows, by_member[at], exact) for at, each in enumerate(files)]
+    if db.has(name):
+        return [replace(part, file=None, member=at) for at, part in enumerate(parts)]
+    return [replace(part, file=each[1]) for part, each in zip(parts, files, strict=True)]
 
 
-def _part(
-    file: File, rows: Raw, member: int, shapes: Sequence[tuple[list[str], int]], exact: Raw
-) -> Part:
+def _part(file: File, rows: Raw, shapes: Sequence[tuple[list[str], int]], exact: Raw) -> Part:
     keys: Counter[str] = Counter()  # above 1 where an object has a key twice
     uses: Counter[str] = Counter()
     for some, count in shapes:
@@ -93,8 +103,7 @@ def _part(
     columns = [(key, f"cells[{at}]", "varchar") for at, key in enumerate(kept, 1)]
     problem = f"{file.label} has no key that names a column." if shapes and not kept else None
     rare = {fold(key) for key in kept if uses[key] < half}
-    about = {"member": member, "document": "json", "problem": problem, "rare": rare}
-    return file.part(f"({reader})", columns, file=None, **about)
+    return file.part(f"({reader})", columns, document="json", problem=problem, rare=rare)
 
 
 def _malformed(file: File, error: InputError) -> Part:

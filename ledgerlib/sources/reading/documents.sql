@@ -1,7 +1,11 @@
 -- name: objects
-select file_index as member, cast(json as varchar) as json
+-- A bad line gives null. Left to raise its error, DuckDB now and then loses it between threads.
+(select file_index as member, cast(json as varchar) as json
 from read_json_objects($files, maximum_object_size = $largest, compression = $compression,
-    hive_partitioning = false)
+    hive_partitioning = false, ignore_errors = true))
+
+-- name: first_bad_row
+select min(n) from (select json, row_number() over () as n from $rows) where json is null
 
 -- name: shapes
 select member, json_keys(json) as keys, count(*), bool_or(regexp_matches(json, $doubtful))
@@ -28,4 +32,5 @@ end) as json
 from $rows
 
 -- name: cells
-select member, json, json_extract_string($exact, [$pointers]) as cells from $rows
+-- The rows come before the keys, which are the user's text, since `scan` fills the first `$files`.
+from $rows select member, member as file_index, json, json_extract_string($exact, [$pointers]) as cells

@@ -47,7 +47,8 @@ def test_utf_16_as_powershell_writes_it(tmp_path):
     ("text", "message"),
     [
         (f"[{A},{B},", "cut short"),
-        (f"{A}\n{B[:-4]}", "cannot be read"),
+        (f"{A}\n{B[:-4]}", "cannot be read: row 2 is not JSON"),
+        (f"{A}\n{A}\n{B}x\n{A}\n", "cannot be read: row 3 is not JSON"),
         (f"{A}\n{{}}", "row 2, column account: it is empty"),
         (f"{A}\n5", "row 2, column account: it is empty"),
         ('{"account": "a", "delta": 1, "delta": 2}', "more than one column 'delta'"),
