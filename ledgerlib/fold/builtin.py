@@ -20,14 +20,6 @@ def knows(state: State, tag: str, name: str) -> bool:
     return f"{tag}:{name}" in names or name in names
 
 
-def remembered_at(value: object) -> float | None:
-    """The time in a `_Received` value, which is a time, `time#print` or just `true`."""
-    try:
-        return float(str(value).partition("#")[0])
-    except ValueError:
-        return None
-
-
 def remember(state: State, name: str, at: Any, terms: object = None) -> State:
     """Add a name, after forgetting those more than 30 days older than it."""
     if not is_number(at):
@@ -40,11 +32,19 @@ def overdue(booking: dict[str, Any], now: float) -> bool:
     return bool(booking["At"] + booking.get("Hold", 900) + 600 < now)
 
 
+def _remembered_at(value: object) -> float | None:
+    """The time in a `_Received` value, which is a time, `time#print` or just `true`."""
+    try:
+        return value if type(value) is int else float(str(value).partition("#")[0])
+    except ValueError:
+        return None
+
+
 def _recent(state: State, now: float) -> dict[str, Any]:
     return {
         name: value
         for name, value in state.get(RECEIVED, {}).items()
-        if (at := remembered_at(value)) is None or at >= now - NAMES_LAST
+        if (at := _remembered_at(value)) is None or at >= now - NAMES_LAST
     }
 
 

@@ -25,6 +25,7 @@ REF_CONFLICT = refused("ref_conflict")
 ENTRY_NOT_FOUND = refused("entry_not_found")
 ENTRY_NOT_REVERSIBLE = refused("entry_not_reversible")
 NIL_UUID = "00000000-0000-0000-0000-000000000000"
+Number = Amount | float  # a verb takes a float only if it is whole
 
 
 class Ledger(Core):
@@ -65,51 +66,25 @@ class Ledger(Core):
         return self.apply(ref, movements, kind, time, (), player, epoch, None, memo, key)
 
     def credit(
-        self,
-        user: str,
-        currency: str,
-        amount: Amount | float,
-        ref: str,
-        memo: str | None = None,
-        time: Time = None,
+        self, user: str, currency: str, amount: Number, ref: str, memo: str = "", time: Time = None
     ) -> Verdict:
         """Create money for a user. The ref's prefix names the faucet."""
-        if (whole := _whole(amount)) < 1:
-            return INVALID_AMOUNT
-        verdict = self._one_sided(
-            ref, _kind(ref, "credit"), user, currency, whole, 0, None, memo, time
-        )
-        if verdict is APPLIED:
-            self._reversible[ref] = user, currency, whole
-        return verdict
+        return self._pay(1, user, currency, amount, ref, memo, time)
 
     def debit(
-        self,
-        user: str,
-        currency: str,
-        amount: Amount | float,
-        ref: str,
-        memo: str | None = None,
-        time: Time = None,
+        self, user: str, currency: str, amount: Number, ref: str, memo: str = "", time: Time = None
     ) -> Verdict:
         """Destroy some of a user's available money. The ref's prefix names the sink."""
-        if (whole := _whole(amount)) < 1:
-            return INVALID_AMOUNT
-        verdict = self._one_sided(
-            ref, _kind(ref, "debit"), user, currency, -whole, 0, None, memo, time
-        )
-        if verdict is APPLIED:
-            self._reversible[ref] = user, currency, -whole
-        return verdict
+        return self._pay(-1, user, currency, amount, ref, memo, time)
 
     def transfer(
         self,
         user: str,
         to: str,
         currency: str,
-        amount: Amount | float,
+        amount: Number,
         ref: str,
-        memo: str | None = None,
+        memo: str = "",
         time: Time = None,
     ) -> Verdict:
         """Move money between users. It uses up the refs `ref:out` and `ref:in`, but not `ref`."""
@@ -125,24 +100,18 @@ class Ledger(Core):
         return INSUFFICIENT_FUNDS if verdict is INSUFFICIENT else verdict
 
     def hold(
-        self, user: str, currency: str, amount: Amount | float, ref: str, time: Time = None
+        self, user: str, currency: str, amount: Number, ref: str, time: Time = None
     ) -> Verdict:
         """Set money aside until `capture` or `release` names the same ref."""
         if (whole := _whole(amount)) < 1:
             return INVALID_AMOUNT
-        verdict = self._one_sided(
-            ref, _kind(ref, "hold"), user, currency, 0, whole, None, None, time
-        )
+        verdict = self._one_sided(ref, "hold", (user, currency, 0), whole, "", time)
         if verdict is APPLIED:
             self._holds[ref] = user, currency, whole
         return verdict
 
     def capture(
-        self,
-        ref: str,
-        amount: Amount | float | None = None,
-        memo: str | None = None,
-        time: Time = None,
+        self, ref: str, amount: Number | None = None, memo: str = "", time: Time = None
     ) -> Verdict:
         """Take all or part of a hold. The user gets the rest back."""
         if ref not in self._holds:
@@ -156,14 +125,13 @@ class Ledger(Core):
         if (resolve := f"{ref}:resolve") in self._fingerprints:
             return REF_CONFLICT
         self._holds[ref] = None
-        kind = _kind(ref, "hold")
-        return self._one_sided(resolve, kind, user, currency, -taken, -held, ref, memo, time)
+        return self._one_sided(resolve, "hold", (user, currency, -taken), -held, memo, time, ref)
 
-    def release(self, ref: str, memo: str | None = None, time: Time = None) -> Verdict:
+    def release(self, ref: str, memo: str = "", time: Time = None) -> Verdict:
         """Give a whole hold back."""
         return self.capture(ref, 0, memo, time)
 
-    def reverse(self, ref: str, memo: str | None = None, time: Time = None) -> Verdict:
+    def reverse(self, ref: str, memo: str = "", time: Time = None) -> Verdict:
         """Undo a credit or a debit with an opposite entry. Its ref stays used."""
         if ref not in self._reversible:
             return ENTRY_NOT_REVERSIBLE if ref in self._fingerprints else ENTRY_NOT_FOUND
@@ -172,8 +140,8 @@ class Ledger(Core):
         if (reversal := f"{ref}:reverse") in self._fingerprints:
             return REF_CONFLICT
         user, currency, delta = entry
-        kind = _kind(ref, "credit" if delta > 0 else "debit")
-        verdict = self._one_sided(reversal, kind, user, currency, -delta, 0, ref, memo, time)
+        verb = "credit" if delta > 0 else "debit"
+        verdict = self._one_sided(reversal, verb, (user, currency, -delta), 0, memo, time, ref)
         if verdict is APPLIED:
             self._reversible[ref] = None
         return verdict
@@ -182,23 +150,25 @@ class Ledger(Core):
         """Everything applied so far, to verify, chart and query like any export."""
         return journal_of(self, config)
 
-    def _one_sided(
-        self,
-        ref: str,
-        kind: str,
-        user: str,
-        currency: str,
-        delta: Amount,
-        held: Amount,
-        related_ref: str | None,
-        memo: str | None,
-        time: Time,
+    def _pay(
+        self, sign: int, user: str, currency: str, amount: Number, ref: str, memo: str, time: Time
     ) -> Verdict:
-        legs: tuple[Movement, ...] = ((user, currency, delta),)
-        if delta:
-            legs += ((f"world/{kind}", currency, -delta),)
+        if (whole := _whole(amount)) < 1:
+            return INVALID_AMOUNT
+        leg = user, currency, sign * whole
+        verdict = self._one_sided(ref, "credit" if sign > 0 else "debit", leg, 0, memo, time)
+        if verdict is APPLIED:
+            self._reversible[ref] = leg
+        return verdict
+
+    def _one_sided(
+        self, ref: str, verb: str, leg: Movement, held: Amount, memo: str, time: Time, of: str = ""
+    ) -> Verdict:
+        """A user's leg against the world. `of` is the ref that this one settles or reverses."""
+        (user, currency, delta), kind = leg, _kind(of or ref, verb)
+        legs = (leg, (f"world/{kind}", currency, -delta)) if delta else (leg,)
         aside = ((user, currency, held),) if held else ()
-        verdict = self.apply(ref, legs, kind, time, aside, None, None, related_ref, memo)
+        verdict = self.apply(ref, legs, kind, time, aside, None, None, of or None, memo)
         return INSUFFICIENT_FUNDS if verdict is INSUFFICIENT else verdict
 
 

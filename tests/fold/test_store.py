@@ -11,7 +11,7 @@ import pytest
 
 from ledgerlib.errors import InputError
 from ledgerlib.fold.builtin import DAY
-from ledgerlib.fold.recovery import keys_of, recover
+from ledgerlib.fold.recovery import keys_of, settle
 from ledgerlib.fold.store import Store, load_stores
 from ledgerlib.fold.tables import as_stored, unstorable
 
@@ -50,15 +50,15 @@ def test_every_state_is_the_one_the_library_folded(values):
     assert {key: as_stored(state) for key, state in states.items()} == expected("states")
 
 
-def test_recovery_ends_where_the_librarys_did(values):
-    def without_prints(state):
-        names = state.get("_Received", {})
-        return as_stored(state) | {"_Received": {n: str(names[n]).split("#")[0] for n in names}}
-
-    states = recover(values, STORES, now=1788633000)
-    assert {key: without_prints(state) for key, state in states.items()} == {
-        key: without_prints(state) for key, state in expected("settled").items()
-    }
+def test_stamped_legs_settle_as_the_library_settled_them(values):
+    stamped = [
+        key for key, value in values.items() if any("Tx" in op for op in value.get("Ops", ()))
+    ]
+    assert stamped
+    for key in stamped:
+        store = STORES[key[0]]
+        state = store.fold(settle(values[key], values))
+        assert store.holdings(state) == store.holdings(expected("settled")[key])
 
 
 def test_a_marker_counts_its_keys_in_bytes(values):

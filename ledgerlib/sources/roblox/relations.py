@@ -10,6 +10,7 @@ from ledgerlib.errors import InputError, unknown
 from ledgerlib.fold.store import Store, load_stores
 from ledgerlib.model import UNSEEN
 from ledgerlib.sources.reading.spellings import exact_type
+from ledgerlib.sources.reading.usual import selected
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql
@@ -21,19 +22,19 @@ from ledgerlib.text import count
 _TYPES = {
     **dict.fromkeys(["site", "position", "number", "leg", "place"], "bigint"),
     **dict.fromkeys(["paired", "stamped"], "boolean"),
-    "seconds": "double",
+    "time": "double",
 }
 _TABLES = {
-    "legs": "site position number leg entry ref kind seconds label account asset delta held "
+    "legs": "site position number leg entry ref kind time label account asset delta held "
     "against paired",
     "sites": "place site origin",
-    "verdicts": "key ref verdict reason kind seconds error",
-    "findings": "check_name text ref account asset expected found excess seconds origins",
-    "transactions": "ref key kind seconds stamped fate",
+    "verdicts": "key ref verdict reason kind time error",
+    "findings": "check_name text ref account asset expected found excess time origins",
+    "transactions": "ref key kind time stamped fate",
     "states": "key state settled",
-    "supply": "seconds asset supply",
+    "supply": "time asset supply",
 }
-_AMOUNTS = {"legs": "delta held", "findings": "expected found excess", "supply": "supply"}
+_AMOUNTS = ("delta", "held", "expected", "found", "excess", "supply")
 # Each check that the fold itself makes, with what it counts as examined.
 _EXAMINED = {
     "unbalanced": ["pairs", "unpaired"],
@@ -72,15 +73,18 @@ def build(source: Source) -> None:
     spools["sites"].extend(evidence.order())
     _explain(source, evidence, stores)
 
-    for table, spool in spools.items():
-        db.view(f"roblox_{table}", _exact(db, spool.reader(), _AMOUNTS.get(table, "").split()))
+    rows = {table: _typed(db, spool, _TABLES[table].split()) for table, spool in spools.items()}
     try:
-        db.table("roblox_changes", sql("changes", unseen=UNSEEN))
+        db.table("roblox_changes", sql("changes", unseen=UNSEEN, **rows))
+        db.table("roblox_findings", rows["findings"])
+        db.table("transactions", rows["transactions"])
+        if stores:
+            db.table("export_supply", rows["supply"])
+            for name in ("verdicts", "states"):  # left in their files, since no check reads them
+                db.view(name, sql(name, **rows))
     except duckdb.ConversionException:
         raise InputError("The amounts need more than 38 digits between them.") from None
     db.view("legs", sql("legs"))
-    for name in ("transactions", *(("verdicts", "states", "export_supply") if stores else ())):
-        db.view(name, sql(name))
     for check, counters in _EXAMINED.items():
         examined = sum(evidence.examined[counter] for counter in counters)
         source.probes[check].append(Probe(sql("findings", check=check), examined))
@@ -92,13 +96,15 @@ def build(source: Source) -> None:
             source.skipped[check] = "it needs the game's reducer (--reducer)"
 
 
-def _exact(db: Database, rows: Raw, amounts: list[str]) -> str:
-    """A query for the rows, with one exact type for these columns."""
-    if not amounts:
-        return f"select * from {rows}"
-    type_ = exact_type(db, rows, amounts)
-    casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
-    return f"select * replace ({casts}) from {rows}"
+def _typed(db: Database, spool: Spool, columns: list[str]) -> Raw:
+    """A spool's rows, with Unix seconds as times and one exact type for the amounts."""
+    rows, values = spool.reader(), {column: column for column in columns}
+    if amounts := [column for column in columns if column in _AMOUNTS]:
+        type_ = exact_type(db, rows, amounts)
+        values |= {column: f"cast({column} as {type_})" for column in amounts}
+    if "time" in values:
+        values["time"] = "make_timestamp(try_cast(time * 1e6 as bigint))"
+    return Raw(f"select {selected(values)} from {rows}")
 
 
 def _explain(source: Source, evidence: Evidence, stores: Mapping[str, Store]) -> None:

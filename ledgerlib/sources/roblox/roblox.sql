@@ -49,10 +49,9 @@ select max(revised), count(distinct (store, key)), coalesce(list(distinct store)
 from roblox_revisions where export <= $export
 
 -- name: changes
-select dense_rank() over (order by place, position, number) as seq, leg, entry, ref, kind,
-    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, account, asset, delta, held, label,
-    account = $unseen as implied, paired, origin, against
-from roblox_legs join roblox_sites using (site)
+select dense_rank() over (order by place, position, number) as seq, leg, entry, ref, kind, time,
+    account, asset, delta, held, label, account = $unseen as implied, paired, origin, against
+from ($legs) join ($sites) using (site)
 
 -- name: legs
 select * exclude (against) from roblox_changes
@@ -61,19 +60,10 @@ select seq, leg + 1, entry, ref, kind, time, against, asset, -delta, 0, label, t
 from roblox_changes where against is not null and delta <> 0
 
 -- name: verdicts
-select row_number() over () as n, key, ref, verdict, coalesce(reason, '') as reason, kind,
-    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, error
-from roblox_verdicts
-
--- name: transactions
-select ref, key, kind, make_timestamp(try_cast(seconds * 1e6 as bigint)) as time, stamped, fate
-from roblox_transactions
+select row_number() over () as n, * replace (coalesce(reason, '') as reason) from ($verdicts)
 
 -- name: states
-select key, state, coalesce(settled, state) as settled from roblox_states
-
--- name: export_supply
-select make_timestamp(cast(seconds * 1e6 as bigint)) as time, asset, supply from roblox_supply
+select key, state, coalesce(settled, state) as settled from ($states)
 
 -- name: findings
 with found as (
@@ -83,6 +73,5 @@ with found as (
     from legs semi join found using (ref, account) group by ref, account
 )
 select '{text}' as message, text, ref, account, asset, expected, found.found, excess, seq, entry,
-    make_timestamp(try_cast(seconds * 1e6 as bigint)) as time,
-    string_split(origins, chr(10)) as "rows"
+    time, string_split(origins, chr(10)) as "rows"
 from found left join placed using (ref, account)
