@@ -143,7 +143,7 @@ def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     balances, refs = fold.balances, set()
     lost: dict[int, Amount] = {}
     for entry, group in groupby(rows, itemgetter(0)):
-        legs, total, short, own, orphan = [], 0, (None, None, None), [], False
+        legs, total, short, own, orphan = [], 0, None, [], False
         for _, holding, delta, room, ref, related in group:
             balances[holding, ""] = had = room - delta - lost.get(holding, 0)
             legs.append((holding, "", delta))
@@ -152,11 +152,12 @@ def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
             orphan = orphan or related in refs
             if delta < 0 and had < -delta:
                 short = holding, -delta, had
-        if orphan or fold.apply(None, [*legs, (_WORLD, "", -total)]) is not APPLIED:
+        # An entry that leaves nobody short needs no verdict.
+        if orphan or (short and fold.apply(None, [*legs, (_WORLD, "", -total)]) is not APPLIED):
             refs.update(own)
             for holding, _, delta in legs:
                 lost[holding] = lost.get(holding, 0) + delta
-            yield (entry, None, None, None) if orphan else (entry, *short)
+            yield (entry, *short) if short and not orphan else (entry, None, None, None)
 
 
 def _outcome(whole: Selection) -> WhatIf:

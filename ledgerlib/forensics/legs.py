@@ -12,15 +12,15 @@ from ledgerlib.checks.wording import short_ref
 from ledgerlib.errors import InputError
 from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
+from ledgerlib.forensics.history import FEW, ref_hint
 from ledgerlib.forensics.tape import Tape, whole_units
 from ledgerlib.model import CLASS, Amount
 from ledgerlib.sources.system import Source
-from ledgerlib.sql import Queries, Raw, fill, literal
+from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)
 
 MOST_LEGS = 2_000_000
-_FEW = 50  # values that are quicker to list in a query than to join
 _COLUMNS = Raw(
     "seq, leg, ref, kind, time, account, class, asset, delta, held, balance, actor, memo, origin"
 )
@@ -94,7 +94,7 @@ class Reader:
 
     def among(self, ids: Iterable[int | str], type_: str = "ubigint") -> str:
         """SQL to follow `in`, good until the next call."""
-        if len(ids := set(ids)) <= _FEW:
+        if len(ids := set(ids)) <= FEW:
             return fill("($ids)", ids=ids)
         self.db.put("wanted", {"id": type_}, zip(ids))
         return "(select id from wanted)"
@@ -113,11 +113,7 @@ class Reader:
         return [self._row(Row._make(row)) for row in found]
 
     def of_refs(self, refs: Collection[str]) -> list[Row]:
-        """The legs of these refs. Where a ref is joined from columns, the last is tested first."""
-        *joined, last = self.source.ref_key.split(", ")
-        hint = "true"
-        if joined and len(refs) <= _FEW:
-            hint = f"contains({literal(' '.join(refs))}, {last})"
+        hint = ref_hint(self.source, refs)
         return self.rows(f"ref in {self.among(refs, 'varchar')}", hint=hint) if refs else []
 
     def entries(self, ids: Collection[int]) -> dict[int, list[Row]]:

@@ -14,6 +14,7 @@ from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
 from ledgerlib.economy.flows import flows as flows_query
 from ledgerlib.errors import InputError
+from ledgerlib.forensics.history import ref_hint
 from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages import verdict as html
 from ledgerlib.pages.blocks import show
@@ -26,7 +27,7 @@ from ledgerlib.pages.parameters import (
     read_parameters,
     sources,
 )
-from ledgerlib.sql import Queries
+from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count, printable
 
 sql = Queries(__file__)
@@ -146,8 +147,10 @@ def _is_new(cause: Cause) -> bool:
 
 
 def _with_postings(report: Report, causes: list[Cause]) -> Html:
-    refs = {cause.finding.ref for cause in worst(causes)} - {None}
-    postings = report.journal.source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1))
+    source = report.journal.source
+    refs = sorted({ref for cause in worst(causes) if (ref := cause.finding.ref) is not None})
+    keys = {"entry_key": Raw(source.entry_key), "hint": ref_hint(source, refs)}
+    postings = source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1, **keys))
 
     def evidence(finding: Finding) -> Html | None:
         rows = postings[postings["wanted"] == finding.ref].drop(columns="wanted")

@@ -158,3 +158,13 @@ def test_a_bundled_notebook_is_saved_small_with_its_outputs(name):
     charts = [output.data for output in outputs if render.VEGA_LITE in output.data]
     assert outputs
     assert all("image/png" in chart for chart in charts)
+
+
+def test_a_faucet_that_was_wholly_reversed_is_still_drawn(monkeypatch):
+    ledger = ledgerlib.Ledger()
+    ledger.credit("ann", "gold", 5, "grant:1")
+    ledger.reverse("grant:1", "undo:1")
+    displayed = []
+    monkeypatch.setattr(blocks, "display", displayed.append)
+    reconcile.flows(ledger.journal().verify())
+    assert ">grant<" in render.to_svg(displayed[0]._repr_mimebundle_()[render.VEGA_LITE])
