@@ -65,7 +65,8 @@ def locate(haystack: Array, needles: Array) -> tuple[Array, Array]:
 def ranges(firsts: Array, sizes: Array) -> Array:
     """Each of `firsts`, followed by the next numbers until there are `sizes` of them."""
     ends = np.cumsum(sizes)
-    return np.repeat(firsts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
+    numbers: Array = np.repeat(firsts - (ends - sizes), sizes) + np.arange(sizes.sum())
+    return numbers
 
 
 def taken(rows: Columns, places: Array) -> Columns:

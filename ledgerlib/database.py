@@ -116,6 +116,15 @@ class Database:
         kind = self._kinds[new_name] = self._kinds.pop(name)
         self.run(f"alter {kind} {name} rename to {new_name}")
 
+    @contextmanager
+    def in_any_order(self) -> Iterator[None]:
+        """Inside this, a new table need not keep the order of its query's rows."""
+        self.run("set preserve_insertion_order = false")
+        try:
+            yield
+        finally:
+            self.run("reset preserve_insertion_order")
+
     def sibling(self) -> Database:
         """The same database, for use from another thread."""
         other = copy(self)

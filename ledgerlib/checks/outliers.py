@@ -7,7 +7,6 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from ledgerlib.checks.scope import Scope
-from ledgerlib.database import Database
 from ledgerlib.exact import EXACT
 from ledgerlib.model import Amount
 from ledgerlib.sources.system import Probe
@@ -40,12 +39,10 @@ class Period(NamedTuple):
 def probes(scope: Scope) -> list[Probe]:
     db = scope.db
     period, span = _periods(scope)
-    # Only the size of the largest take is kept, so a player's hash does as well as the id.
-    player = Raw("hash(account)" if scope.suspects else "account")
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
-    db.table("faucet_takes", sql("takes", period=period, player=player))
+    db.table("faucet_takes", sql("takes", period=period, player=scope.key("account")))
     db.table("faucet_periods", sql("periods", **enough))
-    periods = map(Period._make, db.rows(sql("uneven", factor=min(FACTORS.values()))))
+    periods = map(Period._make, db.rows(sql("uneven", **FACTORS)))
     odd = [row for _, own in groupby(periods, lambda p: p[:2]) for row in _odd(list(own))]
     if not odd:
         return [Probe("", sql("examined"))]
@@ -58,16 +55,9 @@ def probes(scope: Scope) -> list[Probe]:
     return [Probe(offending, sql("examined"))]
 
 
-def extent(db: Database) -> tuple[Any, ...]:
-    """The first and last time, whether most rows have one, and the first and last `seq`."""
-    if not db.has("journal_extent"):
-        db.table("journal_extent", sql("extent"))
-    return db.rows("select * from journal_extent")[0]
-
-
 def _periods(scope: Scope) -> tuple[Raw, str]:
     """SQL for a row's period, and what to call one."""
-    earliest, latest, mostly_timed, first, last = extent(scope.db)
+    earliest, latest, mostly_timed, first, last = scope.extent
     if mostly_timed and latest - earliest >= timedelta(days=FEWEST_PERIODS):
         return Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day"
     rows = ((last or 0) - (first or 0)) // STRETCHES + 1

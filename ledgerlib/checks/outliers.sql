@@ -1,8 +1,3 @@
--- name: extent
-select min(recorded) as earliest, max(recorded) as latest,
-    2 * count(recorded) > count(*) as mostly_timed, min(seq) as first_seq, max(seq) as last_seq
-from movements
-
 -- name: takes
 -- For each faucet and period: the largest entry, the most that one player took, and the total.
 with takes as (
@@ -33,9 +28,10 @@ select sum(entries) from faucet_periods
 -- A faucet whose periods are all alike needs no closer look.
 select kind, asset, period, entries, players, entry, player, total from faucet_periods
 window faucet as (partition by kind, asset)
-qualify max(entry) over faucet > $factor * min(entry) over faucet
-    or max(player) over faucet > $factor * min(player) over faucet
-    or max(total) over faucet > $factor * min(total) over faucet
+qualify max(entry) over faucet > $entry * min(entry) over faucet
+    or max(player) over faucet > $player * min(player) over faucet
+    or (max(total) over faucet > $total * min(total) over faucet
+        and max(total / players) over faucet > 1.9 * min(total / players) over faucet)
 order by kind, asset, period
 
 -- name: offending

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ledgerlib.checks import skew
 from ledgerlib.sources.system import Source
@@ -36,6 +37,11 @@ class Scope:
         return self._screen(self) if self._screen else None
 
     @cached_property
+    def extent(self) -> tuple[Any, ...]:
+        """The first and last time, whether most rows have one, and the first and last `seq`."""
+        return self.db.rows(sql("extent"))[0]
+
+    @cached_property
     def has_escrow(self) -> bool:
         if self.suspects:
             return bool(self.suspects.examined["escrow"])
@@ -58,7 +64,7 @@ class Scope:
     @cached_property
     def drift(self) -> Raw:
         """The holdings that differ from the stated, less the rows in `lagging`, which it makes."""
-        stated = self.suspects.statements() if self.suspects else Raw("statements")
+        stated = self.suspects.statements(self) if self.suspects else Raw("statements")
         values = {"from_zero": self.from_zero, "states_world": self.states_world}
         gaps = sql("gaps", replayed=self.replayed, stated=stated, **values)
         self.db.table("gaps", gaps if self.has_statements else f"select * from ({gaps}) limit 0")
@@ -80,9 +86,20 @@ class Scope:
             _ = self.replayed
         return sql(what, from_zero=self.from_zero, states_world=self.states_world)
 
+    def aside(self) -> Scope:
+        """The same, for use from another thread."""
+        _ = self.extent
+        other = copy(self)
+        other.db = self.db.sibling()
+        return other
+
+    def key(self, columns: str) -> Raw:
+        """One value that tells groups apart. Where screens are used, it is a hash like theirs."""
+        return Raw(f"hash({columns})" if self._screen else f"concat_ws(chr(31), {columns})")
+
     def narrowed(self, group: str) -> Raw:
         """The rows of each suspect "entry", "ref", "holding" or "twin" holding."""
         if group not in self._narrowed:
             whole = f"({sql('none_skipped')})" if group == "holding" else "recorded_legs"
-            self._narrowed[group] = self.suspects.rows(group) if self.suspects else Raw(whole)
+            self._narrowed[group] = self.suspects.rows(self, group) if self.suspects else Raw(whole)
         return self._narrowed[group]

@@ -4,6 +4,11 @@ select 1 from statements where class <> 'holder' limit 1
 -- name: world_leg
 select 1 from recorded_legs where class <> 'holder' limit 1
 
+-- name: extent
+select min(recorded) as earliest, max(recorded) as latest,
+    2 * count(recorded) > count(*) as mostly_timed, min(seq) as first_seq, max(seq) as last_seq
+from movements
+
 -- name: none_skipped
 select *, 0 as skipped, 0 as skipped_held from recorded_legs
 

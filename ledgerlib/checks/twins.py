@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from ledgerlib.checks import outliers, parcels
+from ledgerlib.checks import parcels
 from ledgerlib.checks.scope import Scope
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw
@@ -14,16 +14,17 @@ FALSE_SHARE = 0.1  # of the twins reported, how many may be expected to be coinc
 
 def probes(scope: Scope) -> list[Probe]:
     db = scope.db
-    earliest, latest, *_ = outliers.extent(db)
+    earliest, latest, *_ = scope.extent
     if earliest is None:
         return []
     examined = scope.examined("ref")
     entries = examined if isinstance(examined, int) else db.value(examined)
     window = _window(scope)
-    rows = scope.narrowed("twin")
     key = Raw(scope.source.entry_key)
-    history = sql("history", eligible=sql("eligible"), rows=rows, entry_key=key, window=window)
-    db.table("twin_history", history)
+    keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}
+    rows = scope.narrowed("twin")
+    db.table("twin_dealings", sql("dealings", eligible=sql("eligible"), rows=rows, **keys))
+    db.table("twin_history", sql("history", window=window))
     if not db.rows("select 1 from twin_history limit 1"):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}

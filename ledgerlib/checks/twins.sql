@@ -8,34 +8,36 @@ case when $eligible then (hash(account, asset) & 18446744069414584320::ubigint)
     + ((hash(kind, delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
     else 0 end
 
+-- name: dealings
+-- No filter here, or DuckDB would take the journal for the smaller side of the join in `rows`.
+select seq, leg, $entry as entry, $dealing as dealing, account, kind, asset, delta, held,
+    epoch_ms(recorded) as stored, epoch_ms(coalesce(time, recorded)) as played, $eligible as eligible
+from $rows
+
 -- name: history
 -- All the dealings, of that kind and asset, of each player who has a leg repeated within the window.
 -- A retry often keeps the game's time, so the gap is the lesser by the two clocks.
-with own as (
-    select seq, leg, concat_ws('/', $entry_key) as entry, account, kind, asset, delta, held,
-        epoch_ms(recorded) as stored, epoch_ms(coalesce(time, recorded)) as played
-    from $rows where $eligible
-), repeating as (
-    select account, kind, asset from own
-    window alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
-    qualify stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike
-), compared as (
-    select *, lag(seq) over alike as first_seq, lag(leg) over alike as first_leg,
+with repeats as (
+    select seq, leg, entry, dealing, delta, held, stored, played,
+        lag(seq) over alike as first_seq, lag(leg) over alike as first_leg,
         coalesce(stored - lag(stored) over alike <= $window and entry <> lag(entry) over alike, false)
             as twin,
-        least(stored - lag(stored) over alike, abs(played - lag(played) over alike)) as twin_gap,
+        abs(played - lag(played) over alike) as played_gap,
         stored - lag(stored) over alike as stored_gap,
-        coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause,
-        case when entry <> lag(entry) over dealings
+        coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause
+    from twin_dealings where eligible
+    window alike as (partition by dealing, delta, held order by stored, seq, leg)
+), compared as (
+    select seq, leg, first_seq, first_leg, dealing, delta, held, stored, twin, stored_gap,
+        twin and after_pause as starts_run,
+        case when twin then least(stored_gap, played_gap) when entry <> lag(entry) over dealings
             then least(stored - lag(stored) over dealings, abs(played - lag(played) over dealings))
-        end as any_gap
-    from own semi join repeating using (account, kind, asset)
-    window dealings as (partition by account, kind, asset order by stored, seq, leg),
-        alike as (partition by account, kind, asset, delta, held order by stored, seq, leg)
+        end as gap
+    from repeats where dealing in (select dealing from repeats where twin)
+    window dealings as (partition by dealing order by stored, seq, leg)
 )
-select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored, twin, stored_gap,
-    twin and after_pause as starts_run, case when twin then twin_gap else any_gap end as gap
-from compared
+select * from compared
+join (select distinct dealing, account, kind, asset from twin_dealings) as named using (dealing)
 
 -- name: chances
 -- The chance that ordinary play gives this twin: that the next entry comes so soon, times that it
@@ -50,11 +52,12 @@ with clock as (
             as band
     from twin_history cross join clock where tick <= $window
 ), amounts as (
-    select kind, asset, delta, count(*) as legs from movements group by kind, asset, delta
+    select kind, asset, delta, count(*) as legs from movements
+    where asset in (select asset from twin_history) group by kind, asset, delta
 ), kinds as (
     select kind, asset, delta, legs,
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
-    from amounts semi join twin_history using (kind, asset)
+    from amounts
 ), cells as (
     select account, kind, asset, delta, held, coalesce(band, -9) as band, count(*) as size,
         count(case when twin then 1 end) as twins, count(case when starts_run then 1 end) as runs,
@@ -92,8 +95,8 @@ with clock as (
     select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
             as same_amount,
         greatest(
-            (own_legs - burst) * span / $period, greatest(own_soon / own_legs, kind_soon) * power(span / $window, 2),
-           
+            (own_legs - burst) * span / $period,
+            greatest(own_soon / own_legs, kind_soon) * power(span / $window, 2),
             own_as_soon / own_legs, kind_as_soon / kind_legs, power(gap / $window, 3) / 10,
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
                 then kind_runs / (kind_legs - kind_twins) else 0 end

@@ -44,6 +44,8 @@ def complete(source: Source) -> None:
     movements = sql("movements", defaults=Raw(", ".join(["*", *defaults])), **values)
     # On a small journal most of a query's time goes on planning the views under it.
     small = db.local and not db.rows(f"select 1 from legs limit 1 offset {_FEW_ROWS}")
+    if small:
+        db.run("set threads = 1")  # handing such small tasks out takes longer than doing them
     (db.table if small else db.view)("movements", movements)
     db.view("recorded_legs", "select * from movements where paired or not implied")
     db.view("statements", sql("statements", **values))

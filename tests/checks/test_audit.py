@@ -1,6 +1,7 @@
 """A plain replay in Python audits the SQL, with the screens off and on."""
 
 import random
+from collections import Counter
 from decimal import Decimal
 
 import numpy as np
@@ -47,7 +48,7 @@ def test_screens_change_nothing_where_openings_or_balances_are_unknown(seed, tmp
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_healthy_journal_with_an_early_balance_table_is_only_skewed(seed, tmp_path):
+def test_a_healthy_journal_with_an_early_balance_table_is_only_skewed(seed, tmp_path, screens_on):
     rows, _ = generate(seed, faults=0)
     # Within a minute of each other, so that any entries may be the ones not yet committed.
     for row in rows:
@@ -62,8 +63,41 @@ def test_a_healthy_journal_with_an_early_balance_table_is_only_skewed(seed, tmp_
                 touched.add((row["account"], row["asset"]))
     last = {(r["account"], r["asset"]): r["balance"] for r in rows if r["ref"] not in lagging}
     stated = [{"account": a, "asset": s, "balance": total} for (a, s), total in last.items()]
-    report = ledgerlib.load(exported(tmp_path, rows, stated, seed)).verify(only=FIVE)
+    journal = ledgerlib.load(exported(tmp_path, rows, stated, seed))
+    report = journal.verify(only=FIVE)
     assert [finding.check for finding in report.findings] == ["export-skew"]
+    screens_on()
+    assert journal.verify(only=FIVE).to_json() == report.to_json()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_screens_change_nothing_in_a_journal_of_noise(seed, tmp_path, screens_on, monkeypatch):
+    """Few holdings and small amounts, so that balances often meet, dip and break."""
+    rng = random.Random(seed)
+    accounts, have, rows = ["ann", "bo", "cy", "world/mail", "world/loot"], Counter(), []
+    for seq in range(150):
+        row = {"seq": seq, "ref": f"op:{seq // 2 if rng.random() < 0.97 else rng.randrange(9)}"}
+        row |= {"time": f"2026-03-01 {seq // 10:02}:00:0{seq // 2 % 5}", "asset": rng.choice("ggo")}
+        if seed % 2:
+            row |= {"from": rng.choice(accounts), "to": rng.choice(accounts)}
+            row["amount"] = rng.randint(1, 3)
+            have[row["from"], row["asset"]] -= row["amount"]
+            have[row["to"], row["asset"]] += row["amount"]
+        else:
+            row |= {"account": rng.choice(accounts), "delta": rng.randint(-3, 3)}
+            have[row["account"], row["asset"]] += row["delta"] + (rng.random() < 0.03)
+            row["balance"] = have[row["account"], row["asset"]] if rng.random() < 0.8 else ""
+        rows.append(row)
+        if seq <= 149 - seed % 5 * 3:
+            stated = [{"account": a, "asset": s, "balance": n} for (a, s), n in have.items()]
+    config = {"journal": {"opening": ("zero", "stated", "unknown")[seed % 3]}}
+    journal = ledgerlib.load(exported(tmp_path, rows, stated, seed), config=config)
+    plain = journal.verify()
+    assert plain.findings
+    screens_on(20)
+    monkeypatch.setattr("ledgerlib.checks.screen.screen._MOST_ROWS_IN_MEMORY", seed % 4 * 1000)
+    monkeypatch.setattr("ledgerlib.checks.screen.suspects._MOST_LISTED", seed % 3 * 1000)
+    assert journal.verify().to_json() == plain.to_json()
 
 
 def test_hashes_that_differ_only_in_their_low_bits_are_kept_apart():

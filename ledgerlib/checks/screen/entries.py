@@ -51,9 +51,9 @@ def repeated(refs: Columns) -> tuple[Array, int]:
 
 
 def twinned(prints: Array) -> Array:
-    """The high half of the hash of each holding in which an amount may repeat soon."""
+    """The hash, less its low half, of each holding in which an amount may repeat soon."""
     prints = np.sort(prints)
-    return distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> np.uint64(32))
+    return distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> np.uint64(32) << np.uint64(32))
 
 
 def _count(keys: Array) -> int:

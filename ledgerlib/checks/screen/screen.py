@@ -59,9 +59,9 @@ class Screen:
         self.snapshot = [part.snapshot for part in parts]
         self.counts = dict(sum((part.added for part in parts), run.counts))
         return Suspects(
-            scope,
             hashes=joined([part.hashes for part in parts]),
             seqs=distinct(*(seqs for part in parts for seqs in part.seqs)),
+            twin_seqs=distinct(*(part.twin_seqs for part in parts)),
             telling=joined([part.telling for part in parts]),
             examined=sum((part.examined for part in parts), Counter(self.counts)),
             states_world=run.states_world,
@@ -83,6 +83,7 @@ class _Part:
     examined: Counter[str] = field(default_factory=Counter)
     hashes: Columns = field(default_factory=dict)
     seqs: list[Array] = field(default_factory=list)
+    twin_seqs: Array = field(default_factory=lambda: np.empty(0, np.int64))
     snapshot: Columns = field(default_factory=dict)
     telling: Columns = field(default_factory=dict)
 
@@ -117,11 +118,9 @@ class _Run:
         for group in _SCREENS:
             self._judge_runs(part, group, span)
         self._judge_holdings(part, span)
-        part.hashes["twin"] = NONE
         if "twin" in self.new:
-            part.hashes["twin"] = entries.twinned(shelves.between(self.new["twin"], span)["key"])
-            low = part.hashes["twin"] << np.uint64(32)
-            part.seqs.append(shelves.find(self._all("holding"), low, low + (2**32 - 1))["seq"])
+            twinned = entries.twinned(shelves.between(self.new["twin"], span)["key"])
+            part.twin_seqs = shelves.find(self._all("holding"), twinned, low_bits=32)["seq"]
         return part
 
     def _blocks(self, legs: Columns) -> tuple[dict[str, Block], Counter[str]]:

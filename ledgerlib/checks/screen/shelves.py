@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from ledgerlib.arrays import NONE, Array, Columns, grouped, joined, ranges, taken
+from ledgerlib.arrays import Array, Columns, grouped, joined, ranges, taken
 
 Block = Mapping[str, Array | Path]
 Shelf = list[Block]
@@ -54,18 +54,14 @@ def in_order(shelf: Shelf, span: Span) -> Columns:
     return rows if len(shelf) == 1 else taken(rows, grouped(rows["key"])[0])
 
 
-def find(shelf: Shelf, keys: Array, highest: Array | None = None) -> Columns:
-    """The rows with one of the sorted keys, or with a key between one and its `highest`."""
-    highest = keys if highest is None else highest
+def find(shelf: Shelf, keys: Array, low_bits: int = 0) -> Columns:
+    """The rows with one of the sorted keys, which may lack some low bits."""
+    highest = keys | np.uint64((1 << low_bits) - 1)
     pieces = []
     for rows in _opened(shelf if len(keys) else shelf[:1]):
-        there = rows["key"]
-        firsts = np.searchsorted(there, keys)
-        near = there.take(firsts, mode="clip") <= highest if len(there) else NONE
-        firsts, ends = (
-            firsts.compress(near),
-            np.searchsorted(there, highest.compress(near), "right"),
-        )
+        firsts = np.searchsorted(rows["key"], keys)
+        there = rows["key"].take(firsts, mode="clip") <= highest if len(rows["key"]) else firsts < 0
+        firsts, ends = firsts[there], np.searchsorted(rows["key"], highest[there], "right")
         pieces.append(taken(rows, ranges(firsts, ends - firsts)))
     return joined(pieces)
 
@@ -91,5 +87,5 @@ def _opened(shelf: Shelf) -> Iterator[Columns]:
 
 def _narrow(values: Array) -> Array:
     """Most amounts and counts fit in half the bytes."""
-    fits = values.dtype == np.int64 and -(2**31) <= values.min(initial=0)
+    fits = values.dtype == np.int64 and values.min(initial=0) >= -(2**31)
     return values.astype(np.int32) if fits and values.max(initial=0) < 2**31 else values

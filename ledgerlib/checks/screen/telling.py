@@ -38,7 +38,7 @@ def telling_rows(replay: Replay, stated: Columns, from_zero: bool) -> Columns:
 def _breaks(replay: Replay, from_zero: bool) -> Array:
     """The stated rows on each side of a break in the chain, and those that give an opening."""
     if replay.stated is None:
-        return replay.lasts[:0]
+        return np.empty(0, np.int64)
     rows = np.flatnonzero(replay.stated)
     excess, keys = (replay.level - replay.running).take(rows), replay.keys.take(rows)
     firsts = starts(keys)

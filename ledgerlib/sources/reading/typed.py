@@ -4,11 +4,13 @@ Typed Parquet stays a view. Anything else is parsed once, on the bet that its va
 usual spellings; at the first that has not, `careful` takes over.
 """
 
+import os
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,15 +118,26 @@ def _read_alike(
         given = f"select {given}, file_row_number as nth from {rows}"
         db.view(name, f"select {values}, which, nth from ({given})")
         return _placed(name, numbered, "which, nth", "nth")
+    # Keeping all rows in order costs DuckDB a second copy of them. With one thread to a file,
+    # each file's rows stay together and in order without that.
+    if by_file := rows.startswith("read_csv") and _share_out_evenly(parts):
+        rows = rows.removesuffix(")") + ", parallel = false)"
     given = f"(select {given} from {rows})"
     has_points = parts[0].separator in (None, ",") and settings.decimal_mark != ","
     attempts = bets(db, columns, given, has_points)
-    if not any(_read_as_usual(db, name, attempt, given) for attempt in attempts):
+    with db.in_any_order() if by_file else nullcontext():
+        is_usual = any(_read_as_usual(db, name, attempt, given) for attempt in attempts)
+    if not is_usual:
         careful.read(db, name, columns, parts, settings)
         return _placed(name, numbered, "which, nth", "nth")
     starts = dict(db.rows(f"select which, min(rowid) from {name} group by which"))
     start = pick([starts.get(at, 0) for at in range(len(parts))], "which", "bigint")
     return _placed(name, numbered, "which", f"rowid - {start}")
+
+
+def _share_out_evenly(parts: Sequence[Part]) -> bool:
+    sizes = [part.file.stat().st_size for part in parts if part.file]
+    return sum(sizes) >= 4 * (os.cpu_count() or 1) * max(sizes, default=1)
 
 
 def _read_as_usual(db: Database, name: str, columns: Mapping[str, Cell], given: str) -> bool:

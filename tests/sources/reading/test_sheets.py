@@ -146,3 +146,17 @@ def test_a_workbook(tmp_path):
 def test_a_bad_cell_of_a_workbook(tmp_path, line, message):
     with pytest.raises(InputError, match=message):
         rows(workbook(tmp_path / "book.xlsx", Log=[["account", "delta"], line]))
+
+
+def test_rows_keep_their_numbers_when_many_files_are_read_side_by_side(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    for day in range(9):
+        lines = (f"p{day},{row}\n" for row in range(2, 30_002))
+        (tmp_path / f"day{day}.csv").write_text("account,delta\n" + "".join(lines))
+    journal = ledgerlib.load(tmp_path, config={"journal": {"one_sided": True}})
+    found = journal.sql(
+        "select account, delta, origin from postings where not implied order by seq"
+    )
+    assert found["delta"].tolist() == [*range(2, 30_002)] * 9
+    expected = "day" + found["account"].str[1:] + ".csv, row " + found["delta"].astype(str)
+    assert (found["origin"] == expected).all()
