@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
 from ledgerlib import output, progress
-from ledgerlib.checks.wording import short_ref
 from ledgerlib.economy.flows import PERIODS
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
+from ledgerlib.sources.vixen import short_ref
 from ledgerlib.text import printable, redact
 
 if TYPE_CHECKING:

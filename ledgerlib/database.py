@@ -42,8 +42,11 @@ class Database:
         )
         self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
         self.run("set parquet_metadata_cache = true; set read_ahead_depth = 2")
-        if memory:
-            self.run(f"set memory_limit = {literal(memory)}")
+        # DuckDB's default follows the machine or the container. It counts only its own buffers,
+        # so it gets half, which leaves room for arrays and findings.
+        limit = literal(memory) if memory else "current_setting('memory_limit')"
+        self.memory_bytes: int = self.value(f"select parse_formatted_bytes({limit})")
+        self.run(f"set memory_limit = '{self.memory_bytes // 2} bytes'")
 
     def run(self, statement: str) -> None:
         with _plain_errors():

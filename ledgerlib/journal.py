@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from ledgerlib import progress, sources
-from ledgerlib.archive import is_archive
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import refuse_skipped, run_checks
@@ -20,6 +19,7 @@ from ledgerlib.economy import flows
 from ledgerlib.errors import InputError
 from ledgerlib.forensics.history import history
 from ledgerlib.sources.postings import keep_openings
+from ledgerlib.sources.reading.archives import is_archive
 from ledgerlib.sources.system import Source
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def load(
             raise InputError("An archive is read on one machine. Leave out the engine.")
         return Journal(open_source(exports, read_config(config), engine))
     if archives:
-        from ledgerlib.archive.nightly import open_archive
+        from ledgerlib.archive.whole import open_archive
 
         if len(archives) > 1:
             raise InputError("Give one archive at a time.")

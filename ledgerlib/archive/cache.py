@@ -34,7 +34,9 @@ class CachedScreen:
         shaped_by = _shaped_by(scope)
         restored = self._restored(shaped_by)
         screen = restored or Screen()
-        suspects = screen(scope, self._new_legs if restored else "recorded_legs")
+        suspects = screen.take(
+            scope, self._new_legs if restored else "recorded_legs", scope.db.folder
+        )
         self._saved = self._writer.submit(self._save, screen, shaped_by)
         return suspects
 

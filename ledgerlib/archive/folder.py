@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ledgerlib.archive import FORMAT, LOCK, MANIFEST
 from ledgerlib.errors import InputError
+from ledgerlib.sources.reading.archives import FORMAT, LOCK, MANIFEST
 
 VERSION = 1
 PATIENCE_SECONDS = 120

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from os import PathLike
 from typing import Any
 
 from ledgerlib import progress, sources
-from ledgerlib.archive import is_archive, memory, tables, vanished
+from ledgerlib.archive import memory, tables, vanished
+from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder, writing
+from ledgerlib.archive.whole import joined, lacks_state
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.report import CheckResult, Finding, Report
 from ledgerlib.checks.run import refuse_skipped, run_checks, worth_screening
@@ -21,16 +22,14 @@ from ledgerlib.config import Config, ConfigLike, read_config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
+from ledgerlib.sources.reading.archives import is_archive
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.system import Source, System
+from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count
 
 sql = Queries(__file__)
 
-# How near the end of an export an entry must be, to have been cut off among others still open.
-_TAIL_ROWS = 50
-_TAIL_SECONDS = 10
 _NIGHTLY_BYTES = 50_000_000
 
 
@@ -54,7 +53,7 @@ def nightly(
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
-        source, known, came = _joined(folder, exports, read_config(config), reducer)
+        source, known, came = joined(folder, exports, read_config(config), reducer)
         db = source.db
         _recheck_one_part(folder)
         # Written while the postings are built and checked, which leaves a core idle at times.
@@ -72,8 +71,8 @@ def nightly(
         added = {name: rows.result() for name, rows in saved.items()}.get(log.name, 0)
 
         earlier = memory.remembered(folder)
-        _soften_cut_entries(db, findings, earlier)
-        resolved = memory.compare(findings, results, earlier, _lacks_state(db, folder))
+        soften_cut_entries(db, findings, earlier)
+        resolved = memory.compare(findings, results, earlier, lacks_state(db, folder))
         memory.keep(folder, findings)
         nights = memory.add_night(folder, added, findings, len(resolved))
         restated = _restated(db, folder, new_legs)
@@ -96,49 +95,6 @@ def acknowledge(id_: str, reason: str, *, archive: str | PathLike[str]) -> list[
         covered = memory.acknowledge(folder, id_, reason)
         folder.commit()
     return covered
-
-
-def open_archive(path: Any, others: Sequence[Any], config: ConfigLike, reducer: Any) -> Source:
-    """The archive as a source, under the last run's config unless another is given."""
-    folder = Folder(path)
-    if not folder.manifest["runs"]:
-        raise InputError(f"The archive {path} is empty: no run has finished yet.")
-    settings = read_config(config or folder.manifest["config"] or None)
-    source, known, _ = _joined(folder, others, settings, reducer)
-    sources.build(source, known)
-    vanished.recall(source, folder)
-    earlier, lacks_state = memory.remembered(folder), _lacks_state(source.db, folder)
-
-    def recall(findings: list[Finding], results: list[CheckResult]) -> None:
-        asked = {result.check for result in results}
-        standing = {id_: replace(f) for id_, f in earlier.items() if f.check in asked}
-        memory.compare(findings, results, standing, lacks_state)
-
-    source.recall = recall
-    return source
-
-
-def _lacks_state(db: Database, folder: Folder) -> bool:
-    """Whether a table of balances or holds that some night had is absent now."""
-    return not all(map(db.has, folder.manifest["tables"]))
-
-
-def _joined(
-    folder: Folder, exports: Sequence[Any], config: Config, reducer: Any
-) -> tuple[Source, list[System], list[Table]]:
-    """The whole tables, the systems to build on them, and the tables that came in the exports."""
-    source = Source(Database(config.engine.memory), config, reducer)
-    if exports:
-        sources.read_tables(source, exports, folder.manifest["next_part"])
-    known = tables.candidates(source, folder)
-    came = tables.join(source, folder, known)
-    if exports and not any(
-        source.db.rows(f"select 1 from {t.name}{'_sent' * (t.role == 'log')} limit 1")
-        for t in came
-        if t.role != "lookup"
-    ):
-        raise InputError("The export is empty: it has no journal rows and no balances.")
-    return source, known, came
 
 
 def _verify(
@@ -178,34 +134,6 @@ def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restat
         return []
     open_day = datetime.fromisoformat(previous[:10])
     return [memory.Restated(*day) for day in db.rows(sql("days", rows=new_legs, before=open_day))]
-
-
-def _soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str, Finding]) -> None:
-    """An entry cut off by the end of the export warns, for the first run that sees it."""
-    new = [f for f in findings if f.check == "unbalanced" and f.id not in earlier]
-    if not (new := [finding for finding in new if "last_seq" in finding.facts]):
-        return
-    first = db.value("select max(seq) from legs") - _TAIL_ROWS
-    open_ = set(db.rows(sql("open_at_the_end", first=first, seconds=_TAIL_SECONDS)))
-    cut = {finding.id for finding in new if (finding.facts["entry"], finding.asset) in open_}
-    # A broken chain shows a row lost or edited in the middle, not one still to come.
-    cut -= {finding.cause for finding in findings if finding.check == "broken-chain"}
-    # The table of balances may also count a whole asset of the entry that has no row yet.
-    parties = {account: f.id for f in new if f.id in cut for account in f.facts["accounts"]}
-    drifts = defaultdict(list)
-    for finding in findings:
-        if finding.check == "balance-drift" and finding.id not in earlier and not finding.cause:
-            drifts[finding.asset].append(finding)
-    for alike in drifts.values():
-        causes = [parties[each.account] for each in alike if each.account in parties]
-        if causes and sum(each.facts["gap"] for each in alike) == 0:
-            for finding in alike:
-                finding.cause = causes[0]
-    for finding in findings:
-        if finding.id in cut:
-            finding.message += " The export may have cut it off; if not, the next run fails."
-        if finding.id in cut or finding.cause in cut:
-            finding.severity = "warning"
 
 
 def _recheck_one_part(folder: Folder) -> None:

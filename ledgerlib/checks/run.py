@@ -43,9 +43,9 @@ def run_checks(
     """The checks named in `only`, or all, and their findings grouped by cause."""
     db = source.db
     if not screen and worth_screening(source):
-        from ledgerlib.checks.screen.screen import Screen
+        from ledgerlib.checks.screen.screen import screen_all
 
-        screen = Screen()
+        screen = screen_all
     scope = Scope(source, screen)
     asked = [check for check in CHECKS if check.is_asked(only, source.config)]
     if any(check.probes is twins.probes for check in asked):

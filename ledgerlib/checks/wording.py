@@ -11,10 +11,10 @@ from typing import Any
 
 from ledgerlib.checks.catalogue import Check
 from ledgerlib.checks.report import Finding
+from ledgerlib.sources.vixen import short_ref
 from ledgerlib.text import digits, duration
 
 _MOST_ROWS = 20
-_PLAYER_ID = 73  # Vixen's two uuids and their slash, which start each of its refs
 
 
 Record = dict[str, Any]
@@ -31,12 +31,6 @@ def findings(
         nth = seen[finding.id] = seen.get(finding.id, 0) + 1
         finding.id = sha256(f"{check.name}\0{finding.id}\0{nth}".encode()).hexdigest()[:12]
     return made
-
-
-def short_ref(ref: str, names: Mapping[str, str]) -> str:
-    """The ref with a player's name in place of the id that starts it."""
-    name = names.get(ref[:_PLAYER_ID]) if len(ref) > _PLAYER_ID else None
-    return name + ref[_PLAYER_ID:] if name else ref
 
 
 def _worded(check: Check, records: list[Record], names: Mapping[str, str]) -> Iterator[Finding]:

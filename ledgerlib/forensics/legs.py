@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ledgerlib.checks import parcels
-from ledgerlib.checks.wording import short_ref
 from ledgerlib.errors import InputError
 from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
@@ -16,6 +15,7 @@ from ledgerlib.forensics.history import FEW, ref_hint
 from ledgerlib.forensics.tape import Tape, whole_units
 from ledgerlib.model import CLASS, Amount
 from ledgerlib.sources.system import Source
+from ledgerlib.sources.vixen import short_ref
 from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)

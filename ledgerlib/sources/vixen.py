@@ -1,13 +1,15 @@
 """Vixen's double-entry journal."""
 
+from collections.abc import Mapping
+
 from ledgerlib.sources.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Probe, Source, System
 from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 
-# A player is two uuids with a slash between.
-NOT_A_PLAYER = "strlen(account) <> 73 or strpos(account, '/') <> 37"
+_PLAYER_ID = 73  # two uuids with a slash between
+NOT_A_PLAYER = f"strlen(account) <> {_PLAYER_ID} or strpos(account, '/') <> {_PLAYER_ID // 2 + 1}"
 
 _INTENT = dict.fromkeys(["op_account", "op_character", "op_kind", "op_id"], Column())
 _HOLDING = dict.fromkeys(["account", "asset"], Column())
@@ -39,6 +41,12 @@ PLAYERS = Table(
     ("account", "character"),
 )
 ASSET_NAMES = Table("asset_names", {"asset": Column(), "address": Column()}, "lookup", ("asset",))
+
+
+def short_ref(ref: str, names: Mapping[str, str]) -> str:
+    """The ref with a player's name in place of the id that starts it."""
+    name = names.get(ref[:_PLAYER_ID]) if len(ref) > _PLAYER_ID else None
+    return name + ref[_PLAYER_ID:] if name else ref
 
 
 def build(source: Source) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,12 +26,17 @@ if TYPE_CHECKING:
 
 BLOCK_ROWS = 500_000
 _MOST_BLOCKS = 40
-_MOST_ROWS_IN_MEMORY = 20_000_000
+_MEMORY_A_ROW = 300  # bytes. The shelves take up to a quarter of that, and DuckDB half
 _GROUPS = ("entry", "ref", "holding")
 _SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {
     "entry": entries.unbalanced,
     "ref": entries.repeated,
 }
+
+
+def screen_all(scope: Scope) -> Suspects:
+    with TemporaryDirectory(dir=scope.db.folder, ignore_cleanup_errors=True) as folder:
+        return Screen().take(scope, "recorded_legs", Path(folder))
 
 
 @dataclass
@@ -42,11 +48,11 @@ class Screen:
     suspect: Columns = field(default_factory=lambda: dict.fromkeys(_GROUPS, NONE))
     counts: dict[str, int] = field(default_factory=dict)
 
-    def __call__(self, scope: Scope, rows: str = "recorded_legs") -> Suspects:
+    def take(self, scope: Scope, rows: str, folder: Path) -> Suspects:
         """Add the relation `rows`, legs that were not screened before, and judge the whole."""
         legs = scope.db.value("select count(*) from legs")
         size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
-        spill_to = scope.db.folder if legs > _MOST_ROWS_IN_MEMORY else None
+        spill_to = folder if legs * _MEMORY_A_ROW > scope.db.memory_bytes else None
         run = _Run(self, scope, size, spill_to)
         run.read(rows)
         progress.step("Screening")

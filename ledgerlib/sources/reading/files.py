@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ledgerlib.archive import is_archive
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading import documents, dumps, formats, sheets
+from ledgerlib.sources.reading.archives import is_archive
 from ledgerlib.sources.reading.formats import File
 from ledgerlib.sources.reading.parts import Part
 
