@@ -5,7 +5,6 @@ shaped it has changed, it is made again from the rows.
 """
 
 from concurrent.futures import Executor, Future
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -70,8 +69,6 @@ class CachedScreen:
                 return [*map(store, value)]
             if isinstance(value, dict):
                 return {name: store(inner) for name, inner in value.items()}
-            if isinstance(value, Path):  # spilled
-                value = np.load(value, mmap_mode="r")
             if not isinstance(value, np.ndarray):
                 return value
             if id(value) in self._stored:

@@ -113,11 +113,9 @@ class _Run:
             self.counts += counts
             for group, block in blocks.items():
                 self.new[group].append(block)
-        stated = scan.scan(db, scan.statement_columns(scope), "statements", size, shelves.block)
-        self.new["stated"] = stated
-        self.states_world = bool(self.counts["others"]) and any(
-            np.any(block["class"] != HOLDER) for block in stated
-        )
+        stated = scan.scan(db, scan.statement_columns(scope), "statements", size, self._stated)
+        self.new["stated"] = [block for block, _ in stated]
+        self.states_world = bool(self.counts["others"]) and any(others for _, others in stated)
 
     def judge(self, span: Span) -> _Part:
         part = _Part()
@@ -138,6 +136,10 @@ class _Run:
         marks = {"stated_rows": legs.get("stated", NONE), "others": legs["class"] != HOLDER}
         marks["escrow"] = legs["class"] == ESCROW
         return blocks, Counter({name: int(np.count_nonzero(rows)) for name, rows in marks.items()})
+
+    def _stated(self, rows: Columns) -> tuple[Block, bool]:
+        """The block, and whether it has any account but a holder's."""
+        return shelves.block(rows, self._spill_to), bool((rows["class"] != HOLDER).any())
 
     def _prints(self, legs: Columns) -> Block:
         return shelves.block({"key": legs["twin"].compress(legs["twin"] != 0)}, self._spill_to)

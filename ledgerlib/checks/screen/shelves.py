@@ -4,29 +4,53 @@ Any range of keys, or any few keys, can then be gathered from all the blocks wit
 a screen sees whole groups whatever order the rows came in, and holds few of them at a time.
 """
 
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
 from ledgerlib.arrays import Array, Columns, grouped, joined, ranges, taken
 
-Block = Mapping[str, Array | Path]
-Shelf = list[Block]
 Span = tuple[int, int]  # the lowest key and the highest
+
+
+@dataclass
+class Spilled:
+    """A block in a file. Its pages count as our memory only while it is open."""
+
+    path: Path
+    length: int
+    types: dict[str, np.dtype[Any]]
+
+    def open(self) -> Columns:
+        with self.path.open("rb") as file:
+            mapped = mmap(file.fileno(), 0, access=ACCESS_READ)
+        offsets = accumulate((t.itemsize * self.length for t in self.types.values()), initial=0)
+        return {
+            name: np.frombuffer(mapped, type_, self.length, offset)
+            for (name, type_), offset in zip(self.types.items(), offsets, strict=False)
+        }
+
+
+Block = Columns | Spilled
+Shelf = list[Block]
 
 
 def block(rows: Columns, spill_to: Path | None = None) -> Block:
     order, keys = grouped(rows["key"])
     kept = {"key": keys} | {n: _narrow(v).take(order) for n, v in rows.items() if n != "key"}
-    if not spill_to:
+    if not spill_to or not len(keys):
         return kept
-    paths = {name: spill_to / f"{uuid4().hex}.npy" for name in kept}
-    for name, path in paths.items():
-        np.save(path, kept[name])
-    return paths
+    path = spill_to / uuid4().hex
+    widest_first = sorted(kept, key=lambda name: -kept[name].itemsize)  # keeps each one aligned
+    with path.open("wb") as file:
+        file.writelines(kept[name].data for name in widest_first)
+    return Spilled(path, len(keys), {name: kept[name].dtype for name in widest_first})
 
 
 def spans(count: int) -> list[Span]:
@@ -43,9 +67,10 @@ def within(keys: Array, span: Span) -> slice:
 def between(shelf: Shelf, span: Span) -> Columns:
     """The rows with a key in the span, block after block."""
     pieces = []
-    for rows in _opened(shelf):
+    for stored, rows in zip(shelf, _opened(shelf), strict=True):
         inside = within(rows["key"], span)
-        pieces.append({name: values[inside] for name, values in rows.items()})
+        copy = isinstance(stored, Spilled)  # which lets its file close before the next opens
+        pieces.append({name: np.array(values[inside], copy=copy) for name, values in rows.items()})
     return pieces[0] if len(pieces) == 1 else joined(pieces)
 
 
@@ -74,15 +99,11 @@ def compacted(shelf: Shelf, largest: int) -> Shelf:
         if len(earlier["key"]) > min(2 * len(later["key"]), largest - len(later["key"])):
             break
         shelf[-2:] = [block(joined([earlier, later]))]
-    return shelf
+    return [*_opened(shelf)]
 
 
 def _opened(shelf: Shelf) -> Iterator[Columns]:
-    for stored in shelf:
-        yield {
-            name: np.load(values, mmap_mode="r") if isinstance(values, Path) else values
-            for name, values in stored.items()
-        }
+    return (each.open() if isinstance(each, Spilled) else each for each in shelf)
 
 
 def _narrow(values: Array) -> Array:
