@@ -12,32 +12,6 @@ _SEVERITY = alt.Color(
 )
 
 
-def findings_by_day(findings: pd.DataFrame) -> alt.Chart:
-    """When the faults happened, from a frame with each finding's `time` and `check`."""
-    days = pd.to_datetime(findings["time"], utc=True).dt.floor("D")
-    daily = findings[["check"]].assign(day=days, findings=1).dropna()
-    counts, order = style.top_and_other(daily, "check", ["findings"], by=["day"])
-    counts = style.plottable(counts, "findings").assign(end=counts["day"] + pd.Timedelta(hours=22))
-    # Bars that span an interval are not stacked by Vega-Lite.
-    counts["top"] = counts.groupby("day")["findings"].cumsum()
-    counts["bottom"] = counts["top"] - counts["findings"]
-    undated = len(findings) - len(daily)
-    subtitle = f"Leaves out {undated:,} with no time" if undated else ""
-    title = alt.Title("Findings by the day of the faulty row", subtitle=subtitle)
-    return alt.Chart(counts, title=title, mark="rect", height=160).encode(
-        style.time_x("day"),
-        alt.X2("end"),
-        alt.Y("top:Q", axis=_count_axis("Findings", counts["findings"])),
-        alt.Y2("bottom"),
-        style.series_colour("check", order),
-        tooltip=[
-            style.day_tip("day"),
-            alt.Tooltip("check:N", title="Check"),
-            style.amount_tip("findings"),
-        ],
-    )
-
-
 def nightly_findings(nights: pd.DataFrame) -> alt.Chart:
     """The errors and warnings that each run ended with, from `time`, `errors` and `warnings`."""
     counts = _runs(nights).rename(columns={"errors": "error", "warnings": "warning"})

@@ -65,6 +65,11 @@ class Tables:
         """Each account outside the world with its name, its number and its `holder`'s number."""
         return self.once("accounts", sql("accounts"))
 
+    @property
+    def names(self) -> Raw:
+        """The query for each holder's `owner`, and the `name` that lists their characters."""
+        return sql("names", accounts=self.accounts)
+
     @cached_property
     def moves(self) -> Raw:
         """The legs of those accounts, with numbers for long ids. An escrow leg has no `holder`."""

@@ -12,6 +12,10 @@ select *, cast(row_number() over (order by owner, account) as integer) as accoun
     case when class = 'holder' then cast(dense_rank() over (order by owner) as integer) end as holder
 from named
 
+-- name: names
+select holder, min(owner) as owner, array_to_string(list_sort(array_agg(name)), ', ') as name
+from $accounts where holder is not null group by holder
+
 -- name: moves
 select account_id, holder, seq, time, cast(time as date) as day, asset, kind, delta, held $links
 from (select $columns from movements $openings) as legs

@@ -31,15 +31,10 @@ Balances = NDArray[Any]
 
 
 def top(selection: Selection, at: Day = None, most: int = 15) -> pd.DataFrame:
-    tables = selection.tables
-    query = sql("top", holdings=_holdings(selection, at), most=most, accounts=tables.accounts)
-    found: dict[int, list[Any]] = {}
-    for holder, owner, name, balance, total in tables.db.rows(query):
-        if holder in found:
-            found[holder][0] += f", {name}"
-        else:
-            found[holder] = [name, owner, balance, ratio(balance, total)]
-    return pd.DataFrame(found.values(), columns=["holder", "owner", "balance", "share"])
+    query = sql("top", holdings=_holdings(selection, at), most=most, names=selection.tables.names)
+    richest = selection.tables.db.frame(query)
+    richest["share"] = list(map(ratio, richest["balance"], richest.pop("total")))
+    return richest
 
 
 def summary(

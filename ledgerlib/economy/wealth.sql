@@ -11,10 +11,8 @@ with totals as (
 ), richest as (
     select * from totals order by balance desc, holder limit $most
 )
-select richest.holder, owner, name, balance,
-    (select sum(greatest(balance, 0)) from totals) as total
-from richest join $accounts as a on a.holder = richest.holder
-order by balance desc, richest.holder, name
+select name as holder, owner, balance, (select sum(greatest(balance, 0)) from totals) as total
+from richest join ($names) as names using (holder) order by balance desc, richest.holder
 
 -- name: balances
 select sum(balance) as balance from $holdings group by holder

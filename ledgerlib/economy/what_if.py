@@ -166,7 +166,6 @@ def _outcome(whole: Selection) -> WhatIf:
     def compared(key: str, where: str = whole.where) -> Raw:
         return sql("compared", moves=tables.moves, key=Raw(key), where=Raw(where))
 
-    names = sql("holder_names", accounts=tables.accounts)
     histories = {"actual": tables.moves, "what if": sql("moves", moves=tables.moves)}
     spreads = [wealth.history(whole, moves=m).assign(history=h) for h, m in histories.items()]
     first = f"select seq from what_if_refusals order by seq limit {LISTED_REFUSALS}"
@@ -178,7 +177,9 @@ def _outcome(whole: Selection) -> WhatIf:
         pd.concat(spreads, ignore_index=True),
         db.frame(f"from ({compared('kind')}) where kind <> 'opening' {by_size}"),
         db.frame(f"from ({compared('asset', 'true')}) {by_size}"),
-        db.frame(sql("holders", compared=compared("holder"), names=names)),
+        db.frame(sql("holders", compared=compared("holder"), names=tables.names)),
         db.frame(sql("unaffordable")),
-        db.frame(sql("first_refusals", most=LISTED_REFUSALS, low=low, high=high, names=names)),
+        db.frame(
+            sql("first_refusals", most=LISTED_REFUSALS, low=low, high=high, names=tables.names)
+        ),
     )

@@ -113,10 +113,6 @@ select period, sum(actual) over earlier as actual, sum(what_if) over earlier as 
 from ($compared) as compared window earlier as (order by period <> 'undated', period)
 order by period <> 'undated', period
 
--- name: holder_names
-select holder, string_agg(name, ', ' order by name) as name from $accounts
-where holder is not null group by holder
-
 -- name: refusals
 -- A holder who is short could not afford the entry. Any other refusal follows from an earlier one.
 with entries as (

@@ -11,7 +11,7 @@ from ledgerlib.economy.flows import UNDATED
 from ledgerlib.economy.tables import Selection, whole_day
 from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages import blocks, controls
-from ledgerlib.pages.economy_base import Blocks, section
+from ledgerlib.pages.board import Blocks, section
 from ledgerlib.pages.economy_wealth import WealthSections
 from ledgerlib.text import short
 

@@ -8,12 +8,12 @@ from ledgerlib.charts.style import exact
 from ledgerlib.economy import prices, wealth
 from ledgerlib.markup import table
 from ledgerlib.pages import controls
-from ledgerlib.pages.economy_base import Base, Blocks, section
+from ledgerlib.pages.board import Blocks, Board, section
 
 _NOBODY = "Nobody holds any {} at the end of this period."
 
 
-class WealthSections(Base):
+class WealthSections(Board):
     @section()
     def wealth(self) -> Blocks:
         chosen = self.chosen

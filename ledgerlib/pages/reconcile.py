@@ -102,8 +102,6 @@ def findings(report: Report) -> None:
         show("No check found anything.")
     elif report.memory:
         show(heading("Standing from earlier runs"), None if standing else "None.")
-    if len(standing) > len(worst(standing)) and any(f.time for f in report.findings):
-        show(charts.findings_by_day(report.to_frame()))
     if standing:
         show(_with_postings(report, standing))
     show(html.brief([f for f in report.findings if f.acknowledged], "Acknowledged"))

@@ -11,7 +11,7 @@ from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
 from ledgerlib.errors import InputError
 from ledgerlib.markup import heading, table
 from ledgerlib.pages import controls
-from ledgerlib.pages.economy_base import Base, Blocks, section
+from ledgerlib.pages.board import Blocks, Board, section
 from ledgerlib.text import count, short
 
 Rules = tuple[tuple[str, str], ...]
@@ -20,7 +20,7 @@ _UNCHANGED = {"scale": 1, "tax": 0}
 _SLIDERS = 8
 
 
-class Page(Base):
+class Page(Board):
     """A rule is the choice `scale:KIND` or `tax:KIND`."""
 
     def __init__(self, notebook: dict[str, Any]) -> None:

@@ -26,7 +26,7 @@ def redraws(folder):
     import altair as alt
     import ipywidgets
 
-    from ledgerlib.pages import blocks, controls, economy
+    from ledgerlib.pages import blocks, board, economy
 
     boxes, charts = [], []
 
@@ -35,8 +35,8 @@ def redraws(folder):
             block._repr_mimebundle_()
             charts.append(time.perf_counter())
 
-    blocks.display, controls.is_live = boxes.append, lambda: True
-    controls.DisplayHandle.display = controls.DisplayHandle.update = draw
+    blocks.display, board.is_live = boxes.append, lambda: True
+    board.DisplayHandle.display = board.DisplayHandle.update = draw
     page = economy.Page({"source": folder})
     for section in SECTIONS.split():
         getattr(page, section)()

@@ -10,17 +10,6 @@ def tooltips(chart):
     return sorted(node.text for node in svg.iter("{http://www.w3.org/2000/svg}title"))
 
 
-def test_findings_are_counted_by_day_and_check():
-    times = pd.to_datetime(["2026-09-01 23:59"] * 1500 + ["2026-09-03 00:00", None])
-    findings = pd.DataFrame({"check": ["stuck"] * 1500 + ["overdraft"] * 2, "time": times})
-    chart = reconcile.findings_by_day(findings)
-    assert tooltips(chart) == [
-        "Day: 1 Sep 2026\nCheck: stuck\nFindings: 1,500",
-        "Day: 3 Sep 2026\nCheck: overdraft\nFindings: 1",
-    ]
-    assert chart.to_dict()["title"]["subtitle"] == "Leaves out 1 with no time"
-
-
 def test_a_count_has_no_ticks_between_whole_numbers():
     chart = reconcile.nightly_volume(pd.DataFrame({"time": ["2026-09-01"], "postings": [2]}))
     svg = render.to_svg(chart._repr_mimebundle_()[render.VEGA_LITE])

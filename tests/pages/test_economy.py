@@ -5,7 +5,7 @@ import pytest
 
 from ledgerlib import InputError
 from ledgerlib.markup import Html
-from ledgerlib.pages import blocks, bundled, controls, economy, runner, what_if
+from ledgerlib.pages import blocks, board, bundled, economy, runner, what_if
 from tests.journals import DATA, written
 
 SECTIONS = {
@@ -104,9 +104,9 @@ def test_rules_are_read_from_text(shown):
 
 def test_a_control_redraws_in_place(shown, monkeypatch):
     outputs = {}
-    monkeypatch.setattr(controls, "is_live", lambda: True)
+    monkeypatch.setattr(board, "is_live", lambda: True)
     for method in "display", "update":
-        monkeypatch.setattr(controls.DisplayHandle, method, lambda at, b: outputs.update({at: b}))
+        monkeypatch.setattr(board.DisplayHandle, method, lambda at, b: outputs.update({at: b}))
 
     def control(choice):
         boxes = [block for block in shown if isinstance(block, ipywidgets.Box)]
