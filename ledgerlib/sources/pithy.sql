@@ -51,7 +51,7 @@ select id, nth, count(*) over (partition by base, nth) = 1 as lone from numbered
 
 -- name: partial_settlements
 -- A capture frees the whole hold, whatever part of it is taken.
-select r.id, coalesce(hold.amount, 0) as freed
+select r.id, coalesce(hold.amount, 0) as freed, hold.ref is null as unheld
 from pithy_rows as r left join pithy_holds as hold on hold.ref = r.base
 where r.verb in ('capture', 'release') and r.amount is distinct from hold.amount
 
@@ -90,7 +90,8 @@ select seq, 1, entry, ref, kind, time,
 from pithy_legs where lone or (label in ('credit', 'debit', 'capture') and delta <> 0)
 
 -- name: lone_halves
-select seq, entry, ref, time, account, asset, delta, origin from pithy_legs where lone
+select seq, entry, ref, time, account, asset, delta, origin from pithy_legs
+where seq in (select id from pithy_odd_transfers where lone)
 
 -- name: purged
 -- A purge leaves no marker: the user is only absent from all of a later export, or has come back
@@ -146,11 +147,9 @@ select '{ref} settles {settled_ref} for {account}, but that is a {settled_verb},
     settling.ref, settled.ref as settled_ref, settled.verb as settled_verb,
     settling.user_id as account, settling.currency as asset, 0 as expected, settling.amount as found,
     settling.id as seq, settling.created_at as time, [settled.origin, settling.origin] as "rows"
-from (
-    select * from pithy_rows as r anti join pithy_holds as hold on hold.ref = r.base
-    where verb in ('capture', 'release')
-) as settling
+from pithy_partial_settlements as odd join pithy_rows as settling on settling.id = odd.id
 join pithy_rows as settled on settled.ref = settling.related_ref and settled.verb <> 'hold'
+where unheld
 
 -- name: bad_statuses
 -- Rows that the accounts table had not seen yet, and purged users, are no disagreement. A holds
