@@ -70,6 +70,7 @@ def tables(file: File) -> list[Part]:
                 line = more()[1]
         elif line.startswith("-- PostgreSQL database dump"):
             unclosed = "complete" not in line
+            table_of.cache_clear()  # dumps joined in one file overlap as separate files would
     if unclosed:
         raise InputError(f"{file.label} is cut short: pg_dump's closing line is missing.")
     return [table.part() for table in dumped]

@@ -62,6 +62,11 @@ def test_copied_lines_with_and_without_escapes_keep_their_order(tmp_path, line_e
     assert rows(tmp_path, dump) == [["ann", n + 1, memo] for n, (_, memo) in enumerate(cells)]
 
 
+def test_two_pg_dumps_in_one_file_count_each_row_once(tmp_path):
+    dump = POSTGRESQL.format("INSERT INTO public.log VALUES ('ann', 1, NULL);")
+    assert rows(tmp_path, dump * 2) == [["ann", 1, ""]]
+
+
 def test_a_pg_dump_row_of_the_wrong_width(tmp_path):
     with pytest.raises(InputError, match="line 15: this row has 2 values"):
         rows(tmp_path, POSTGRESQL.format("INSERT INTO public.log VALUES ('ann', 1);"))
