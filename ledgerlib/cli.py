@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
 from ledgerlib import output, progress
+from ledgerlib.archive import refuse_options
 from ledgerlib.economy.flows import PERIODS
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
@@ -31,6 +32,7 @@ _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "ba
 def run() -> NoReturn:
     """The command itself, with the settings that only a process of its own may make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # see kernel.py
     gc.disable()  # a command makes few cycles, and may make millions of objects
     status = main()
     gc.freeze()  # or they would be searched at exit
@@ -72,10 +74,7 @@ def _load(options: Options) -> Journal:
 
 def _verify(options: Options) -> int:
     checks = {"only": options.only, "require": options.require or (), "strict": options.strict}
-    if options.complete and not options.archive:
-        raise InputError("--complete compares an export with an archive, so it needs --archive.")
-    if options.archive and options.engine == "spark":
-        raise InputError("An archive is kept on one machine. Leave out --archive or --engine.")
+    refuse_options(options.archive is not None, options.complete, options.engine)
     with progress.shown():
         if options.archive is not None:
             report = ledgerlib.nightly(

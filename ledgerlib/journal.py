@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from ledgerlib import progress, sources
+from ledgerlib.archive import refuse_options
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import refuse_skipped, run_checks
@@ -38,11 +39,10 @@ def load(
     session, or "spark" for the active one.
     """
     archives = [export for export in exports if is_archive(export)]
+    refuse_options(bool(archives), False, engine)
     if engine not in (None, "duckdb"):
         from ledgerlib.spark import open_source
 
-        if archives:
-            raise InputError("An archive is read on one machine. Leave out the engine.")
         return Journal(open_source(exports, read_config(config), engine))
     if archives:
         from ledgerlib.archive.whole import open_archive
@@ -103,7 +103,7 @@ class Journal:
     ) -> pd.DataFrame:
         """The postings, in replay order. A player's name or a short ref will do."""
         progress.step("Finding the postings")
-        return self.db.frame(history(self.db, account, asset, ref))
+        return self.db.frame(history(self.source, account, asset, ref))
 
     def replay(self) -> pd.DataFrame:
         """`key, ref, verdict, reason` for each op of a request log or of Roblox records."""

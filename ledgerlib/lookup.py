@@ -2,6 +2,7 @@
 
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError, unknown
+from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries
 
 sql = Queries(__file__)
@@ -19,20 +20,20 @@ def asset(db: Database, given: str) -> str:
     return _one(db, "asset", given, ("asset_exactly", "asset_loosely"))
 
 
-def refs(db: Database, given: str) -> list[str]:
+def refs(source: Source, given: str) -> list[str]:
     """A ref, its ending (`loot/kill-7`, `Aloc/loot/kill-7`), or the ref of a transfer's halves."""
-    given = str(given)
-    if db.rows(sql("ref_exactly", given=given)):
-        return [given]
-    if halves := db.rows(sql("ref_halves", given=given)):
-        return sorted(ref for (ref,) in halves)
-    return [_one(db, "ref", given, ("ref_loosely",))]
+    given, db = str(given), source.db
+    whole = [given, f"{given}:in", f"{given}:out"]
+    found = [ref for (ref,) in db.rows(sql("ref_exactly", refs=whole, hint=source.ref_hint(whole)))]
+    if found:
+        return [given] if given in found else found
+    return [_one(db, "ref", given, ("ref_loosely",), hint=source.ref_hint([given]))]
 
 
-def _one(db: Database, what: str, given: str, ways: tuple[str, ...]) -> str:
+def _one(db: Database, what: str, given: str, ways: tuple[str, ...], **values: object) -> str:
     given = str(given)
     for way in ways:
-        found = db.rows(sql(way, given=given, most=_CANDIDATES + 1))
+        found = db.rows(sql(way, given=given, most=_CANDIDATES + 1, **values))
         if len(found) == 1:
             return str(found[0][0])
         if found:

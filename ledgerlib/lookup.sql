@@ -33,10 +33,7 @@ select distinct case when contains($given, '/') then asset else split_part(asset
 from movements
 
 -- name: ref_exactly
-select 1 from movements where ref = $given limit 1
-
--- name: ref_halves
-select distinct ref from movements where ref in ($given || ':out', $given || ':in')
+select distinct ref from movements where $hint and ref in ($refs) order by ref
 
 -- name: ref_loosely
 with named as (
@@ -44,8 +41,9 @@ with named as (
     where starts_with($given, name || '/')
 )
 select ref, min(name) from movements left join names on names.account = movements.actor
-where ends_with(ref, '/' || $given) or ends_with(ref, ':' || $given)
-    or ref in (select ref from named)
+where $hint and (
+    ends_with(ref, '/' || $given) or ends_with(ref, ':' || $given) or ref in (select ref from named)
+)
 group by ref order by ref limit $most
 
 -- name: ref_choices

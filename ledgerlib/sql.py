@@ -7,6 +7,8 @@ from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
+FEW = 50  # values that are quicker to list in a query than to join
+
 
 class Raw(str):
     """SQL that we wrote, to be pasted into a query as it is. Plain strings are always quoted."""

@@ -3,13 +3,14 @@ import pytest
 
 import ledgerlib
 from ledgerlib import InputError, lookup
+from tests.journals import DATA
 
 UUID = "{0}0000000-0000-0000-0000-000000000000/{0}1111111-0000-0000-0000-000000000000"
 ANN, BOB, TWIN = (UUID.format(letter) for letter in "abc")
 
 
 @pytest.fixture(scope="module")
-def db():
+def source():
     rows = [
         (f"{ANN}/loot/kill-7", ANN, "currency/gold"),
         (f"{BOB}/loot/kill-7", BOB, "items/gem"),
@@ -19,22 +20,37 @@ def db():
     ]
     log = pd.DataFrame(rows, columns=["ref", "account", "asset"]).assign(delta=1)
     names = pd.DataFrame({"account": [ANN, BOB, TWIN], "name": ["Ann", "Bob", "Bob"]})
-    return ledgerlib.load(log, names).db
+    return ledgerlib.load(log, names).source
 
 
 @pytest.mark.parametrize(
     ("given", "account"),
     [("Ann", ANN), ("ann", ANN), ("b1111111", BOB), (TWIN, TWIN), ("007", "007"), (7, "7")],
 )
-def test_accounts(db, given, account):
-    assert lookup.account(db, given) == account
+def test_accounts(source, given, account):
+    assert lookup.account(source.db, given) == account
 
 
-def test_assets_and_refs(db):
-    assert lookup.asset(db, "gold") == "currency/gold"
-    assert lookup.refs(db, "Ann/loot/kill-7") == [f"{ANN}/loot/kill-7"]
-    assert lookup.refs(db, "gift:1") == ["gift:1:in", "gift:1:out"]
-    assert lookup.refs(db, "it's 100%") == ["it's 100%"]
+def test_assets_and_refs(source):
+    assert lookup.asset(source.db, "gold") == "currency/gold"
+    assert lookup.refs(source, "Ann/loot/kill-7") == [f"{ANN}/loot/kill-7"]
+    assert lookup.refs(source, "gift:1") == ["gift:1:in", "gift:1:out"]
+    assert lookup.refs(source, "it's 100%") == ["it's 100%"]
+    with pytest.raises(InputError, match="More than one ref"):
+        lookup.refs(source, "kill-7")
+
+
+def test_a_vixen_ref_is_found_by_any_ending():
+    journal = ledgerlib.load(DATA / "vixen/bridged/csv")
+    (ref,) = journal.sql("select max(ref) as ref from postings where ref like '%/gameplay/%'")[
+        "ref"
+    ]
+    legs = journal.sql(f"select seq from postings where ref = '{ref}' order by seq")["seq"].tolist()
+    pieces = ref.split("/")
+    for ending in ("/".join(pieces[start:]) for start in (0, 1)):
+        assert journal.history(ref=ending)["seq"].tolist() == legs
+    with pytest.raises(InputError, match="More than one ref"):
+        journal.history(ref=pieces[-1])
 
 
 @pytest.mark.parametrize(
@@ -42,13 +58,12 @@ def test_assets_and_refs(db):
     [
         (lookup.account, "Bob", f"(?s)More than one.*{BOB}.*{TWIN}"),
         (lookup.asset, "gem", "(?s)currency/gem.*items/gem"),
-        (lookup.refs, "kill-7", "More than one ref"),
         (lookup.account, "Anne", "Did you mean 'Ann'"),
         (lookup.asset, "currency/glod", "Did you mean 'currency/gold'"),
         (lookup.asset, "glod", "Did you mean 'gold'"),
         (lookup.account, "' or true --", "There is no account"),
     ],
 )
-def test_what_is_ambiguous_or_misspelt_is_refused(db, find, given, message):
+def test_what_is_ambiguous_or_misspelt_is_refused(source, find, given, message):
     with pytest.raises(InputError, match=message):
-        find(db, given)
+        find(source.db, given)

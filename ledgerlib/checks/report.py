@@ -156,6 +156,6 @@ class Report:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        from ledgerlib.pages.verdict import to_html
+        from ledgerlib.checks.html import to_html
 
         return to_html(self)

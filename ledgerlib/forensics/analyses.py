@@ -149,7 +149,7 @@ class Forensics:
         legs = self._reader.of_refs(given)
         if not (short := given - {leg.ref for leg in legs}):
             return legs
-        meant = {ref for each in sorted(short) for ref in lookup.refs(self._db, each)}
+        meant = {ref for each in sorted(short) for ref in lookup.refs(self._journal.source, each)}
         return self._reader.of_refs(given - short | meant)
 
     def _causes(self, given: Findings) -> list[Cause]:

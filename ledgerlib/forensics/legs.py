@@ -11,12 +11,11 @@ from ledgerlib.checks import parcels
 from ledgerlib.errors import InputError
 from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.history import FEW, ref_hint
 from ledgerlib.forensics.tape import Tape, whole_units
 from ledgerlib.model import CLASS, Amount
 from ledgerlib.sources.system import Source
 from ledgerlib.sources.vixen import short_ref
-from ledgerlib.sql import Queries, Raw, fill
+from ledgerlib.sql import FEW, Queries, Raw, fill
 
 sql = Queries(__file__)
 
@@ -113,7 +112,7 @@ class Reader:
         return [self._row(Row._make(row)) for row in found]
 
     def of_refs(self, refs: Collection[str]) -> list[Row]:
-        hint = ref_hint(self.source, refs)
+        hint = self.source.ref_hint(refs)
         return self.rows(f"ref in {self.among(refs, 'varchar')}", hint=hint) if refs else []
 
     def entries(self, ids: Collection[int]) -> dict[int, list[Row]]:

@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 import ledgerlib
+from ledgerlib.archive import refuse_options
 from ledgerlib.charts import reconcile as charts
 from ledgerlib.charts.economy import ranking
+from ledgerlib.checks import html
 from ledgerlib.checks.report import Cause, Finding, Report
 from ledgerlib.checks.summary import headline, worst
 from ledgerlib.economy.flows import flows as flows_query
 from ledgerlib.errors import InputError
-from ledgerlib.forensics.history import ref_hint
 from ledgerlib.markup import Html, heading, table
-from ledgerlib.pages import verdict as html
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.handover import PAGE_VARIABLE, LedgerFailed, remove, replace
 from ledgerlib.pages.parameters import (
@@ -44,15 +44,12 @@ def run(given: dict[str, Any]) -> Report:
     options = {name: given[name] for name in ("only", "require")}
     options["strict"] = is_on("strict", given["strict"])
     complete = is_on("complete", given["complete"])
+    refuse_options(bool(given["archive"]), complete, given["engine"])
     if given["archive"]:
-        if given["engine"] not in ("", "duckdb"):
-            raise InputError("An archive is kept with DuckDB. Leave out `engine` or `archive`.")
         options |= {name: given[name] or None for name in ("archive", "config", "reducer")}
         if not sources(given["source"]):
             raise InputError("Set `source` to tonight's export, to add it to the archive.")
         report = ledgerlib.nightly(*sources(given["source"]), complete=complete, **options)
-    elif complete:
-        raise InputError("`complete` compares an export with an archive. Set `archive` too.")
     else:
         report = open_journal(given).verify(**options)
     if not given["source"] and not report.ok:
@@ -147,7 +144,7 @@ def _is_new(cause: Cause) -> bool:
 def _with_postings(report: Report, causes: list[Cause]) -> Html:
     source = report.journal.source
     refs = sorted({ref for cause in worst(causes) if (ref := cause.finding.ref) is not None})
-    keys = {"entry_key": Raw(source.entry_key), "hint": ref_hint(source, refs)}
+    keys = {"entry_key": Raw(source.entry_key), "hint": source.ref_hint(refs)}
     postings = source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1, **keys))
 
     def evidence(finding: Finding) -> Html | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,7 +15,7 @@ from ledgerlib.errors import InputError
 from ledgerlib.model import Leg
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import exact_type
-from ledgerlib.sql import identifier
+from ledgerlib.sql import FEW, Raw, identifier, literal
 
 if TYPE_CHECKING:
     from ledgerlib.sources.reading.parts import Part
@@ -52,6 +52,7 @@ class Source:
     # A condition on `account`, for a system that has world accounts beyond the config's.
     also_world: str = "false"
     # Columns of `legs` that tell refs and entries apart, if cheaper than the joined text.
+    # The last column of `ref_key` must end the ref.
     ref_key: str = "ref"
     entry_key: str = "entry"
     has_statements: bool = False
@@ -59,6 +60,14 @@ class Source:
     recall: Callable[[list[Any], list[Any]], None] = lambda *_: None
     # True if later rows never change the legs of earlier ones, so a screen can carry on.
     append_only: bool = False
+
+    def ref_hint(self, endings: Collection[str]) -> Raw:
+        """A cheap test that `movements` pass if their ref ends so, which spares joining it."""
+        *others, last = self.ref_key.split(", ")
+        if not others or len(endings) > FEW:
+            return Raw("true")
+        text = literal(" ".join(endings))
+        return Raw(f"(contains({text}, {last}) or contains({last}, {text}))")
 
     def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
         """Like `db.put`; columns of the type "amount" get one exact type that fits them all."""
