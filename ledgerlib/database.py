@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import glob
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -14,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from ledgerlib.errors import InputError
+from ledgerlib.spool import Spool
 from ledgerlib.sql import identifier, literal
 
 if TYPE_CHECKING:
@@ -138,22 +137,14 @@ class Database:
 
     def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
         """Make a table of Python rows, without holding them all. Empty text becomes null."""
-        path = self.folder / f"{name}.csv"
-        with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-            writer.writerow(columns)
-            writer.writerows(rows)
-        types = ", ".join(f"{literal(column)}: 'varchar'" for column in columns)
+        path = self.folder / f"{name}.tsv"
+        spool = Spool(path, dict.fromkeys(columns, "varchar"))
+        spool.extend(rows)
         casts = ", ".join(
             f"{cast_text(identifier(column), type_)} as {identifier(column)}"
             for column, type_ in columns.items()
         )
-        self.table(
-            name,
-            f"""select {casts} from read_csv({literal(glob.escape(str(path)))}, header = true,
-                auto_detect = false, columns = {{{types}}}, quote = '"', escape = '"',
-                max_line_size = 16000000, parallel = false)""",
-        )
+        self.table(name, f"select {casts} from {spool.reader()}")
         path.unlink()
 
     def _create(self, kind: str, name: str, query: str) -> None:

@@ -1,9 +1,15 @@
 """What a person typed, to the account, asset or ref that they meant."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries
+
+if TYPE_CHECKING:
+    from ledgerlib.sources.system import Source
 
 sql = Queries(__file__)
 

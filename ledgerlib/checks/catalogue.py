@@ -114,6 +114,7 @@ def _missing_partner(scope: Scope) -> list[Probe]:
     if scope.db.has("lone_halves"):
         halves = _query("missing-partner", halves=scope.halves)
         probes.append(Probe(halves, _query("missing-partner", "examined")))
+        probes.append(Probe("", scope.examined("entry")))
     return probes
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from ledgerlib.config import ConfigLike
 from ledgerlib.fold.core import Core, Movement, Time
-from ledgerlib.fold.recorded import journal_of
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,
@@ -16,6 +15,7 @@ from ledgerlib.fold.verdict import (
 )
 from ledgerlib.journal import Journal
 from ledgerlib.model import Amount
+from ledgerlib.sources.ledger import source_of
 
 INVALID_AMOUNT = refused("invalid_amount")
 INSUFFICIENT_FUNDS = refused("insufficient_funds")
@@ -148,7 +148,7 @@ class Ledger(Core):
 
     def journal(self, config: ConfigLike = None) -> Journal:
         """Everything applied so far, to verify, chart and query like any export."""
-        return journal_of(self, config)
+        return Journal(source_of(self, config))
 
     def _pay(
         self, sign: int, user: str, currency: str, amount: Number, ref: str, memo: str, time: Time

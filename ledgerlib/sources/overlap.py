@@ -22,7 +22,10 @@ def add_up(db: Database, table: Table, rows: str, several: bool) -> int:
     if not table.key:
         db.view(table.name, f"select * from {rows}")
         if several:
-            db.table(table.name, sql("first_occurrences", rows=Raw(rows), content=content(table)))
+            copies = Raw(f"{rows}_copies")
+            db.table(copies, sql("copies", rows=Raw(rows), content=content(table)))
+            if db.rows(f"select 1 from {copies} limit 1"):
+                db.table(table.name, sql("first_occurrences", rows=Raw(rows), copies=copies))
         return 0
     if set(table.key) == set(table.columns) or _keys_differ(db, table, rows):
         db.view(table.name, f"select * from {rows}")

@@ -1,10 +1,12 @@
--- name: first_occurrences
+-- name: copies
 -- The third copy of a row in one file is the third copy in another. Its place is taken from the
 -- longest file that has it, since a later and fuller export shows where late rows belong.
 -- Archived rows, whose part is -1 here, cannot move.
-with counted as (
+with shared as (
+    select hash($content) as digest from $rows group by 1 having min(part) < max(part)
+), counted as (
     select *, row_number() over (partition by part, $content order by "row") as occurrence
-    from $rows
+    from $rows where hash($content) in (select digest from shared)
 ), lengths as (
     select part, count(*) as length from $rows group by part
 ), ranked as (
@@ -13,7 +15,10 @@ with counted as (
     ) as sighting
     from counted join lengths using (part)
 )
-select * exclude (occurrence, length, sighting) from ranked where sighting = 1
+select part, "row" from ranked where sighting > 1
+
+-- name: first_occurrences
+select * from $rows anti join $copies using (part, "row")
 
 -- name: place
 cast(part as bigint) * 1099511627776 + "row"

@@ -113,6 +113,30 @@ with latest as (
 select account from gone
 where (select count(*) from gone) <= greatest(3, (select count(*) from users) / 5)
 
+-- name: returned_drift
+-- A purged user who has come back starts again from nothing, when the new accounts were made.
+-- A holding with rows that the accounts table may not have seen yet is left for the next export.
+with stated as (
+    select user_id as account, currency as asset, balance, held,
+        min(created_at) over (partition by user_id) - interval 1 second as since,
+        file || ', row ' || cast("row" as varchar) as origin
+    from pithy_ledger_accounts where user_id in (select account from purged)
+), compared as (
+    select stated.account, stated.asset, balance, stated.origin, max(seq) as seq, max(time) as time,
+        balance - coalesce(sum(delta), 0) as gap, stated.held - coalesce(sum(legs.held), 0) as held_gap
+    from stated left join pithy_legs as legs
+        on legs.account = stated.account and legs.asset = stated.asset and time >= since
+    where since is not null
+    group by stated.account, stated.asset, balance, stated.held, stated.origin
+)
+select 'The balance table gives {account} {found} {asset}, where the rows since their purge give {expected}'
+        || case when held_gap <> 0 then ', and its held amount is off by {held_gap}.' else '.' end as message,
+    account, asset, balance - gap as expected, balance as found, gap, held_gap,
+    abs(case when gap <> 0 then gap else held_gap end) as size, seq, time, [origin] as "rows"
+from compared
+where (gap <> 0 or held_gap <> 0) and not coalesce(seq >= (select min(seq) from lagging), false)
+    and not coalesce(time > (select max(created_at) - interval 5 minute from pithy_ledger_transactions), false)
+
 -- name: accounts_before_journal
 select count(*) from pithy_ledger_accounts
 where created_at < (select min(created_at) - interval 1 hour from pithy_ledger_transactions)

@@ -174,6 +174,23 @@ def test_a_pithy_user_purged_after_being_archived_is_a_warning(tmp_path):
         assert ("missing-partner", "gone") in {(f.check, f.account) for f in each.findings}
 
 
+@pytest.mark.parametrize("off_by", [0, 7])
+def test_a_purged_pithy_user_who_returns_starts_from_nothing(off_by, tmp_path):
+    rows = answers("pithy/clean/csv/pithy_ledger_transactions.csv")
+    accounts = answers("pithy/clean/csv/pithy_ledger_accounts.csv")
+    before = rows[0] | {"id": 90_000, "ref": "signup-bonus:gone", "user_id": "gone"}
+    again = {"user_id": "gone", "currency": before["currency"]}
+    again["created_at"] = rows[len(rows) // 2]["created_at"]
+    ledgerlib.nightly(saved(tmp_path / "1.csv", [before, *rows]), archive=tmp_path / "a")
+    after = before | again | {"id": 90_001, "ref": "gift:back", "amount": 30}
+    saved(tmp_path / "2/rows.csv", [*rows, after])
+    stated = accounts[0] | again | {"balance": 30 + off_by, "held": 0}
+    saved(tmp_path / "2/accounts.csv", [*accounts, stated])
+    report = ledgerlib.nightly(tmp_path / "2", archive=tmp_path / "a")
+    found = [(f.check, f.account, f.expected, f.found) for f in errors(report)]
+    assert found == [("balance-drift", "gone", 30, 37)] * bool(off_by)
+
+
 def test_an_old_export_fails_the_run(night):
     config = {"archive": {"max_age_hours": 48}}
     assert seen(night(paid(1, "a", 9), config=config)) == [("stale-export", "error", "new")]

@@ -16,7 +16,10 @@ def test_the_size_of_a_block_changes_nothing(tmp_path, seed, from_zero):
         row["balance"] = row["balance"] if row["seq"] % 3 else None
         row["seq"] -= 100
     db = ledgerlib.load(saved(tmp_path / "journal.csv", rows)).db
-    query = scope.sql("replayed", rows=Raw("recorded_legs"), from_zero=from_zero) + " order by seq"
+    query = (
+        scope.sql("replayed", rows=Raw(f"({scope.sql('none_skipped')})"), from_zero=from_zero)
+        + " order by seq"
+    )
     assert "100000" in query
     for size in ("1", "7", "40"):
         assert db.rows(query.replace("100000", size)) == db.rows(query)

@@ -105,13 +105,6 @@ class File:
             self.db.put(name, {f"c{at}": "varchar" for at in range(len(header))}, rows)
         return self.part(name, numbered(header), file=None, **more)
 
-    def table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Part:
-        """One table of a database. The rows of one that nobody will want are passed over."""
-        about: dict[str, Any] = {"label": f"{self.label} ({name})", "table": name}
-        if self.score(header) < 2:
-            return self.part("", numbered(header), holds_export=True, **about)
-        return self.staged(header, rows, holds_export=True, **about)
-
 
 def ends(path: Path) -> tuple[bytes, bytes, int]:
     """The first and last bytes, and the size. This tests a gzip's checksum, as DuckDB does not."""

@@ -1,4 +1,4 @@
-"""A ledger's own entries as a journal."""
+"""The in-memory ledger's own entries as a source."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,6 @@ from ledgerlib.config import ConfigLike, read_config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Core, Entry, Holding
-from ledgerlib.journal import Journal
 from ledgerlib.model import Amount, Leg
 from ledgerlib.sources import postings
 from ledgerlib.sources.system import Source
@@ -14,7 +13,7 @@ from ledgerlib.sql import literal
 from ledgerlib.text import moment
 
 
-def journal_of(ledger: Core, config: ConfigLike) -> Journal:
+def source_of(ledger: Core, config: ConfigLike) -> Source:
     if not ledger.entries:
         cause = "was made with history=False" if ledger.entries is None else "is still empty"
         raise InputError(f"There is no journal, because this ledger {cause}.")
@@ -25,7 +24,7 @@ def journal_of(ledger: Core, config: ConfigLike) -> Journal:
         source.also_world = f"account in ({literal(world)})"
     source.put_legs(_legs(ledger.entries))
     postings.complete(source)
-    return Journal(source)
+    return source
 
 
 def _legs(entries: Sequence[Entry]) -> Iterator[Leg]:
