@@ -7,7 +7,17 @@ import sys
 from functools import cache
 
 from tests.benchmarks.generate import PLANTED, SHAPES
-from tests.benchmarks.timing import STORE, in_turn, journal, ledgerlib, once, peer, python, table
+from tests.benchmarks.timing import (
+    STORE,
+    in_turn,
+    journal,
+    ledgerlib,
+    once,
+    peer,
+    python,
+    spilling,
+    table,
+)
 from tests.journals import DATA, FIVE
 
 SIZES = (10_000, 1_000_000, 10_000_000)
@@ -152,12 +162,14 @@ def archive():
 
 
 def hundred_million():
-    (STORE / "4gb.toml").write_text('[engine]\nmemory = "1GB"\n')  # the rest is for the screens
+    (STORE / "4gb.toml").write_text('[engine]\nmemory = "4GB"\n')
     options = journal("long", 10 * LARGE), "--config", STORE / "4gb.toml"
-    ours, every = in_turn(five(*options), ledgerlib("verify", *options), runs=1)
-    require_planted(ours)
-    rows = [("five checks", ours), ("every check", every), last_night("long", 10 * LARGE)[:2]]
-    table("100,000,000 postings", ["Work", "Time"], rows)
+    ours, every = spilling(five(*options)), spilling(ledgerlib("verify", *options))
+    require_planted(ours[0])
+    assert max(timing.megabytes for timing, _ in (ours, every)) * 2**20 < 4e9
+    night = last_night("long", 10 * LARGE)[:2]
+    rows = [("five checks", *ours), ("every check", *every), (*night, "")]
+    table("100,000,000 postings", ["Work", "Time", "Temporary folder, at its largest"], rows)
 
 
 def features():

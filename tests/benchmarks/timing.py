@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -48,10 +50,10 @@ def peer(name, folder):
     return python("-m", "tests.benchmarks.peers", name, folder)
 
 
-def once(line):
+def once(line, **options):
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(line, stdout=output, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(line, stdout=output, stderr=subprocess.STDOUT, **options)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -60,6 +62,17 @@ def once(line):
     if process.returncode not in (0, 1) or "Traceback" in text:
         raise SystemExit(f"{' '.join(line)} failed:\n{text}")
     return Timing(seconds, usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10), text)
+
+
+def spilling(line):
+    """The timing, and the peak size of the temporary folder, which must be left empty."""
+    with tempfile.TemporaryDirectory(dir=STORE) as folder, ThreadPoolExecutor(1) as pool:
+        timing, largest = pool.submit(once, line, env=os.environ | {"TMPDIR": folder}), 0
+        while wait([timing], timeout=0.5).not_done:
+            with suppress(FileNotFoundError):
+                largest = max(largest, sum(f.stat().st_size for f in Path(folder).rglob("*")))
+        assert not any(Path(folder).iterdir())
+    return timing.result(), f"{largest // 2**20:,} MB"
 
 
 def in_turn(*lines, runs=RUNS, before=lambda: None):
