@@ -16,8 +16,7 @@ from ledgerlib.archive import refuse_options
 from ledgerlib.economy.flows import PERIODS
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
-from ledgerlib.sources.vixen import short_ref
-from ledgerlib.text import printable, redact
+from ledgerlib.text import printable, redact, short_ref
 
 if TYPE_CHECKING:
     import pandas as pd

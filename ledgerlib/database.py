@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be kept exactly."
+TOO_MANY_BETWEEN_THEM = "The amounts need more than 38 digits between them."
 
 
 class Database:

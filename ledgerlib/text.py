@@ -1,6 +1,7 @@
 """Amounts, times and users' text, written for people."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -51,6 +52,13 @@ def moment(when: str | date) -> datetime:
             f"{when!r} is not a time. Write it as 2026-09-10 or 2026-09-10T18:30:00Z."
         ) from None
     return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def short_ref(ref: str, names: Mapping[str, str]) -> str:
+    """The ref with a player's name in place of an `account/character` that starts it."""
+    *player, rest = ref.split("/", 2)
+    name = names.get("/".join(player)) if len(player) == 2 else None
+    return f"{name}/{rest}" if name else ref
 
 
 def printable(text: str) -> str:

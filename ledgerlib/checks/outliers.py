@@ -16,6 +16,7 @@ sql = Queries(__file__)
 
 # How many times its usual high each measure must be. The first to pass names the fault.
 FACTORS = {"entry": 10, "player": 5, "total": 5}
+EACH = 2  # a high total counts only if the mean player's take is this many times its own
 FAR = 3  # in a period with one such entry, the entries this many times the usual high are bad too
 FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS = 30, 5, 28
 STRETCHES = 14  # a journal with too few days is cut into this many periods
@@ -42,7 +43,7 @@ def probes(scope: Scope) -> list[Probe]:
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
     db.table("faucet_takes", sql("takes", period=period, player=scope.key("account")))
     db.table("faucet_periods", sql("periods", **enough))
-    periods = map(Period._make, db.rows(sql("uneven", **FACTORS)))
+    periods = map(Period._make, db.rows(sql("uneven", each=EACH, **FACTORS)))
     odd = [row for _, own in groupby(periods, lambda p: p[:2]) for row in _odd(list(own))]
     if not odd:
         return [Probe("", sql("examined"))]
@@ -105,5 +106,5 @@ def _level(period: Period, highs: dict[str, Any]) -> str | None:
     for name, factor in FACTORS.items():
         if getattr(period, name) > factor * highs[name]:
             # A launch or a weekend brings more players, who each take no more than before.
-            return None if name == "total" and period.each < 2 * highs["each"] else name
+            return None if name == "total" and period.each < EACH * highs["each"] else name
     return None

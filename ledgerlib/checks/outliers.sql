@@ -25,13 +25,13 @@ qualify not from_world
 select sum(entries) from faucet_periods
 
 -- name: uneven
--- A faucet whose periods are all alike needs no closer look.
+-- A faucet whose periods are all alike needs no closer look. The 0.99 allows for rounding.
 select kind, asset, period, entries, players, entry, player, total from faucet_periods
 window faucet as (partition by kind, asset)
-qualify max(entry) over faucet > $entry * min(entry) over faucet
-    or max(player) over faucet > $player * min(player) over faucet
-    or (max(total) over faucet > $total * min(total) over faucet
-        and max(total / players) over faucet > 1.9 * min(total / players) over faucet)
+qualify max(entry) over faucet / min(entry) over faucet > 0.99 * $entry
+    or max(player) over faucet / min(player) over faucet > 0.99 * $player
+    or (max(total) over faucet / min(total) over faucet > 0.99 * $total
+        and max(total / players) over faucet / min(total / players) over faucet > 0.99 * $each)
 order by kind, asset, period
 
 -- name: offending

@@ -11,8 +11,7 @@ from typing import Any
 
 from ledgerlib.checks.catalogue import Check
 from ledgerlib.checks.report import Finding
-from ledgerlib.sources.vixen import short_ref
-from ledgerlib.text import digits, duration
+from ledgerlib.text import digits, duration, short_ref
 
 _MOST_ROWS = 20
 

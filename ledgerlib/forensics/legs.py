@@ -14,8 +14,8 @@ from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.tape import Tape, whole_units
 from ledgerlib.model import CLASS, Amount
 from ledgerlib.sources.system import Source
-from ledgerlib.sources.vixen import short_ref
 from ledgerlib.sql import FEW, Queries, Raw, fill
+from ledgerlib.text import short_ref
 
 sql = Queries(__file__)
 

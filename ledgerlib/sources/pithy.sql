@@ -134,7 +134,10 @@ select 'The balance table gives {account} {found} {asset}, where the rows since 
     account, asset, balance - gap as expected, balance as found, gap, held_gap,
     abs(case when gap <> 0 then gap else held_gap end) as size, seq, time, [origin] as "rows"
 from compared
-where (gap <> 0 or held_gap <> 0) and not coalesce(seq >= (select min(seq) from lagging), false)
+where (gap <> 0 or held_gap <> 0) and not coalesce(seq > (
+        select max(seq) from pithy_legs anti join purged using (account)
+        where seq < (select min(seq) from lagging)
+    ), false)
     and not coalesce(time > (select max(created_at) - interval 5 minute from pithy_ledger_transactions), false)
 
 -- name: accounts_before_journal

@@ -1,5 +1,6 @@
 """From a source's `legs` to the `postings` that everything else reads."""
 
+from functools import partial
 from typing import Literal
 
 from ledgerlib.database import TOO_MANY_DIGITS
@@ -33,22 +34,30 @@ def complete(source: Source) -> None:
     amounts = [c for c in ("delta", "held", "balance") if c in given]
     amount = Raw(widest([*(given[c] for c in amounts), stated["balance"], stated["held"]]))
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
-    account_class = sql(
+    escrow = matches("account", accounts.escrow)
+    # A one-sided `mail:7` is a faucet or a sink, whose account only happens to be `world/mail`.
+    chosen = matches("account", sorted(set(accounts.escrow) - set(type(accounts)().escrow)))
+    leg_escrow = (
+        f"case when implied then {chosen} else {escrow} end" if "implied" in given else escrow
+    )
+    class_of = partial(
+        sql,
         "class",
         unseen=UNSEEN,
-        escrow=matches("account", accounts.escrow),
         holder=matches("account", accounts.holders),
         world=Raw(f"{matches('account', accounts.world)} or {source.also_world}"),
     )
-    values = {"amount": amount, "account_class": account_class}
-    movements = sql("movements", defaults=Raw(", ".join(["*", *defaults])), **values)
+    filled = Raw(", ".join(["*", *defaults]))
+    movements = sql(
+        "movements", defaults=filled, amount=amount, account_class=class_of(escrow=Raw(leg_escrow))
+    )
     # On a small journal most of a query's time goes on planning the views under it.
     small = db.local and not db.rows(f"select 1 from legs limit 1 offset {_FEW_ROWS}")
     if small:
         db.run("set threads = 1")  # handing such small tasks out takes longer than doing them
     (db.table if small else db.view)("movements", movements)
     db.view("recorded_legs", "select * from movements where paired or not implied")
-    db.view("statements", sql("statements", **values))
+    db.view("statements", sql("statements", amount=amount, account_class=class_of(escrow=escrow)))
     if amount.startswith("decimal(38"):
         _refuse_long_sums(source, amount)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import duckdb
 
 from ledgerlib.config import Config
-from ledgerlib.database import Database
+from ledgerlib.database import TOO_MANY_BETWEEN_THEM, Database
 from ledgerlib.errors import InputError
 from ledgerlib.model import Leg
 from ledgerlib.sources.reading.schema import Table
@@ -80,7 +80,7 @@ class Source:
             try:
                 self.db.table(name, f"select * replace ({casts}) from {name}")
             except duckdb.ConversionException:
-                raise InputError("The amounts need more than 38 digits between them.") from None
+                raise InputError(TOO_MANY_BETWEEN_THEM) from None
 
     def put_legs(self, legs: Iterable[Leg], name: str = "legs") -> None:
         types = dict.fromkeys(Leg._fields, "varchar")

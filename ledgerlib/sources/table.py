@@ -135,9 +135,10 @@ def build(source: Source) -> None:
     db.view("table_rows", _rows(source, types, numbered))
     whole_rows = "from" in types or config.journal.one_sided
     rows = Raw("select *, 1 as nth_copy from table_rows")
+    has_copies = False
     if copies := _copies(source, types, whole_rows):
-        db.table("table_copies", sql(copies, doubtful=sql("doubtful")))
-        rows = sql("with_copies")
+        db.table("table_copies", copies)
+        rows, has_copies = sql("with_copies"), bool(db.rows("select 1 from table_copies limit 1"))
     db.view("table_entries", sql("entries", rows=rows))
     if "entry" not in types:
         source.entry_key = "ref, instant, nth_copy" if copies else "ref, instant"
@@ -152,7 +153,7 @@ def build(source: Source) -> None:
         db.table("table_reversals", sql("reversals", world=world, escrow=escrow))
     db.view("legs", sql("with_reversals") if "related_ref" in types else "select * from table_legs")
     # Numbering that depends on other rows can change when late ones arrive.
-    source.append_only = numbered and copies != "copies_of_entries"
+    source.append_only = numbered and not has_copies
     if whole_rows:
         source.skipped["unbalanced"] = "each row balances by construction"
 
@@ -237,6 +238,6 @@ def _copies(source: Source, types: dict[str, str], whole_rows: bool) -> str | No
     """The query that tells apart a ref's applications at one time, if the table needs one."""
     if "entry" in types or "ref" not in types:
         return None
-    if whole_rows:
-        return "copies_of_rows"
-    return None if source.db.value(sql("has_fine_times")) else "copies_of_entries"
+    if not whole_rows and source.db.value(sql("has_fine_times")):
+        return None
+    return sql("copies_of_rows" if whole_rows else "copies_of_entries", doubtful=sql("doubtful"))

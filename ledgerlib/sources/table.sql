@@ -132,7 +132,7 @@ from ($rows) as shaped
 with netted as (
     select entry, min(ref) as ref, min(related_ref) as related_ref, min(kind) as kind,
         min(seq) as seq, asset, sum(delta) as net
-    from table_legs where $world and not $escrow group by entry, asset
+    from table_legs where $world and (implied or not $escrow) group by entry, asset
 )
 select undo.entry, min(done.kind) as undone_kind
 from netted as undo join netted as done on done.ref = undo.related_ref and done.asset = undo.asset

@@ -1,7 +1,5 @@
 """Vixen's double-entry journal."""
 
-from collections.abc import Mapping
-
 from ledgerlib.sources.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Probe, Source, System
 from ledgerlib.sql import Queries, Raw
@@ -41,12 +39,6 @@ PLAYERS = Table(
     ("account", "character"),
 )
 ASSET_NAMES = Table("asset_names", {"asset": Column(), "address": Column()}, "lookup", ("asset",))
-
-
-def short_ref(ref: str, names: Mapping[str, str]) -> str:
-    """The ref with a player's name in place of the id that starts it."""
-    name = names.get(ref[:_PLAYER_ID]) if len(ref) > _PLAYER_ID else None
-    return name + ref[_PLAYER_ID:] if name else ref
 
 
 def build(source: Source) -> None:

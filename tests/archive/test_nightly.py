@@ -191,6 +191,52 @@ def test_a_purged_pithy_user_who_returns_starts_from_nothing(off_by, tmp_path):
     assert found == [("balance-drift", "gone", 30, 37)] * bool(off_by)
 
 
+def test_a_returned_pithy_users_row_after_the_accounts_table_is_only_skew(tmp_path):
+    def night(name, credits, accounts):
+        def at(minute):
+            return 1_788_220_800_000 + minute * 60_000
+
+        plain = {"currency": "chips", "kind": "credit", "related_ref": "", "memo": ""}
+        rows = [
+            plain
+            | {
+                "id": n,
+                "ref": f"q:{n}",
+                "user_id": user,
+                "amount": amount,
+                "created_at": at(minute),
+            }
+            for n, user, amount, minute in credits
+        ]
+        saved(tmp_path / name / "rows.csv", rows)
+        stated = [
+            {
+                "user_id": user,
+                "currency": "chips",
+                "balance": has,
+                "held": 0,
+                "created_at": at(minute),
+            }
+            for user, has, minute in accounts
+        ]
+        saved(tmp_path / name / "accounts.csv", stated)
+        return ledgerlib.nightly(tmp_path / name, archive=tmp_path / "archive")
+
+    night("1", [(1, "al", 10, 0), (2, "bo", 20, 1)], [("al", 10, 0), ("bo", 20, 1)])
+    credits = [(1, "al", 10, 0), (3, "bo", 5, 900), (4, "bo", 7, 960), (5, "al", 3, 970)]
+    report = night("2", credits, [("al", 10, 0), ("bo", 5, 900)])
+    assert {f.check for f in report.findings} == {"export-skew", "missing-partner"}
+
+
+def test_a_late_row_that_copies_an_archived_one_is_a_repeat(night, screens_on):
+    def pay(seq, ref):
+        return {"seq": seq, "ref": ref, "from": "world/loot", "to": "ann", "amount": 5}
+
+    screens_on()
+    assert night([pay(1, "a"), pay(3, "b")]).ok
+    assert seen(night([pay(2, "b")])) == [("repeated-ref", "error", "new")]
+
+
 def test_an_old_export_fails_the_run(night):
     config = {"archive": {"max_age_hours": 48}}
     assert seen(night(paid(1, "a", 9), config=config)) == [("stale-export", "error", "new")]

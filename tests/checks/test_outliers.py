@@ -5,7 +5,7 @@ import pytest
 
 import ledgerlib
 from tests.forensics.games import amounts, found, game, pay
-from tests.journals import DATA, essence
+from tests.journals import DATA, essence, written
 
 DAY = 86400
 
@@ -89,3 +89,11 @@ def test_the_screen_changes_nothing(screens_on):
     plain = found(with_extra(*spree), "outlier")
     screens_on(500)
     assert essence(found(with_extra(*spree), "outlier")) == essence(plain) != []
+
+
+def test_a_faucet_of_amounts_near_the_limit_of_64_bits_is_judged(tmp_path):
+    lines = (
+        f"drop:{n},2026-09-{1 + n // 10:02} 0{n % 10}:00,world/x,p{n},{10**18}\n" for n in range(80)
+    )
+    folder = written(tmp_path, log="ref,time,from,to,amount\n" + "".join(lines))
+    assert ledgerlib.load(folder).verify(require="outlier").findings == []

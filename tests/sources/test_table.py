@@ -163,3 +163,21 @@ def test_the_gameanalytics_recipe(tmp_path):
     flows = journal.flows("all").set_index("kind")
     assert (flows.sink["Armour"], flows.faucet["IAP"]) == (20, 400.5)
     assert not errors(journal.verify())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "ref,account,delta\nmail:1,ann,100\nescrow:1,ann,-3\n",
+        "ref,from,to,amount\nmail:1,,ann,100\nescrow:1,ann,,3\n",
+    ],
+)
+def test_a_one_sided_kind_named_like_an_escrow_is_still_a_faucet_or_a_sink(rows, tmp_path):
+    def flows(**accounts):
+        journal = ledgerlib.load(
+            written(tmp_path, log=rows), config=ONE_SIDED | {"accounts": accounts}
+        )
+        return journal.flows("all")[["kind", "faucet", "sink"]].values.tolist()
+
+    assert flows() == [["escrow", 0, 3], ["mail", 100, 0]]
+    assert flows(escrow=["world/esc*"]) == [["mail", 100, 0]]

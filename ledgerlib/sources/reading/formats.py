@@ -133,7 +133,9 @@ def staging_name() -> str:
 
 def unreadable(label: str, error: BaseException) -> InputError:
     """A library's complaint, less its advice about options that users cannot reach."""
-    said = re.split(r"Possible (?:fixes|Solution)|\nLINE |Try auto-", str(error))[0]
+    said = re.split(
+        r"Possible (?:fixes|Solution)|\nLINE |Try auto-|Parse errors cannot", str(error)
+    )[0]
     said = re.sub(r"^[A-Za-z ]+ Error: ", "", " ".join(said.split()))
     return InputError(f"{label} cannot be read: {said[:400]}")
 

@@ -79,7 +79,8 @@ def tables(file: File) -> list[Part]:
 def _copy(table: DumpedTable, rows: Sequence[Line]) -> None:
     """Lines with no escapes, which are most, go on as they are."""
     text = _NULL.sub("", "".join([line for _, line in rows]))
-    if "\\" in text or not table.write_plain(text, len(rows)):
+    uneven = len({line.count("\t") for _, line in rows}) > 1
+    if uneven or "\\" in text or not table.write_plain(text, len(rows)):
         for number, line in rows:
             _add(table, number, _cells(line.rstrip("\r\n")))
 

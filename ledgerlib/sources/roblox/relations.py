@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import duckdb
 
 from ledgerlib import progress
-from ledgerlib.database import Database
+from ledgerlib.database import TOO_MANY_BETWEEN_THEM, Database
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.fold.store import Store, load_stores
 from ledgerlib.model import UNSEEN
@@ -83,7 +83,7 @@ def build(source: Source) -> None:
             for name in ("verdicts", "states"):  # left in their files, since no check reads them
                 db.view(name, sql(name, **rows))
     except duckdb.ConversionException:
-        raise InputError("The amounts need more than 38 digits between them.") from None
+        raise InputError(TOO_MANY_BETWEEN_THEM) from None
     db.view("legs", sql("legs"))
     for check, counters in _EXAMINED.items():
         examined = sum(evidence.examined[counter] for counter in counters)

@@ -70,6 +70,8 @@ def test_two_pg_dumps_in_one_file_count_each_row_once(tmp_path):
 def test_a_pg_dump_row_of_the_wrong_width(tmp_path):
     with pytest.raises(InputError, match="line 15: this row has 2 values"):
         rows(tmp_path, POSTGRESQL.format("INSERT INTO public.log VALUES ('ann', 1);"))
+    with pytest.raises(InputError, match="line 16: this row has 4 values"):
+        rows(tmp_path, POSTGRESQL.format("COPY public.log FROM stdin;\na\t1\tx\ty\nb\t2\n\\."))
 
 
 @pytest.mark.parametrize("name", ["vixen/clean/dump.sql.gz", "pithy/clean/export.sql.gz"])
