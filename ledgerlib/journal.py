@@ -146,7 +146,7 @@ class Journal:
         return Forensics(self)
 
     def _need_postings(self) -> None:
-        if not self.source.db.rows("select 1 from legs limit 1"):
+        if not self.source.first_legs:
             raise InputError(" ".join(["This export gives no postings.", *self.notes]))
 
     def __repr__(self) -> str:

@@ -17,7 +17,7 @@ from ledgerlib.checks.screen.screen import Screen
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.errors import InputError
 
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 class CachedScreen:

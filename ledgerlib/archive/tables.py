@@ -22,11 +22,12 @@ from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 
-_PARQUET = "format parquet, dictionary_size_limit 1000, write_bloom_filter false"
 # Small groups, so that fetching a suspect's rows from old parts reads little else.
-_LOG_OPTIONS = f"{_PARQUET}, compression zstd, compression_level 1, row_group_size 16384"
-# A state is written whole each night and kept for one, so time matters more than size.
-_STATE_OPTIONS = f"{_PARQUET}, compression uncompressed"
+_GROUPS = "row_group_size 16384"
+_PARQUET = f"format parquet, dictionary_size_limit 1000, write_bloom_filter false, {_GROUPS}"
+_LOG_OPTIONS = f"{_PARQUET}, compression zstd, compression_level 1"
+# A state is written whole each night and kept for one, so time matters more than size or order.
+_STATE_OPTIONS = f"{_PARQUET}, compression uncompressed, preserve_order false"
 
 
 def candidates(source: Source, archive: Folder) -> list[System]:

@@ -27,7 +27,6 @@ class Check:
     stands_in_for: str | None = None  # it is reported whenever that check is asked for
     # A check with this runs if the config turns it on, whatever else was asked for.
     turned_on: Callable[[Config], bool] | None = None
-    stands_alone: bool = False  # it uses nothing that another check makes, so can run beside them
 
     def is_asked(self, only: Collection[str], config: Config) -> bool:
         return self.name in only or (self.turned_on(config) if self.turned_on else not only)
@@ -217,7 +216,7 @@ CHECKS = (
         "outlier", "warning", "a faucet far outside its own history", "faucet entry",
         "no faucet has enough history to judge by",
         "Look at the first bad op and at what changed just before it.",
-        outliers.probes, stands_alone=True,
+        outliers.probes,
     ),
 )  # fmt: skip
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Literal
@@ -15,7 +14,7 @@ from ledgerlib.checks.catalogue import CHECKS, Check
 from ledgerlib.checks.report import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
 from ledgerlib.errors import InputError
-from ledgerlib.sources.system import Probe, Source
+from ledgerlib.sources.system import Source
 
 if TYPE_CHECKING:
     from ledgerlib.checks.screen.suspects import Suspects
@@ -51,33 +50,26 @@ def run_checks(
     if any(check.probes is twins.probes for check in asked):
         scope.twin_print = twins.fingerprint(scope)
     names = cache(lambda: dict(db.sibling().rows("select account, name from names")))
-    results: list[CheckResult] = []
-    findings: list[Finding] = []
-    early: dict[Check, Future[list[Probe]]] = {}
-    with ThreadPoolExecutor(1) as pool:
-        for check in CHECKS:
-            if check not in asked and check.stands_in_for not in only:
-                continue
-            progress.step(f"Checking {check.name}")
-            probes = early[check].result() if check in early else _shared_probes(check, scope)
-            if screen and not results:  # the screen is over, and what is left can idle a core
-                alone = (each for each in asked if each.stands_alone and each is not check)
-                early = {each: pool.submit(_shared_probes, each, scope.aside()) for each in alone}
-            probes += source.probes.get(check.name, ())
-            batches = (rows for p in probes if p.offending for rows in db.records(p.offending))
-            found = wording.findings(check, batches, names)
-            counts = [probe.examined for probe in probes]
-            examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
-            if found or check in asked:
-                results.append(_result(check, int(examined), found, source))
-                findings += found
+    results, findings = [], []
+    for check in CHECKS:
+        if check not in asked and check.stands_in_for not in only:
+            continue
+        progress.step(f"Checking {check.name}")
+        shared = [] if check.name in source.skipped else check.probes(scope)
+        probes = [*shared, *source.probes.get(check.name, ())]
+        batches = (rows for p in probes if p.offending for rows in db.records(p.offending))
+        found = wording.findings(check, batches, names)
+        counts = [probe.examined for probe in probes]
+        examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
+        if found or check in asked:
+            results.append(_result(check, int(examined), found, source))
+            findings += found
     causes.link(findings)
     return results, findings
 
 
 def worth_screening(source: Source) -> bool:
-    enough = f"select count(*) from (select 1 from legs limit {FEWEST_SCREENED_ROWS})"
-    return source.db.local and source.db.value(enough) >= FEWEST_SCREENED_ROWS
+    return source.db.local and source.first_legs >= FEWEST_SCREENED_ROWS
 
 
 def status_of(findings: Sequence[Finding]) -> Literal["passed", "warned", "failed"]:
@@ -90,10 +82,6 @@ def refuse_skipped(results: Sequence[CheckResult], required: Collection[str]) ->
     for result in results:
         if result.check in required and result.status == "skipped":
             raise InputError(f"{result.check} is required, but was skipped: {result.reason}.")
-
-
-def _shared_probes(check: Check, scope: Scope) -> list[Probe]:
-    return [] if check.name in scope.source.skipped else check.probes(scope)
 
 
 def _result(check: Check, examined: int, found: list[Finding], source: Source) -> CheckResult:

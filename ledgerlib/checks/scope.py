@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -85,13 +84,6 @@ class Scope:
         if what in ("compared", "guarded", "stated_rows"):
             _ = self.replayed
         return sql(what, from_zero=self.from_zero, states_world=self.states_world)
-
-    def aside(self) -> Scope:
-        """The same, for use from another thread."""
-        _ = self.extent
-        other = copy(self)
-        other.db = self.db.sibling()
-        return other
 
     def key(self, columns: str) -> Raw:
         """One value that tells groups apart. Where screens are used, it is a hash like theirs."""

@@ -91,7 +91,7 @@ def build(source: Source, candidates: Sequence[System]) -> None:
     if not db.has("legs"):
         labels = ", ".join(part.label for part in source.parts[:5]) or "no readable file"
         raise InputError(f"There is no journal among the sources, which hold {labels}.")
-    if not source.skipped and not db.rows("select 1 from legs limit 1"):
+    if not source.skipped and not source.first_legs:
         raise InputError("The journal is empty: it has no rows.")
     source.system = source.system or journals[0]
     postings.complete(source)

@@ -52,7 +52,7 @@ def complete(source: Source) -> None:
         "movements", defaults=filled, amount=amount, account_class=class_of(escrow=Raw(leg_escrow))
     )
     # On a small journal most of a query's time goes on planning the views under it.
-    small = db.local and not db.rows(f"select 1 from legs limit 1 offset {_FEW_ROWS}")
+    small = db.local and source.first_legs <= _FEW_ROWS
     if small:
         db.run("set threads = 1")  # handing such small tasks out takes longer than doing them
     (db.table if small else db.view)("movements", movements)

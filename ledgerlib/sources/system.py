@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import duckdb
@@ -60,6 +61,11 @@ class Source:
     recall: Callable[[list[Any], list[Any]], None] = lambda *_: None
     # True if later rows never change the legs of earlier ones, so a screen can carry on.
     append_only: bool = False
+
+    @cached_property
+    def first_legs(self) -> int:
+        """How many legs there are, up to 100,000, which is enough to tell a large journal."""
+        return int(self.db.value("select count(*) from (select 1 from legs limit 100000) as few"))
 
     def ref_hint(self, endings: Collection[str]) -> Raw:
         """A cheap test that `movements` pass if their ref ends so, which spares joining it."""

@@ -50,7 +50,7 @@ class Screen:
 
     def take(self, scope: Scope, rows: str, folder: Path) -> Suspects:
         """Add the relation `rows`, legs that were not screened before, and judge the whole."""
-        legs = scope.db.value("select count(*) from legs")
+        legs = self.counts.get("legs", 0) + scope.db.value(f"select count(*) from {rows}")
         size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
         spill_to = folder if legs * _MEMORY_A_ROW > scope.db.memory_bytes else None
         run = _Run(self, scope, size, spill_to)
@@ -135,7 +135,8 @@ class _Run:
             blocks["twin"] = self._prints(legs)
         marks = {"stated_rows": legs.get("stated", NONE), "others": legs["class"] != HOLDER}
         marks["escrow"] = legs["class"] == ESCROW
-        return blocks, Counter({name: int(np.count_nonzero(rows)) for name, rows in marks.items()})
+        counts = {name: int(np.count_nonzero(rows)) for name, rows in marks.items()}
+        return blocks, Counter(counts, legs=len(legs["seq"]))
 
     def _stated(self, rows: Columns) -> tuple[Block, bool]:
         """The block, and whether it has any account but a holder's."""
