@@ -29,6 +29,7 @@ class Scope:
         self.has_statements = source.has_statements
         self.twin_print = ""  # SQL for the screen's one scan, if `retry-twin` is to run
         self._screen = screen
+        self._examined: dict[str, int] = {}
         self._narrowed: dict[str, Raw] = {}
 
     @cached_property
@@ -77,13 +78,16 @@ class Scope:
         self.db.table("halves", sql("halves", drift=self.drift))
         return Raw("halves")
 
-    def examined(self, what: str) -> int | str:
-        """A count from the screen, or else the query for it."""
+    def examined(self, what: str) -> int:
+        """A count from the screen, or else from its query."""
         if self.suspects:
             return self.suspects.examined[what]
-        if what in ("compared", "guarded", "stated_rows"):
-            _ = self.replayed
-        return sql(what, from_zero=self.from_zero, states_world=self.states_world)
+        if what not in self._examined:
+            if what in ("compared", "guarded", "stated_rows"):
+                _ = self.replayed
+            query = sql(what, from_zero=self.from_zero, states_world=self.states_world)
+            self._examined[what] = self.db.value(query)
+        return self._examined[what]
 
     def key(self, columns: str) -> Raw:
         """One value that tells groups apart. Where screens are used, it is a hash like theirs."""

@@ -17,8 +17,7 @@ def probes(scope: Scope) -> list[Probe]:
     earliest, latest, *_ = scope.extent
     if earliest is None:
         return []
-    examined = scope.examined("ref")
-    entries = examined if isinstance(examined, int) else db.value(examined)
+    entries = scope.examined("ref")
     window = _window(scope)
     key = Raw(scope.source.entry_key)
     keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}

@@ -68,7 +68,9 @@ def build(source: Source) -> None:
     if db.has(ACCOUNTS.name):
         with_holds = HOLDS.name if db.has(HOLDS.name) else ACCOUNTS.name
         db.table("purged", sql("purged", with_holds=Raw(with_holds)))
-        source.probes["balance-drift"].append(Probe(sql("returned_drift"), 0))
+        # An archive with no new export brings its own list of the purged, later.
+        if not source.parts or db.rows("select 1 from purged limit 1"):
+            source.probes["balance-drift"].append(Probe(sql("returned_drift"), 0))
     if _starts_late(db):
         source.opening = "stated" if db.has(ACCOUNTS.name) else "unknown"
     holds = "select count(*) from pithy_holds"

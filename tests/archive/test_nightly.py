@@ -187,8 +187,9 @@ def test_a_purged_pithy_user_who_returns_starts_from_nothing(off_by, tmp_path):
     stated = accounts[0] | again | {"balance": 30 + off_by, "held": 0}
     saved(tmp_path / "2/accounts.csv", [*accounts, stated])
     report = ledgerlib.nightly(tmp_path / "2", archive=tmp_path / "a")
-    found = [(f.check, f.account, f.expected, f.found) for f in errors(report)]
-    assert found == [("balance-drift", "gone", 30, 37)] * bool(off_by)
+    for each in (report, ledgerlib.load(tmp_path / "a").verify()):
+        found = [(f.check, f.account, f.expected, f.found) for f in errors(each)]
+        assert found == [("balance-drift", "gone", 30, 37)] * bool(off_by)
 
 
 def test_a_returned_pithy_users_row_after_the_accounts_table_is_only_skew(tmp_path):
