@@ -74,4 +74,6 @@ def taken(rows: Columns, places: Array) -> Columns:
 
 
 def joined(pieces: Sequence[Columns]) -> Columns:
+    if len(pieces) == 1:
+        return pieces[0]
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

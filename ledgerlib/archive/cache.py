@@ -5,19 +5,18 @@ shaped it has changed, it is made again from the rows.
 """
 
 from concurrent.futures import Executor, Future
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ledgerlib.archive.folder import Entry, Folder
-from ledgerlib.arrays import Array
+from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.scope import Scope
 from ledgerlib.checks.screen.scan import leg_columns
 from ledgerlib.checks.screen.screen import Screen
+from ledgerlib.checks.screen.shelves import Block, Spilled, spill
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.errors import InputError
 
-_LAYOUT = 3
+_LAYOUT = 4
 
 
 class CachedScreen:
@@ -25,8 +24,7 @@ class CachedScreen:
 
     def __init__(self, archive: Folder, new_legs: str, writer: Executor) -> None:
         self._archive, self._new_legs, self._writer = archive, new_legs, writer
-        # Arrays that are in a file already, by id. Holding each keeps its id from being reused.
-        self._stored: dict[int, tuple[Array, Entry]] = {}
+        self._stored: dict[Path, dict[str, Any]] = {}  # blocks that are in the archive already
         self._saved: Future[dict[str, Any]] | None = None
 
     def __call__(self, scope: Scope) -> Suspects:
@@ -44,38 +42,36 @@ class CachedScreen:
         return self._saved.result() if self._saved else None
 
     def _restored(self, shaped_by: str) -> Screen | None:
-        def load(stored: Any) -> Any:
-            if isinstance(stored, list):
-                return [*map(load, stored)]
-            if not isinstance(stored, dict):
-                return stored
-            if "sha256" not in stored:
-                return {name: load(inner) for name, inner in stored.items()}
-            array = np.load(self._archive.checked(stored), mmap_mode="r").view(np.ndarray)
-            self._stored[id(array)] = array, stored
-            return array
+        def load(stored: dict[str, Any]) -> Block:
+            path = self._archive.checked(stored["file"])
+            self._stored[path] = stored
+            return Spilled(path, stored["length"], dict(stored["types"]))
 
         cached = self._archive.manifest.get("cache")
         if not cached or cached["shaped_by"] != shaped_by:
             return None
         try:
-            return Screen(**load(cached["screen"]))
+            shelves = {name: [*map(load, shelf)] for name, shelf in cached["shelves"].items()}
         except InputError:
             return None
+        return Screen(shelves, cached["counts"])
 
     def _save(self, screen: Screen, shaped_by: str) -> dict[str, Any]:
-        def store(value: Any) -> Any:
-            if isinstance(value, list):
-                return [*map(store, value)]
-            if isinstance(value, dict):
-                return {name: store(inner) for name, inner in value.items()}
-            if not isinstance(value, np.ndarray):
-                return value
-            if id(value) in self._stored:
-                return self._stored[id(value)][1]
-            return self._archive.add("screen.npy", lambda path: np.save(path, value), "cache")
+        def store(block: Block) -> dict[str, Any]:
+            if isinstance(block, Spilled) and block.path in self._stored:
+                return self._stored[block.path]
+            stored: dict[str, Any] = {}
 
-        return {"shaped_by": shaped_by, "screen": store(vars(screen.compacted()))}
+            def write(path: Path) -> None:
+                spilled = spill(block, path)
+                stored.update(length=spilled.length, types=[*spilled.types.items()])
+
+            file = self._archive.add("screen", write, "cache")
+            return stored | {"file": file}
+
+        screen.compact()
+        shelves = {name: [*map(store, shelf)] for name, shelf in screen.shelves.items()}
+        return {"shaped_by": shaped_by, "shelves": shelves, "counts": screen.counts}
 
 
 def _shaped_by(scope: Scope) -> str:

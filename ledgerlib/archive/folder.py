@@ -55,7 +55,7 @@ class Folder:
     def add(self, name: str, write: Callable[[Path], object], shelf: str = "parts") -> Entry:
         """Write a new file and wait until it is on the disk."""
         # The random piece means that no name is ever used for two contents, even after a crash.
-        path = self.path / shelf / f"{self.run:06}-{os.urandom(3).hex()}-{name}"
+        path = self.path / shelf / f"{self.run:06}-{os.urandom(8).hex()}-{name}"
         path.parent.mkdir(exist_ok=True)
         write(path)
         digest = _digest(path)

@@ -27,14 +27,10 @@ class Period(NamedTuple):
     asset: str
     period: int
     entries: int
-    players: int
     entry: Amount
     player: Amount
     total: Amount
-
-    @property
-    def each(self) -> float:
-        return float(self.total) / self.players
+    each: float  # the mean player's take
 
 
 def probes(scope: Scope) -> list[Probe]:
@@ -76,9 +72,10 @@ def _odd(periods: Sequence[Period]) -> Iterator[tuple[Any, ...]]:
     history, episode, was = list(periods[:first]), 0, None
     highs = _highs(history)
     for at, period in enumerate(periods):
-        if _level(period, highs) or at % FEWEST_PERIODS == 0:
+        if (level := _level(period, highs)) or at % FEWEST_PERIODS == 0:
             highs = _highs(history)
-        if level := _level(period, highs):
+            level = _level(period, highs)
+        if level:
             episode += level != was
             typical = _typical(history)
             limits = highs[level], highs[level] * FACTORS[level], typical
@@ -91,7 +88,8 @@ def _odd(periods: Sequence[Period]) -> Iterator[tuple[Any, ...]]:
 def _highs(history: Sequence[Period]) -> dict[str, Any]:
     """Each measure's 90th percentile, which is never the highest, so one bad period is ignored."""
     place = (len(history) - 1) * 9 // 10
-    return {name: sorted(getattr(p, name) for p in history)[place] for name in (*FACTORS, "each")}
+    columns = dict(zip(Period._fields, zip(*history, strict=True), strict=True))
+    return {name: sorted(columns[name])[place] for name in (*FACTORS, "each")}
 
 
 def _typical(history: Sequence[Period]) -> Amount:

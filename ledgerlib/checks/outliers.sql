@@ -26,7 +26,9 @@ select sum(entries) from faucet_periods
 
 -- name: uneven
 -- A faucet whose periods are all alike needs no closer look. The 0.99 allows for rounding.
-select kind, asset, period, entries, players, entry, player, total from faucet_periods
+select kind, asset, period, cast(entries as bigint) as entries, entry, player, total,
+    cast(total as double) / players as mean_take
+from faucet_periods
 window faucet as (partition by kind, asset)
 qualify max(entry) over faucet / min(entry) over faucet > 0.99 * $entry
     or max(player) over faucet / min(player) over faucet > 0.99 * $player

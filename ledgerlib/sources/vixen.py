@@ -9,8 +9,9 @@ sql = Queries(__file__)
 _PLAYER_ID = 73  # two uuids with a slash between
 NOT_A_PLAYER = f"strlen(account) <> {_PLAYER_ID} or strpos(account, '/') <> {_PLAYER_ID // 2 + 1}"
 
-_INTENT = dict.fromkeys(["op_account", "op_character", "op_kind", "op_id"], Column())
-_HOLDING = dict.fromkeys(["account", "asset"], Column())
+_NAME = Column(may_be_number=False)
+_INTENT = dict.fromkeys(["op_account", "op_character", "op_kind"], _NAME) | {"op_id": Column()}
+_HOLDING = {"account": _NAME, "asset": Column()}
 
 LEDGER = Table(
     "live_ledger",

@@ -150,7 +150,7 @@ def test_the_cache_is_rebuilt_when_it_cannot_be_trusted(harm, tmp_path, screens_
     ledgerlib.nightly(saved(tmp_path / "1.csv", rows), archive=archive, only=FIVE)
     for file in archive.glob("cache/*"):
         if harm == "damaged":
-            file.write_bytes(file.read_bytes()[:128].ljust(file.stat().st_size, b"\0"))
+            file.write_bytes(bytes(file.stat().st_size))
         elif harm == "deleted":
             file.unlink()
     if harm == "other hashes":  # as a new DuckDB might have

@@ -1,9 +1,11 @@
+import json
 import random
 import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import count, pairwise
 
+import pandas as pd
 import pytest
 
 import ledgerlib
@@ -307,3 +309,22 @@ def test_a_pithy_accounts_table_that_lost_most_rows_is_no_purge(tmp_path):
 def test_one_wrong_clock_closes_no_days(night):
     night(paid(1, "a", 1, "2062-01-01") + paid(3, "b", 1))
     assert night(paid(5, "c", 1, "2026-03-02")).memory.restated == []
+
+
+def test_many_small_files_make_few_cached_blocks_which_the_next_night_keeps(tmp_path, screens_on):
+    screens_on(1000)
+    for day in range(60):
+        pd.DataFrame(paid(1, f"op:{day}", 5)).assign(
+            seq=[2 * day + 1, 2 * day + 2], time=pd.Timestamp("2026-03-01 09:00")
+        ).to_parquet(tmp_path / f"day-{day}.parquet")
+    archive = tmp_path / "archive"
+
+    def blocks(exports):
+        assert ledgerlib.nightly(exports, archive=archive, only=FIVE).ok
+        cache = json.loads((archive / "manifest.json").read_text())["archive"]["cache"]
+        return [block["file"]["path"] for block in cache["shelves"]["holding"]]
+
+    first = blocks(tmp_path / "day-*.parquet")
+    assert len(first) == 1
+    late = saved(tmp_path / "late.csv", [r | {"seq": r["seq"] + 500} for r in paid(1, "late", 5)])
+    assert blocks(late)[:1] == first

@@ -8,6 +8,7 @@ from functools import cache
 
 from tests.benchmarks.generate import PLANTED, SHAPES
 from tests.benchmarks.timing import (
+    RUNS,
     STORE,
     in_turn,
     journal,
@@ -151,7 +152,7 @@ def last_night(shape, size):
 
     tonight = five(day, folder / "live_balance.parquet", "--archive", copy)
     others = [peer(name, folder) for name in ("duckdb", "polars") if size <= LARGE]
-    ours, *theirs = in_turn(tonight, *others, before=restore)
+    ours, *theirs = in_turn(tonight, *others, before=restore, runs=RUNS if others else 1)
     require_planted(ours)
     return f"all but the last day of {size:,}", ours, against(ours, theirs) if theirs else ""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ledgerlib.arrays import Columns
+from ledgerlib.arrays import Columns, joined
 from ledgerlib.database import Database
 from ledgerlib.exact import decimal_places
 from ledgerlib.model import CLASS
@@ -67,26 +67,33 @@ def scan(
     done: list[T] = []
     begun: deque[Future[T]] = deque()
     with ThreadPoolExecutor(2) as pool:
-        for block in _blocks(db, f"select {select} from {rows}", size):
-            begun.append(pool.submit(work, block))
+        for pieces in _blocks(db, f"select {select} from {rows}", size):
+            begun.append(pool.submit(lambda pieces: work(joined(pieces)), pieces))
             if len(begun) > 2:
                 done.append(begun.popleft().result())
     return [*done, *(each.result() for each in begun)]
 
 
-def _blocks(db: Database, query: str, size: int) -> Iterator[Columns]:
-    """At least one, though it be empty."""
-    block = None
+def _blocks(db: Database, query: str, size: int) -> Iterator[list[Columns]]:
+    """At least one, though it be empty. DuckDB's own batches end with each file or row group."""
+    pieces: list[Columns] = []
+    rows = 0
     for batch in db.batches(query, size):
+        if pieces and rows + len(batch) > size:
+            yield pieces
+            pieces, rows = [], 0
+        rows += len(batch)
         # Straight from the buffers, since Arrow's own conversion imports pandas.
-        block = {
-            name[:-1]: np.frombuffer(column.buffers()[1], str(column.type), len(column))
-            for name, column in zip(batch.schema.names, batch.columns, strict=True)
-        }
-        yield block
-    if block is None:
+        pieces.append(
+            {
+                name[:-1]: np.frombuffer(column.buffers()[1], str(column.type), len(column))
+                for name, column in zip(batch.schema.names, batch.columns, strict=True)
+            }
+        )
+    if not pieces:
         types = db.arrow(f"{query} limit 0").schema
-        yield {field.name[:-1]: np.empty(0, str(field.type)) for field in types}
+        pieces = [{field.name[:-1]: np.empty(0, str(field.type)) for field in types}]
+    yield pieces
 
 
 def _whole(amount: str, scope: Scope) -> str:

@@ -39,13 +39,19 @@ def screen_all(scope: Scope) -> Suspects:
         return Screen().take(scope, "recorded_legs", Path(folder))
 
 
+def _empty_shelves() -> dict[str, Shelf]:
+    empty: dict[str, Shelf] = {"snapshot": [holdings.empty()]}
+    for group in _GROUPS:
+        empty |= {group: [], f"suspect {group}": [{"key": NONE}]}
+    return empty
+
+
 @dataclass
 class Screen:
     """All that is carried from one night to the next."""
 
-    shelves: dict[str, Shelf] = field(default_factory=lambda: {group: [] for group in _GROUPS})
-    snapshot: Shelf = field(default_factory=lambda: [holdings.empty()])
-    suspect: Columns = field(default_factory=lambda: dict.fromkeys(_GROUPS, NONE))
+    # Each group's rows, its suspects whatever the stated balances say, and the closing balances.
+    shelves: dict[str, Shelf] = field(default_factory=_empty_shelves)
     counts: dict[str, int] = field(default_factory=dict)
 
     def take(self, scope: Scope, rows: str, folder: Path) -> Suspects:
@@ -61,8 +67,9 @@ class Screen:
             parts = list(pool.map(run.judge, shelves.spans(legs // size + 1)))
         for group in _GROUPS:
             self.shelves[group] += run.new[group]
-            self.suspect[group] = np.concatenate([part.carried[group] for part in parts])
-        self.snapshot = [part.snapshot for part in parts]
+            suspects = np.concatenate([part.carried[group] for part in parts])
+            self.shelves[f"suspect {group}"] = [{"key": suspects}]
+        self.shelves["snapshot"] = [part.snapshot for part in parts]
         self.counts = dict(sum((part.added for part in parts), run.counts))
         return Suspects(
             hashes=joined([part.hashes for part in parts]),
@@ -73,11 +80,11 @@ class Screen:
             states_world=run.states_world,
         )
 
-    def compacted(self) -> Screen:
-        """The same in fewer arrays, for keeping."""
-        kept = {g: shelves.compacted(shelf, 8 * BLOCK_ROWS) for g, shelf in self.shelves.items()}
-        snapshot = shelves.between(self.snapshot, shelves.spans(1)[0])
-        return Screen(kept, [snapshot], self.suspect, self.counts)
+    def compact(self) -> None:
+        """Hold the same in fewer blocks, for keeping."""
+        for group in _GROUPS:
+            self.shelves[group] = shelves.compacted(self.shelves[group], 8 * BLOCK_ROWS)
+        self.shelves["snapshot"] = [shelves.between(self.shelves["snapshot"], shelves.spans(1)[0])]
 
 
 @dataclass
@@ -136,7 +143,7 @@ class _Run:
         marks = {"stated_rows": legs.get("stated", NONE), "others": legs["class"] != HOLDER}
         marks["escrow"] = legs["class"] == ESCROW
         counts = {name: int(np.count_nonzero(rows)) for name, rows in marks.items()}
-        return blocks, Counter(counts, legs=len(legs["seq"]))
+        return blocks, Counter(counts | {"legs": len(legs["seq"])})
 
     def _stated(self, rows: Columns) -> tuple[Block, bool]:
         """The block, and whether it has any account but a holder's."""
@@ -159,7 +166,9 @@ class _Run:
     def _judge_holdings(self, part: _Part, span: Span) -> None:
         from_zero = self._scope.from_zero
         legs = shelves.between(self.new["holding"], span)
-        replay = holdings.Replay(legs, shelves.between(self._old.snapshot, span), from_zero)
+        replay = holdings.Replay(
+            legs, shelves.between(self._old.shelves["snapshot"], span), from_zero
+        )
         part.snapshot = snapshot = replay.snapshot()
         part.carried["holding"] = self._with_earlier(replay.suspects(), "holding", span)
         part.examined["guarded"] = int(
@@ -180,5 +189,6 @@ class _Run:
         return self._old.shelves[group] + self.new[group]
 
     def _with_earlier(self, suspects: Array, group: str, span: Span) -> Array:
-        earlier = self._old.suspect[group]
-        return distinct(suspects, earlier[shelves.within(earlier, span)])
+        return distinct(
+            suspects, shelves.between(self._old.shelves[f"suspect {group}"], span)["key"]
+        )

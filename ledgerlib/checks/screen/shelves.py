@@ -6,10 +6,9 @@ a screen sees whole groups whatever order the rows came in, and holds few of the
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -25,16 +24,16 @@ class Spilled:
 
     path: Path
     length: int
-    types: dict[str, np.dtype[Any]]
+    types: dict[str, str]
 
     def open(self) -> Columns:
         with self.path.open("rb") as file:
-            mapped = mmap(file.fileno(), 0, access=ACCESS_READ)
-        offsets = accumulate((t.itemsize * self.length for t in self.types.values()), initial=0)
-        return {
-            name: np.frombuffer(mapped, type_, self.length, offset)
-            for (name, type_), offset in zip(self.types.items(), offsets, strict=False)
-        }
+            mapped = mmap(file.fileno(), 0, access=ACCESS_READ) if self.length else b""
+        rows, offset = {}, 0
+        for name, type_ in self.types.items():
+            rows[name] = np.frombuffer(mapped, type_, self.length, offset)
+            offset += rows[name].nbytes
+        return rows
 
 
 Block = Columns | Spilled
@@ -44,13 +43,15 @@ Shelf = list[Block]
 def block(rows: Columns, spill_to: Path | None = None) -> Block:
     order, keys = grouped(rows["key"])
     kept = {"key": keys} | {n: _narrow(v).take(order) for n, v in rows.items() if n != "key"}
-    if not spill_to or not len(keys):
-        return kept
-    path = spill_to / uuid4().hex
-    widest_first = sorted(kept, key=lambda name: -kept[name].itemsize)  # keeps each one aligned
+    return spill(kept, spill_to / uuid4().hex) if spill_to else kept
+
+
+def spill(stored: Block, path: Path) -> Spilled:
+    (rows,) = _opened([stored])
+    widest_first = sorted(rows, key=lambda name: -rows[name].itemsize)  # keeps each one aligned
     with path.open("wb") as file:
-        file.writelines(kept[name].data for name in widest_first)
-    return Spilled(path, len(keys), {name: kept[name].dtype for name in widest_first})
+        file.writelines(rows[name].data for name in widest_first)
+    return Spilled(path, len(rows["key"]), {name: rows[name].dtype.str for name in widest_first})
 
 
 def spans(count: int) -> list[Span]:
@@ -71,7 +72,7 @@ def between(shelf: Shelf, span: Span) -> Columns:
         inside = within(rows["key"], span)
         copy = isinstance(stored, Spilled)  # which lets its file close before the next opens
         pieces.append({name: np.array(values[inside], copy=copy) for name, values in rows.items()})
-    return pieces[0] if len(pieces) == 1 else joined(pieces)
+    return joined(pieces)
 
 
 def in_order(shelf: Shelf, span: Span) -> Columns:
@@ -99,7 +100,7 @@ def compacted(shelf: Shelf, largest: int) -> Shelf:
         if len(earlier["key"]) > min(2 * len(later["key"]), largest - len(later["key"])):
             break
         shelf[-2:] = [block(joined([earlier, later]))]
-    return [*_opened(shelf)]
+    return shelf
 
 
 def _opened(shelf: Shelf) -> Iterator[Columns]:

@@ -19,6 +19,7 @@ class Column:
     header: str | None = None  # its name in the file, if not ours
     compared: bool = True  # False if only some files have it, so it cannot tell rows apart
     trimmed: bool = False  # in a CSV file or a sheet, spaces around it are not part of it
+    may_be_number: bool = True  # text that a spreadsheet might take for one, and round
 
 
 def optional(type_: Type = "text") -> Column:

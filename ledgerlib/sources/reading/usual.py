@@ -94,7 +94,7 @@ def _cell(
     if spec.type == "text" and not is_absent:
         if not spec.blank and not first.separator:
             odd.append(f"{name} = ''")
-        if from_float or (first.separator and (trimmed or not spec.blank)):
+        if from_float or (first.separator and spec.may_be_number and (trimmed or not spec.blank)):
             odd.append(f"contains({name}, 'E+')")
         if trimmed:
             odd.append(sql("untidy", text=name))
