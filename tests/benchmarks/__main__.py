@@ -138,6 +138,20 @@ def notebooks():
     by_size("Notebooks", {n: report(n) for n in ("reconcile", "economy", "what_if", "forensics")})
 
 
+def replay():
+    def row(name, *words, options):
+        reducer = "--reducer", DATA / "roblox/reducer.py"
+        lines = (ledgerlib(*words, journal("roblox", size), *reducer, *options) for size in SIZES)
+        times = [once(line) for line in lines]
+        return name, *times, f"{times[2].seconds / times[1].seconds:.1f}x"
+
+    rows = [
+        row("replay", "replay", options=["--format", "csv"]),
+        row("report replay", "report", "replay", options=["--out", STORE / "pages"]),
+    ]
+    table("Roblox records", ["Work", *(f"{size:,}" for size in SIZES), "Ten times the rows"], rows)
+
+
 def last_night(shape, size):
     """The last day and the balances, against a copy of an archive of all the days before."""
     folder, kept, copy = journal(shape, size), STORE / "archive", STORE / "archive-copy"
@@ -179,7 +193,7 @@ def features():
         subprocess.run(python("-m", f"tests.benchmarks.{name}"), check=False)
 
 
-SUITES = [peers, startup, shapes, sources, commands, api, notebooks, archive, features]
+SUITES = [peers, startup, shapes, sources, commands, api, notebooks, replay, archive, features]
 
 if __name__ == "__main__":
     by_name = {suite.__name__: suite for suite in [*SUITES, hundred_million]}
