@@ -69,6 +69,13 @@ def ranges(firsts: Array, sizes: Array) -> Array:
     return numbers
 
 
+def beyond(numbers: Array, limit: int) -> Array:
+    """Where the numbers are at least this far from zero, which is usually nowhere."""
+    if max(int(numbers.max(initial=0)), -int(numbers.min(initial=0))) < limit:
+        return np.empty(0, np.int64)
+    return np.flatnonzero((numbers >= limit) | (numbers <= -limit))
+
+
 def taken(rows: Columns, places: Array) -> Columns:
     return {name: values.take(places) for name, values in rows.items()}
 

@@ -55,7 +55,7 @@ class _Index:
         return index.get(key, ())
 
     def same_row(self, finding: Finding) -> Iterator[Finding]:
-        for ref in _refs(finding):
+        for ref in finding.refs:
             yield from self._get("rewritten-history", "ref", ref)
             yield from self._get("repeated-ref", "ref", ref)
             if finding.severity == "warning":
@@ -126,18 +126,12 @@ class _Index:
             yield from self._get(check, "asset", finding.asset)
 
 
-def _refs(finding: Finding) -> list[str]:
-    if others := finding.facts.get("refs"):
-        return sorted(filter(None, {finding.ref, *others}))
-    return [finding.ref] if finding.ref else []
-
-
 def _accounts(finding: Finding) -> set[str | None]:
     return {finding.account, *finding.facts.get("accounts", ())}
 
 
 _KEYS: dict[str, Callable[[Finding], list[tuple[Any, ...]]]] = {
-    "ref": lambda f: [(ref,) for ref in _refs(f)],
+    "ref": lambda f: [(ref,) for ref in f.refs],
     "asset": lambda f: [(f.asset,)],
     "gap": lambda f: [(f.asset, _gap(f))],
     "holding": lambda f: [(account, f.asset) for account in _accounts(f)],

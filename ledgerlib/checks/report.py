@@ -56,6 +56,13 @@ class Finding:
         gap = (self.found or 0) - (self.expected or 0)
         return max(gap, -gap) if size is None else size
 
+    @property
+    def refs(self) -> list[str]:
+        """Its own ref and any others that it is about, sorted."""
+        if others := self.facts.get("refs"):
+            return sorted(filter(None, {self.ref, *others}))
+        return [self.ref] if self.ref else []
+
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON report, with amounts as text."""
         fields = dict(zip(FIELDS, _fields_of(self), strict=True))
@@ -127,7 +134,7 @@ class Report:
         return "".join(self.json_pieces())
 
     def json_pieces(self) -> Iterator[str]:
-        """The JSON report a piece at a time, since a million findings take 500 MB."""
+        """The JSON report a piece at a time, so that a flood of findings is never one string."""
         checks = [
             {name: value for name, value in vars(check).items() if name != "unit"}
             for check in self.checks

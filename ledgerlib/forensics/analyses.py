@@ -123,14 +123,14 @@ class Forensics:
         ]
         if account and leads:
             # A parcel's finding names the escrow, and its refs lead to the player.
-            refs = {ref for finding, _ in leads for ref in excess.refs_of(finding)}
+            refs = {ref for finding, _ in leads for ref in finding.refs}
             own = {
                 r.ref for r in self._reader.of_refs(refs) if r.account == account and r.delta > 0
             }
             leads = [
                 Cause(finding, more)
                 for finding, more in leads
-                if own & excess.refs_of(finding) or account in {f.account for f in (finding, *more)}
+                if own & set(finding.refs) or account in {f.account for f in (finding, *more)}
             ]
         return [finding for finding, _ in leads]
 

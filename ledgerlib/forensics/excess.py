@@ -68,7 +68,7 @@ def of_causes(reader: Reader, causes: Sequence[Cause], every: Sequence[Finding])
         "balance-drift": partial(_drift, breaks=gaps["broken-chain"]),
         "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
     }
-    refs = {ref for finding, _ in causes for ref in refs_of(finding)}
+    refs = {ref for finding, _ in causes for ref in finding.refs}
     named = reader.of_refs(refs)
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
     # The halves of a transfer have a ref each, and belong together.
@@ -77,14 +77,10 @@ def of_causes(reader: Reader, causes: Sequence[Cause], every: Sequence[Finding])
         by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
     total = Excess()
     for cause in causes:
-        own = {row.id: row for ref in sorted(refs_of(cause.finding)) for row in by_ref[ref]}
+        own = {row.id: row for ref in cause.finding.refs for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
         total.include(readings.get(cause.finding.check, _reported)(reader, cause, rows))
     return total
-
-
-def refs_of(finding: Finding) -> set[str]:
-    return {ref for ref in (finding.ref, *finding.facts.get("refs", ())) if ref is not None}
 
 
 def _holding(finding: Finding) -> Holding:

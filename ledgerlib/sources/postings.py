@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Literal
 
+from ledgerlib.config import AccountSettings
 from ledgerlib.database import TOO_MANY_DIGITS
 from ledgerlib.errors import InputError
 from ledgerlib.exact import decimal_places
@@ -36,7 +37,7 @@ def complete(source: Source) -> None:
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
     escrow = matches("account", accounts.escrow)
     # A one-sided `mail:7` is a faucet or a sink, whose account only happens to be `world/mail`.
-    chosen = matches("account", sorted(set(accounts.escrow) - set(type(accounts)().escrow)))
+    chosen = matches("account", sorted(set(accounts.escrow) - set(AccountSettings().escrow)))
     leg_escrow = (
         f"case when implied then {chosen} else {escrow} end" if "implied" in given else escrow
     )

@@ -96,13 +96,17 @@ def test_a_maker_repays_what_they_spent_and_an_applied_plan_is_not_proposed_agai
     assert again.recovery.equals(plan.recovery)
 
 
-def test_whoever_finds_a_pool_empty_is_not_blamed():
-    journal = game(
+def emptied_pool():
+    return [
         pay("loot:1", LOOT, "ann", 50),
         pay("send:a1", "ann", MAIL, 50),
         pay("claim:b2", MAIL, "thief", 50),
         pay("claim:c3", MAIL, "bob", 50),
-    )
+    ]
+
+
+def test_whoever_finds_a_pool_empty_is_not_blamed():
+    journal = game(*emptied_pool())
     case = journal.forensics.case(finding="overdraft")
     assert "made it" not in set(case.holders()["role"])
     assert case.plan().entries.empty
@@ -110,10 +114,7 @@ def test_whoever_finds_a_pool_empty_is_not_blamed():
 
 def test_an_overdrawn_pool_leaves_the_rest_of_a_case_to_be_planned():
     journal = game(
-        pay("loot:1", LOOT, "ann", 50),
-        pay("send:a1", "ann", MAIL, 50),
-        pay("claim:b2", MAIL, "thief", 50),
-        pay("claim:c3", MAIL, "bob", 50),
+        *emptied_pool(),
         pay("quest:1", "world/quest", "cat", 30, at=90_000),
         pay("quest:1", "world/quest", "cat", 30, at=99_000),
     )

@@ -5,7 +5,7 @@ An entry's legs mostly lie together, so each run of them is first made one row.
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, distinct, grouped, starts, taken
+from ledgerlib.arrays import Array, Columns, beyond, distinct, grouped, starts, taken
 
 # It would take 65,536 legs below this size for an entry's sum to wrap round to zero.
 _LARGE = 2**48
@@ -22,9 +22,8 @@ def runs(legs: Columns) -> tuple[Columns, Columns]:
     # Each asset has an odd weight, so one sum an entry stands for all its assets.
     weighted = (legs["asset"] | np.uint64(1)).view(np.int64)
     weighted *= delta
-    if max(delta.max(initial=0), -int(delta.min(initial=0))) >= _LARGE:
-        large = (delta >= _LARGE) | (delta <= -_LARGE)
-        weighted[large] = np.random.default_rng().integers(1, 2**62, large.sum())  # never cancels
+    if len(large := beyond(delta, _LARGE)):
+        weighted[large] = np.random.default_rng().integers(1, 2**62, len(large))  # never cancels
     by_entry = run | {"sum": np.diff(np.cumsum(weighted, out=weighted).take(lasts), prepend=0)}
     if not legs["paired"].all():
         by_entry = taken(by_entry, np.flatnonzero(legs["paired"].take(firsts)))

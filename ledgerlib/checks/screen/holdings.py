@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, distinct, grouped, locate, spread, starts
+from ledgerlib.arrays import Array, Columns, beyond, distinct, grouped, locate, spread, starts
 from ledgerlib.checks.screen.scan import HUGE
 from ledgerlib.model import ESCROW, HOLDER, UNSEEN_CLASS
 
@@ -45,30 +45,22 @@ class Replay:
             )
 
         self.short = self.level < (0 if self.set_aside is None else np.maximum(self.set_aside, 0))
-        self.short &= rows["class"] <= ESCROW if from_zero else self.each(self.guarded)
+        self.short &= rows["class"] <= ESCROW
+        if not from_zero:
+            self.short &= self.each(self.known)
         # While every amount and every sum is below this, no sum has wrapped round.
         self.huge = np.zeros(len(firsts), bool)
         for amounts in (self.delta, self.running, self.level, self.held, self.set_aside):
-            if amounts is not None and _largest(amounts) >= HUGE // 2:
-                self.huge |= self.having((amounts >= HUGE // 2) | (amounts <= -HUGE // 2))
-
-    @property
-    def guarded(self) -> Array:
-        guarded: Array = (self.classes <= ESCROW) & self.known
-        return guarded
+            if amounts is not None:
+                self.huge[self._holdings_of(beyond(amounts, HUGE // 2))] = True
 
     def each(self, of_holdings: Array) -> Array:
         """A value a holding, repeated for each of its rows."""
         return np.repeat(of_holdings, self.sizes)
 
-    def having(self, rows: Array) -> Array:
-        """For each holding, whether any of its rows is marked."""
-        marked = np.zeros(len(self.firsts), bool)
-        marked[np.searchsorted(self.firsts, np.flatnonzero(rows), "right") - 1] = True
-        return marked
-
     def suspects(self) -> Array:
-        wrong = self.having(self.short | (self.level != self.running)) | self.late | self.huge
+        wrong = self.late | self.huge
+        wrong[self._holdings_of(np.flatnonzero(self.short | (self.level != self.running)))] = True
         return distinct(self.holdings[wrong])
 
     def snapshot(self) -> Columns:
@@ -93,6 +85,9 @@ class Replay:
             values[final] = closing[name]
         return merged
 
+    def _holdings_of(self, rows: Array) -> Array:
+        return np.searchsorted(self.firsts, rows, "right") - 1
+
     def _carried(self, name: str) -> Array:
         values = np.zeros(len(self.holdings), empty()[name].dtype)
         if len(self._before[name]):
@@ -110,7 +105,7 @@ class Replay:
         rows = rows.take(starts(self.keys.take(rows)))
         opening = np.zeros(len(self.firsts), np.int64)
         opens = np.zeros(len(self.firsts), bool)
-        holdings = np.searchsorted(self.firsts, rows, "right") - 1
+        holdings = self._holdings_of(rows)
         opening[holdings], opens[holdings] = balance.take(rows) - self.running.take(rows), True
         opens &= ~self.known
         self.running += self.each(opening * opens)
@@ -159,7 +154,3 @@ def _in_order(legs: Columns) -> tuple[Array, Columns]:
         seq = legs["seq"].take(order)
     others = {n: values.take(order) for n, values in legs.items() if n not in ("key", "seq", "leg")}
     return keys, others | {"seq": seq}
-
-
-def _largest(amounts: Array) -> int:
-    return max(int(amounts.max(initial=0)), -int(amounts.min(initial=0)))

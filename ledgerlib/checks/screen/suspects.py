@@ -70,10 +70,9 @@ def _member(db: Database, value: str, table: str, values: Array) -> str:
     """A condition that `value` is one of `values`. A short list lets the scan skip row groups."""
     if len(values) > _MOST_LISTED:
         _put(db, table, {"value": values})
+        joined = f"{value} in (select value from {table})"
         # With a very long list DuckDB would index the journal instead, unless this is no join.
-        return f"({value} in (select value from {table}))" + " is true" * (
-            len(values) > _MOST_JOINED
-        )
+        return f"({joined}) is true" if len(values) > _MOST_JOINED else joined
     type_ = "ubigint" if values.dtype == np.uint64 else "bigint"
     listed = ", ".join(f"'{each}'::{type_}" for each in values.tolist())
     return f"{value} in ({listed})" if listed else "false"
