@@ -38,6 +38,9 @@ class Database:
                 "temp_directory": str(self.folder / "spill"),
                 "autoinstall_known_extensions": False,
                 "python_enable_replacements": False,
+                # In DuckDB 2.0.1 this pass loses rows where a subplan that occurs twice joins an
+                # empty table.
+                "disabled_optimizers": "common_subplan",
             }
         )
         self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
