@@ -7,8 +7,11 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/ledgerlib demo --out out/demo
 
+# The lab has copies, so that nothing saved there changes a bundled report or the sample.
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/ledgerlib init lab
+	test -e lab/data || cp -R data lab/data
+	$(BIN)/jupyter lab lab
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not spark"

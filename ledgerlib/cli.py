@@ -39,7 +39,7 @@ def run() -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parse(arguments)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -156,6 +156,30 @@ def _init(options: Options) -> int:
 
     print(*runner.init(options.folder), sep="\n")
     return 0
+
+
+def _parse(arguments: Sequence[str] | None) -> Options:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return _parser().parse_args(words)
+    except SystemExit as stop:
+        if stop.code and words[:1] == ["report"]:
+            _withdraw_report(words[1:])
+        raise
+
+
+def _withdraw_report(words: list[str]) -> None:
+    """A `report` command that cannot be parsed must not leave an earlier page looking current."""
+    from ledgerlib.pages import runner
+
+    lenient = argparse.ArgumentParser(add_help=False)
+    lenient.add_argument("--out", type=Path, nargs="?")
+    known, others = lenient.parse_known_args(words)
+    if known.out:
+        try:
+            runner.withdraw(others, known.out, "Its command line was not understood.")
+        except InputError as error:
+            _say(str(error))
 
 
 def _parser() -> argparse.ArgumentParser:

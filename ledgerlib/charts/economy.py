@@ -100,10 +100,12 @@ def ranking(frame: pd.DataFrame, asset: str, heading: str = "", most: int = 70) 
     return shapes.bars(values, labels, heading, asset, colours=_FLOW_COLOURS)
 
 
-def supply(bridge: pd.DataFrame, asset: str, *notes: str) -> alt.LayerChart:
+def supply(bridge: pd.DataFrame, asset: str, *notes: str, net: bool = False) -> alt.LayerChart:
     """`Economy.supply`: the closing supply, and the parts of it that are out of play."""
     series = {"closing": "supply"} | {p: p for p in ("dormant", "escrow") if bridge[p].any()}
     heading, colours = f"Supply of {asset}", [style.INK, *style.SERIES[1:]]
+    if net:
+        series, heading = {"closing": "net change"}, f"Net change in the supply of {asset}"
     return shapes.lines(shapes.long(bridge, series), heading, asset, *notes, colours=colours)
 
 

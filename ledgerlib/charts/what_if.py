@@ -10,10 +10,11 @@ _HISTORIES = {"actual": "actual", "what_if": "what if"}
 _COLOURS = ["#6e7781", style.SERIES[6]]
 
 
-def supply(frame: pd.DataFrame, asset: str, note: str = "") -> alt.LayerChart:
+def supply(frame: pd.DataFrame, asset: str, note: str = "", net: bool = False) -> alt.LayerChart:
     """`WhatIf.supply`."""
     values = shapes.long(frame, _HISTORIES)
-    return shapes.lines(values, f"Supply of {asset}", asset, note, colours=_COLOURS)
+    heading = f"Net change in the supply of {asset}" if net else f"Supply of {asset}"
+    return shapes.lines(values, heading, asset, note, colours=_COLOURS)
 
 
 def wealth(frame: pd.DataFrame, asset: str) -> alt.HConcatChart:

@@ -69,6 +69,11 @@ class Board:
         return self.tables.select(*(self.choices[name] for name in ("asset", "start", "end")))
 
     @property
+    def net_changes(self) -> bool:
+        """Whether opening balances are unknown, so that a balance is only a change."""
+        return self.tables.source.opening == "unknown"
+
+    @property
     def undated(self) -> str:
         """What a chart over time must admit."""
         share = self.chosen.undated_share

@@ -47,7 +47,7 @@ class Page(WealthSections):
         yield heading(f"{chosen.asset}{period}")
         ranked = kinds.ranking(chosen)
         text = f"Supply went from {short(total['opening'])} to {short(total['closing'])}."
-        if self.tables.source.opening == "unknown":
+        if self.net_changes:
             text = f"Supply changed by {short(total['closing'] - total['opening'], '+')}."
         if total["faucet"] > 0:
             text += f" Sinks took back {total['sink_ratio']:.0%} of what faucets paid."
@@ -104,6 +104,10 @@ class Page(WealthSections):
         [total] = self._bridge(chosen, "all").to_dict("records")
         days = self.tables.config.economy.dormant_days
         lines = [(label.format(days=days), total[name]) for name, label in _BRIDGE.items()]
+        if self.net_changes:
+            lines[0] = ("Net change before this period", total["opening"])
+            lines[5] = ("= Net change since the journal began", total["closing"])
+            del lines[6:8]
         stated = None if chosen.end else supply.stated(chosen)
         if stated is not None:
             lines.append(("Supply by the game's own table of balances", stated))
@@ -111,7 +115,7 @@ class Page(WealthSections):
         if total["escrow"] < 0:
             yield "Escrow is below zero: more came out than went in. See the reconcile page."
         yield self.no_timeline or charts.supply(
-            self._bridge(chosen, chosen.step()), chosen.asset, self.undated
+            self._bridge(chosen, chosen.step()), chosen.asset, self.undated, net=self.net_changes
         )
         if len(exports := supply.by_export(chosen)) > 1:
             yield charts.supply_by_export(exports, chosen.asset)

@@ -17,6 +17,8 @@ class WealthSections(Board):
     @section()
     def wealth(self) -> Blocks:
         chosen = self.chosen
+        if self.net_changes:
+            yield "Opening balances are unknown, so each balance from here on is a net change."
         if (curve := wealth.lorenz(chosen)).empty:
             yield _NOBODY.format(chosen.asset)
             return

@@ -10,6 +10,7 @@ from nbconvert.filters.markdown_mistune import markdown2html_mistune
 
 from ledgerlib.charts import render
 
+SIGNATURE = "<header>ledgerlib · "  # tells a page that a run made from any other file
 _STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
 
 
@@ -29,7 +30,7 @@ def page(title: str, body: str) -> str:
 <style>{_STYLE}</style>
 </head>
 <body>
-<header>ledgerlib · {escape(title)} · made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC</header>
+{SIGNATURE}{escape(title)} · made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC</header>
 <main>
 {body}
 </main>

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from difflib import get_close_matches
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,7 +35,10 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
     Returns 0, or 1 where the ledger failed. Where it cannot run it raises InputError, and leaves
     a page that says why in place of any earlier one.
     """
-    path = _find(notebook)
+    if not (path := _find(notebook)) or not path.is_file():
+        error = unknown("notebook", redact(notebook), bundled.notebooks())
+        withdraw([notebook], out, str(error))
+        raise error
     page = out / f"{path.stem}.html"
     _leave_notice(page, _UNFINISHED)
     try:
@@ -43,13 +47,37 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
             remove(out / "findings.json")
             parameters = {"findings_file": str(out / "findings.json")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
-        failure = _run(path, page, *_values(declared, sources, parameters))
+        content = _read(path)
+        if notebook in bundled.notebooks():
+            _clear_parameters(content, declared)
+        failure = _run(content, page, *_values(declared, sources, parameters))
     except InputError as error:
         _leave_notice(page, f"This run could not be done. {error}")
         raise
     if failure:
         print(failure, file=sys.stderr)
     return 1 if failure else 0
+
+
+def withdraw(words: list[str], out: Path, reason: str) -> None:
+    """Take down the earlier report that a mistyped command was meant to replace.
+
+    That is the report of the notebook named among its `words`, or else of the nearest name, or
+    else every report in `out`. A file that no run wrote is left alone.
+    """
+    made = [page.stem for page in out.glob("*.html") if _holds(page, export.SIGNATURE)]
+    named = [path.stem for path in map(_find, words) if path and path.is_file()]
+    nearest = get_close_matches(Path(words[0]).stem, [*made, *bundled.notebooks()]) if words else []
+    for name in set(made).intersection(named[:1] or nearest[:1] or made):
+        _leave_notice(out / f"{name}.html", f"This run could not be done. {reason}")
+        if _holds(executed := out / f"{name}.ipynb", '"papermill": {'):
+            if _holds(executed, "findings_file") and _holds(out / "findings.json", '{"verdict": '):
+                remove(out / "findings.json")
+            remove(executed)
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and text.encode() in path.read_bytes()
 
 
 def demo(out: Path) -> list[Path]:
@@ -72,12 +100,8 @@ def init(folder: Path) -> list[Path]:
     return new
 
 
-def _find(notebook: str) -> Path:
-    if notebook in bundled.notebooks():
-        return bundled.notebooks()[notebook]
-    if notebook.endswith(".ipynb"):
-        return Path(notebook)
-    raise unknown("notebook", redact(notebook), bundled.notebooks())
+def _find(notebook: str) -> Path | None:
+    return Path(notebook) if notebook.endswith(".ipynb") else bundled.notebooks().get(notebook)
 
 
 def _read(path: Path) -> Any:
@@ -90,6 +114,13 @@ def _read(path: Path) -> Any:
 def _declared(path: Path) -> set[str]:
     cells = [c for c in _read(path).cells if "parameters" in c.metadata.get("tags", [])]
     return {name for cell in cells for name in assigned(cell.source)}
+
+
+def _clear_parameters(notebook: Any, declared: set[str]) -> None:
+    """In a checkout the bundled notebooks can be opened, and a value saved there must not count."""
+    for cell in notebook.cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            cell.source = "\n".join(f'{name} = ""' for name in sorted(declared))
 
 
 def _remove_earlier_run(output: Path, notebook: Path) -> None:
@@ -118,11 +149,15 @@ def _values(
     return values, {variable: address for address, variable in hidden.items()}
 
 
-def _run(path: Path, page: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:
+def _run(notebook: Any, page: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:
     """Write the executed notebook and its page. Returns the message of a ledger that failed."""
     with TemporaryDirectory() as folder:
         # Papermill saves as it goes, and a kill must not leave half a notebook in `out`.
-        executed = Path(folder, "executed.ipynb")
+        executed, path = (
+            Path(folder, f"{page.stem}.executed.ipynb"),
+            Path(folder, f"{page.stem}.ipynb"),
+        )
+        nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
         try:
             failure = _execute(path, executed, values, secrets | {PAGE_VARIABLE: str(page)})
         finally:

@@ -77,19 +77,22 @@ class Page(Board):
         when = f" from {chosen.start}" * bool(chosen.start) + f" to {chosen.end}" * bool(chosen.end)
         yield heading(f"{chosen.asset}, with {' and '.join(rules) or 'no change'}{when}")
         for last in outcome.supply.tail(1).to_dict("records"):
+            what = "net change in supply" if self.net_changes else "supply"
             share = f" ({last['difference'] / last['actual']:+.1%})" if last["actual"] > 0 else ""
             yield (
-                f"The supply would end at {short(last['what_if'])}, "
+                f"The {what} would end at {short(last['what_if'])}, "
                 f"not {short(last['actual'])}{share}."
                 if last["difference"]
-                else f"The supply would end where it did, at {short(last['actual'])}."
+                else f"The {what} would end where it did, at {short(last['actual'])}."
             ) + f" Entries refused: {outcome.unaffordable['entries'].sum():,}."
         yield " ".join(self.journal.notes) or None
 
     @section()
     def supply(self) -> Blocks:
         outcome = self.outcome
-        yield self.no_timeline or charts.supply(outcome.supply, outcome.asset, self.undated)
+        yield self.no_timeline or charts.supply(
+            outcome.supply, outcome.asset, self.undated, self.net_changes
+        )
         if outcome.kinds["difference"].any():
             yield charts.kinds(outcome.kinds, outcome.asset)
         if len(moved := outcome.assets[outcome.assets["difference"] != 0]):
@@ -105,7 +108,7 @@ class Page(Board):
     @section()
     def refusals(self) -> Blocks:
         outcome = self.outcome
-        if self.tables.source.opening == "unknown":
+        if self.net_changes:
             yield "Opening balances are unknown, so the journal cannot say who would run short."
         elif outcome.refusals.empty:
             yield "Everyone could still afford everything that they did."

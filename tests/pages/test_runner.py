@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -8,9 +9,11 @@ from dataclasses import fields
 import nbformat
 import pytest
 
+from ledgerlib.cli import main
 from ledgerlib.config import Config, read_config
 from ledgerlib.errors import InputError
 from ledgerlib.pages import bundled, runner
+from tests.journals import DATA
 
 
 @pytest.fixture
@@ -111,3 +114,50 @@ def test_demo_runs_every_notebook_untouched_on_the_sample(tmp_path):
         markup = page.read_text(encoding="utf-8")
         assert "<h1" in markup
         assert "<script" not in markup
+
+
+@pytest.fixture(scope="module")
+def last_night(tmp_path_factory):
+    out = tmp_path_factory.mktemp("last_night")
+    assert runner.report("reconcile", [str(DATA / "pithy/clean")], out, {}) == 0
+    shutil.copy(out / "reconcile.html", out / "economy.html")
+    (out / "notes.html").write_text("mine")
+    return out
+
+
+def status_of(*words):
+    try:
+        return main(["report", *map(str, words)])
+    except SystemExit as stop:
+        return stop.code
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["reconcile x --requier stuck", "reconsile x", "reconcile", "--engine sprak reconcile x"],
+)
+def test_a_mistyped_command_takes_down_its_own_report_only(words, last_night, tmp_path):
+    out = shutil.copytree(last_night, tmp_path / "out")
+    assert status_of(*words.split(), "--out", out) == 2
+    assert "This run could not be done" in (out / "reconcile.html").read_text(encoding="utf-8")
+    assert {path.name for path in out.iterdir()} == {"reconcile.html", "economy.html", "notes.html"}
+    for other in ("economy.html", "notes.html"):
+        assert (out / other).read_bytes() == (last_night / other).read_bytes()
+
+
+@pytest.mark.parametrize("words", ["reconcile x --requier stuck", "reconsile x", "zzz x"])
+def test_a_mistyped_command_leaves_files_that_no_run_wrote(words, tmp_path):
+    names = ["reconcile.html", "reconcile.ipynb", "findings.json"]
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    assert status_of(*words.split(), "--out", tmp_path) == 2
+    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == dict.fromkeys(names, "mine")
+
+
+def test_a_value_saved_in_a_bundled_notebook_does_not_count(tmp_path, monkeypatch):
+    saved = (bundled.NOTEBOOKS / "reconcile.ipynb").read_text(encoding="utf-8")
+    edited = saved.replace(r"only = \"\"", r"only = \"stuck\"")
+    assert edited != saved
+    (tmp_path / "reconcile.ipynb").write_text(edited, encoding="utf-8")
+    monkeypatch.setattr(bundled, "NOTEBOOKS", tmp_path)
+    assert runner.report("reconcile", [str(DATA / "vixen/faulty")], tmp_path / "out", {}) == 1
