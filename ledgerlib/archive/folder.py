@@ -3,19 +3,24 @@
 import hashlib
 import json
 import os
+import shutil
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.archives import FORMAT, LOCK, MANIFEST
+from ledgerlib.text import count
 
 VERSION = 1
 PATIENCE_SECONDS = 120
-_STAGED = f"{MANIFEST}.new"
+SET_ASIDE = "set-aside"
+_PENDING = ".pending-"
 _SHELVES = ("parts", "cache")
+_RESTORE = "Copy it back from a backup, and leave the other files as they are."
 
 Entry = dict[str, Any]  # a file in the manifest: path, sha256, stamp, and what else is known of it
 
@@ -23,10 +28,13 @@ Entry = dict[str, Any]  # a file in the manifest: path, sha256, stamp, and what 
 class Folder:
     """`manifest` is read once and edited in memory; nothing shows until `commit`."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], new: bool = False) -> None:
         self.path = Path(path).expanduser().absolute()
-        self.manifest = self._read_manifest()
-        self._inherited = {entry["path"] for entry in _entries(self.manifest)}
+        self.manifest = _empty_manifest() if new else self._read_manifest()
+        self._inherited = _paths(self.manifest)
+        self.committed = False
+        self._id = os.urandom(6).hex()  # in the name of every file that this run writes
+        self._pending = self.path / f"{_PENDING}{self._id}"
 
     @property
     def run(self) -> int:
@@ -41,41 +49,103 @@ class Folder:
         path = self.path / str(entry["path"])
         if path.parent.parent != self.path or path.parent.name not in _SHELVES:
             raise InputError(f"The archive's manifest names {entry['path']}, which is outside it.")
+        places = path, self._pending / path.name, self.path / SET_ASIDE / path.name
+        path = next(filter(Path.is_file, places), path)
         if not path.is_file():
-            raise InputError(f"The archive has lost {entry['path']}. Restore it from a backup.")
+            raise InputError(f"The archive has lost {entry['path']}. {_RESTORE}")
         if thoroughly or _stamp(path) != entry["stamp"]:
             if _digest(path) != entry["sha256"]:
                 raise InputError(
-                    f"The archive's {entry['path']} is damaged: its checksum is wrong. "
-                    "Restore it from a backup."
+                    f"The archive's {entry['path']} is damaged: its checksum is wrong. {_RESTORE}"
                 )
             entry["stamp"] = _stamp(path)
         return path
 
     def add(self, name: str, write: Callable[[Path], object], shelf: str = "parts") -> Entry:
-        """Write a new file and wait until it is on the disk."""
+        """Write a new file, which stays off its shelf until the commit."""
         # The random piece means that no name is ever used for two contents, even after a crash.
-        path = self.path / shelf / f"{self.run:06}-{os.urandom(8).hex()}-{name}"
-        path.parent.mkdir(exist_ok=True)
+        path = self._pending / f"{self.run:06}-{self._id}{os.urandom(4).hex()}-{name}"
+        self._pending.mkdir(exist_ok=True)
         write(path)
-        digest = _digest(path)
         _sync(path)
-        return {"path": f"{shelf}/{path.name}", "sha256": digest, "stamp": _stamp(path)}
+        return describe(path, shelf)
+
+    def unnamed(self) -> list[Path]:
+        """The parts that the manifest cannot account for, as when an older one was put back."""
+        known = self._inherited | _paths(self.manifest) | set(self.manifest.get("superseded", ()))
+        parts = set(self.path.glob("parts/[0-9]*-*")) - set(self._uncommitted("*"))
+        return sorted(part for part in parts if f"parts/{part.name}" not in known)
+
+    def notes(self) -> list[str]:
+        named = _paths(self.manifest)
+        aside = [p for p in self.path.glob(f"{SET_ASIDE}/[0-9]*") if f"parts/{p.name}" not in named]
+        if not (names := sorted(path.name for path in [*aside, *self.unnamed()])):
+            return []
+        return [
+            f"The archive does not use {count(len(names), 'file')} that its manifest does not "
+            f"name, such as {names[-1]}. Runs keep them in {self.path.name}/{SET_ASIDE}. Earlier "
+            "findings and balances there can be deleted; for journal rows, first send their "
+            "export again."
+        ]
 
     def commit(self) -> None:
+        """Shelve this run's files, replace the manifest, and clear up after earlier runs."""
+        self._discard("*", sparing=self._pending)
+        if not (self.path / MANIFEST).exists():  # so that a kill leaves no parts without one
+            self._replace_manifest(_empty_manifest())
+        unnamed, expired = self.unnamed(), self.manifest.get("superseded", [])
+        needed = self._inherited | _paths(self.manifest)
+        # They stay until the next commit, for a reader that has just seen their manifest.
+        self.manifest["superseded"] = sorted(needed - _paths(self.manifest))
+        self._replace_manifest(self.manifest)
+        with suppress(OSError):  # the run has counted, so this must not fail it
+            for path in [*self.path.glob("cache/[0-9]*-*"), *self.path.glob("parts/[0-9]*-*")]:
+                name = f"{path.parent.name}/{path.name}"
+                if path in unnamed:
+                    (self.path / SET_ASIDE).mkdir(exist_ok=True)
+                    path.rename(self.path / SET_ASIDE / path.name)
+                elif name not in needed and (name in expired or path.parent.name == "cache"):
+                    path.unlink()
+
+    def abandon(self) -> None:
+        """Remove what this run wrote and did not commit."""
+        self._discard(self._id)
+
+    def _replace_manifest(self, body: dict[str, Any]) -> None:
+        self._pending.mkdir(exist_ok=True)
+        staged = self._pending / self._staged_name()
+        staged.touch()
+        _sync(self._pending)
+        for entry in _entries(body):
+            path = self.path / entry["path"]
+            if (written := self._pending / path.name).exists():
+                path.parent.mkdir(exist_ok=True)
+                entry["stamp"] = _stamp(written.rename(path))
         for shelf in _SHELVES:
             _sync(self.path / shelf)
-        _write_manifest(self.path, self.manifest)
+        stored = {"format": FORMAT, "version": VERSION, "sha256": _body_digest(body)}
+        staged.write_text(json.dumps(stored | {"archive": body}, indent=1), "utf-8")
+        _sync(staged)
+        staged.replace(self.path / MANIFEST)
+        self.committed = body is self.manifest
+        _sync(self.path)
 
-    def sweep(self) -> None:
-        """Remove the files that no manifest names, whether or not this run committed.
+    def _staged_name(self) -> str:
+        """Tied to the manifest's own dates, so that one which a backup brings proves nothing."""
+        manifest = self.path / MANIFEST
+        return f"after-{manifest.stat().st_ctime_ns if manifest.exists() else 0}"
 
-        Last night's stay one more night, for a reader that has just seen their manifest.
-        """
-        named = self._inherited | {entry["path"] for entry in _entries(self._read_manifest())}
-        for path in [path for shelf in _SHELVES for path in (self.path / shelf).glob("[0-9]*-*")]:
-            if f"{path.parent.name}/{path.name}" not in named:
-                path.unlink(missing_ok=True)
+    def _uncommitted(self, run_id: str) -> Iterator[Path]:
+        """The shelved files of runs whose manifest is still staged, so never took effect."""
+        for staged in self.path.glob(f"{_PENDING}{run_id}/{self._staged_name()}"):
+            for shelf in _SHELVES:
+                yield from self.path.glob(f"{shelf}/*-{staged.parent.name[len(_PENDING) :]}*")
+
+    def _discard(self, run_id: str, sparing: Path | None = None) -> None:
+        for path in list(self._uncommitted(run_id)):
+            path.unlink()
+        for pending in set(self.path.glob(f"{_PENDING}{run_id}")) - {sparing}:
+            shutil.rmtree(pending, ignore_errors=True)
 
     def _read_manifest(self) -> dict[str, Any]:
         name = f"{self.path.name}/{MANIFEST}"
@@ -92,35 +162,80 @@ class Folder:
             raise InputError(f"There is no {name}, so there is no archive to read.") from None
         except (ValueError, KeyError, TypeError):
             pass
-        raise InputError(f"{name} is damaged. Restore it from a backup.")
+        raise InputError(f"{name} is damaged. {_RESTORE}")
 
 
 @contextmanager
 def writing(path: str | os.PathLike[str], create: bool = True) -> Iterator[Folder]:
-    """The archive, for one writer at a time. Readers take no lock."""
+    """The archive, for one writer at a time. Without a commit, it is left as it was found."""
     folder = Path(path).expanduser()
     if not (folder / MANIFEST).exists():
         if not create:
             raise InputError(f"There is no archive in {path}.")
-        folder.mkdir(parents=True, exist_ok=True)
-        others = {file.name for file in folder.iterdir()} - {LOCK, _STAGED, "lost+found"}
-        if MANIFEST not in others and any(not name.startswith(".") for name in others):
+        others = {file.name for file in folder.glob("[!.]*")}
+        if others - {LOCK, f"{MANIFEST}.new", "lost+found"} and MANIFEST not in others:
             raise InputError(
-                f"{path} holds files but no {MANIFEST}. Restore that, or name an empty folder."
+                f"{path} holds files but no {MANIFEST}. Name an empty folder, or if this is an "
+                "archive, copy that one file back from a backup."
             )
-    # SQLite's lock works on every system, and goes with the process however that ends.
-    with closing(sqlite3.connect(folder / LOCK, PATIENCE_SECONDS, isolation_level=None)) as lock:
+    absent = [*(folder / name for name in (*_SHELVES, MANIFEST, LOCK)), folder, *folder.parents]
+    absent = [each for each in absent if not each.exists()]
+    with closing(_lock(folder)):
+        new = not (folder / MANIFEST).exists()
+        if not new and folder / MANIFEST in absent:  # another writer has made it meanwhile
+            absent = []
+        archive = None
+
+        def clear_up() -> None:
+            if archive:
+                archive.abandon()
+            if not (archive and archive.committed):
+                for each in absent:
+                    with suppress(OSError):
+                        (each.rmdir if each.is_dir() else each.unlink)()
+
         try:
-            lock.executescript("pragma journal_mode = off; begin exclusive")
-        except sqlite3.Error as error:
-            raise InputError(f"Cannot lock {path}; is another run at work? ({error})") from None
-        if not (folder / MANIFEST).exists():
-            _write_manifest(folder, {"runs": 0, "next_part": 0, "tables": {}, "nights": []})
-        archive = Folder(folder)
-        try:
+            archive = Folder(folder, new)
             yield archive
         finally:
-            archive.sweep()
+            clear_up()
+
+
+def _lock(folder: Path) -> sqlite3.Connection:
+    """SQLite's lock works on every system, and goes with the process however that ends."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        # Opened afresh each time, since a refused first night takes its folder away with it.
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = None
+        try:
+            lock = sqlite3.connect(folder / LOCK, timeout=0, isolation_level=None)
+            opened = (folder / LOCK).stat()
+            lock.executescript("pragma journal_mode = off; begin exclusive")
+            if os.path.samestat(opened, (folder / LOCK).stat()):
+                return lock
+        except FileNotFoundError:
+            pass
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise InputError(
+                    f"Cannot lock {folder}; is another run at work? ({error})"
+                ) from None
+        if lock:
+            lock.close()
+        time.sleep(0.05)
+
+
+def describe(path: Path, shelf: str = "parts") -> Entry:
+    return {"path": f"{shelf}/{path.name}", "sha256": _digest(path), "stamp": _stamp(path)}
+
+
+def _empty_manifest() -> dict[str, Any]:
+    return {"runs": 0, "next_part": 0, "tables": {}, "nights": []}
+
+
+def _paths(manifest: dict[str, Any]) -> set[str]:
+    return {entry["path"] for entry in _entries(manifest)}
 
 
 def _entries(value: Any) -> Iterator[Entry]:
@@ -129,14 +244,6 @@ def _entries(value: Any) -> Iterator[Entry]:
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _entries(inner)
-
-
-def _write_manifest(folder: Path, body: dict[str, Any]) -> None:
-    stored = {"format": FORMAT, "version": VERSION, "sha256": _body_digest(body), "archive": body}
-    (folder / _STAGED).write_text(json.dumps(stored, indent=1), "utf-8")
-    _sync(folder / _STAGED)
-    (folder / _STAGED).replace(folder / MANIFEST)
-    _sync(folder)
 
 
 def _body_digest(body: dict[str, Any]) -> str:

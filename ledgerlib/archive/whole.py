@@ -50,6 +50,7 @@ def joined(
     if exports:
         sources.read_tables(source, exports, folder.manifest["next_part"])
     known = tables.candidates(source, folder)
+    source.notes += folder.notes()
     came = tables.join(source, folder, known)
     if exports and not any(
         source.db.rows(f"select 1 from {t.name}{'_sent' * (t.role == 'log')} limit 1")

@@ -183,3 +183,43 @@ def test_a_version_1_archive_opens_whole_and_goes_on(tmp_path):
     assert essence(report.findings) == essence(ledgerlib.load(*exports).verify(only=FIVE).findings)
     assert {(f.status, f.acknowledged) for f in report.findings} == {("standing", "known")}
     assert [night.postings for night in report.memory.nights] == [100, 87, 0]
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_an_older_manifest_costs_no_stored_rows(nights):
+    archive, tonight, _ = nights
+    older = (archive / "manifest.json").read_bytes()
+    ledgerlib.nightly(tonight, archive=archive)
+    stored = {part.read_bytes() for part in archive.glob("parts/*journal.parquet")}
+    (archive / "manifest.json").write_bytes(older)
+    for _ in range(3):
+        ledgerlib.nightly(tonight.with_name("1.csv"), archive=archive)
+    assert stored <= set(contents(archive).values())
+
+
+def test_superseded_files_go_and_nothing_is_set_aside(nights):
+    archive, tonight, _ = nights
+    for _ in range(4):
+        report = ledgerlib.nightly(tonight, archive=archive)
+    assert len(list(archive.rglob("*balances.parquet"))) == 2
+    assert not any("set-aside" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("name", ["archive", "new/archive", "empty"])
+def test_a_refused_run_changes_nothing(nights, tmp_path, name):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "archive/parts/000009-0a-journal.parquet").write_text("unnamed")
+    before, archive = contents(tmp_path), tmp_path / name
+    for refused in (
+        lambda: ledgerlib.acknowledge("mistyped", "known", archive=archive),
+        lambda: ledgerlib.nightly(tmp_path / "absent.csv", archive=archive),
+        lambda: ledgerlib.nightly(
+            tmp_path / "2/journal.csv", archive=archive, require="balance-drift"
+        ),
+    ):
+        with pytest.raises(ledgerlib.InputError):
+            refused()
+        assert contents(tmp_path) == before
