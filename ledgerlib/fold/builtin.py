@@ -3,33 +3,114 @@
 A rule returns the next state, or the reason for a refusal. It never alters the state it is given.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-from ledgerlib.fold.tables import Op, State, is_number
+from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, TALLY, Op, State, as_dict, is_number
+from ledgerlib.fold.version import BOOKINGS, TRANSFERS, Version
 
-RECEIVED, HELD, BOOKED = RESERVED = "_Received", "_Held", "_Booked"
 DAY = 86_400
 NAMES_LAST = 30 * DAY
-Rule = Callable[[State, Op, str], State | str]  # the string names the op's field, or the balance
+BUILT_IN = TRANSFERS | BOOKINGS | {"__Bump"}
+_WITH_AMOUNT = "__TransferReserve", "__TransferDeliver", "__Book", "__Given", "__Bump"
 
 
-def knows(state: State, tag: str, name: str) -> bool:
-    """Whether the state remembers a name. Early versions stored names without their tag."""
-    names = state.get(RECEIVED, ())
-    return f"{tag}:{name}" in names or name in names
+class Rules:
+    """The built-in rules of one version, for a store with this balance field or none."""
 
+    def __init__(self, version: Version, balance: str | None) -> None:
+        self.version, self.balance, self.is_4x = version, balance, version < Version.V5
+        self.kinds = BUILT_IN if self.is_4x else BUILT_IN - BOOKINGS
+        self.bookkeeping = [RECEIVED, HELD, TALLY, *([BOOKED] if self.is_4x else [])]
 
-def remember(state: State, name: str, at: Any, terms: object = None) -> State:
-    """Add a name, after forgetting those more than 30 days older than it."""
-    if not is_number(at):
+    def apply(self, state: State, op: Op) -> State | str:
+        """Decide an op of one of `kinds`."""
+        kind, field = op["Kind"], op.get("Field", self.balance)
+        if kind in TRANSFERS and self.is_4x and not self.balance:
+            return "no_balance"
+        if kind in ("__TransferReserve", "__TransferDeliver"):
+            if not field:
+                return "no_balance"
+            state = state | {field: state.get(field, None if self.is_4x else 0)}
+        if kind in _WITH_AMOUNT and not (
+            is_number(state.get(field)) and is_number(op["Amount"]) and op["Amount"] > 0
+        ):
+            return "invalid"
+        match kind:
+            case "__TransferReserve":
+                return self._reserve(state, op, field)
+            case "__TransferDeliver" | "__Given":
+                tag, name = ("g", op["Rid"]) if kind == "__Given" else ("t", op["Tid"])
+                if self.knows(state, tag, name):
+                    return "already_received"
+                state = _add(state, field, op["Amount"])
+                return self.remember(state, f"{tag}:{name}", op["At"], op.get("Print"))
+            case "__TransferSettle" | "__TransferExpire":
+                return self._end_hold(state, op)
+            case "__TransferPrune":
+                kept, names = self._recent(state, op["At"]), state.get(RECEIVED, {})
+                return "nothing_old" if kept == names else _with(state, RECEIVED, kept)
+            case "__Bump" if self.version is Version.V4_0:
+                return _add(state, field, op["Amount"])
+            case "__Bump":
+                return state | {TALLY: _add(as_dict(state.get(TALLY)), field, op["Amount"])}
+            case "__Book":
+                return _book(state, op)
+        return _end_booking(state, op)
+
+    def knows(self, state: State, tag: str, name: str) -> bool:
+        """Whether the state remembers a name. 4.x also looks for it without its tag."""
+        names = state.get(RECEIVED, ())
+        return f"{tag}:{name}" in names or (self.is_4x and name in names)
+
+    def remember(self, state: State, name: str, at: Any, terms: object = None) -> State | str:
+        """Add a name, after forgetting those more than 30 days older than it."""
+        if is_number(at):
+            value = f"{at}#{terms}" if terms else at
+            return state | {RECEIVED: self._recent(state, at) | {name: value}}
+        if not self.is_4x:
+            return "invalid"
         return state | {RECEIVED: state.get(RECEIVED, {}) | {name: True}}
-    return state | {RECEIVED: _recent(state, at) | {name: f"{at}#{terms}" if terms else at}}
+
+    def _recent(self, state: State, now: float) -> dict[str, Any]:
+        """The names that are not yet forgotten. 4.x keeps for ever one that has no time."""
+        return {
+            name: value
+            for name, value in state.get(RECEIVED, {}).items()
+            if (self.is_4x if (at := _remembered_at(value)) is None else at >= now - NAMES_LAST)
+        }
+
+    def _reserve(self, state: State, op: Op, field: str) -> State | str:
+        if op["Tid"] in state.get(HELD, ()) or self.knows(state, "s", op["Tid"]):
+            return "already_sent"
+        if op["Amount"] > state[field]:
+            return "insufficient"
+        hold = {name: op[name] for name in ("To", "Amount", "At")}
+        if "Field" in op:
+            hold["Field"] = field
+        return _add(state, field, -op["Amount"]) | {HELD: state.get(HELD, {}) | {op["Tid"]: hold}}
+
+    def _end_hold(self, state: State, op: Op) -> State | str:
+        if op["Tid"] not in state.get(HELD, ()):
+            return "not_held"
+        hold, state = state[HELD][op["Tid"]], _without(state, HELD, op["Tid"])
+        if op["Kind"] == "__TransferSettle":
+            return self.remember(state, f"s:{op['Tid']}", op["At"], op.get("Print"))
+        field = hold.get("Field", self.balance)
+        return _add(state, field, hold["Amount"]) if field else "no_balance"
 
 
 def overdue(booking: dict[str, Any], now: float) -> bool:
     """Whether a booking has outlived its hold, and ten minutes of grace."""
     return bool(booking["At"] + booking.get("Hold", 900) + 600 < now)
+
+
+def with_tallies(state: State) -> State:
+    """The state with each tally added to its field, which reads the same in every version."""
+    if TALLY not in state:
+        return state
+    for field, amount in as_dict(state[TALLY]).items():
+        state = _add(state, field, amount)
+    return _with(state, TALLY, {})
 
 
 def _remembered_at(value: object) -> float | None:
@@ -38,14 +119,6 @@ def _remembered_at(value: object) -> float | None:
         return value if type(value) is int else float(str(value).partition("#")[0])
     except ValueError:
         return None
-
-
-def _recent(state: State, now: float) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in state.get(RECEIVED, {}).items()
-        if (at := _remembered_at(value)) is None or at >= now - NAMES_LAST
-    }
 
 
 def _with(state: State, book: str, entries: dict[str, Any]) -> State:
@@ -61,7 +134,7 @@ def _without(state: State, book: str, name: str) -> State:
 
 
 def _add(state: State, field: str, amount: float) -> State:
-    return state | {field: state[field] + amount}
+    return state | {field: state.get(field, 0) + amount}
 
 
 def _refund(state: State, rid: str) -> State:
@@ -69,66 +142,21 @@ def _refund(state: State, rid: str) -> State:
     return _add(_without(state, BOOKED, rid), booking["Field"], booking["Amount"])
 
 
-def _invalid(state: State, op: Op, field: str) -> bool:
-    return not (is_number(state.get(field)) and is_number(op["Amount"]) and op["Amount"] > 0)
-
-
-def _reserve(state: State, op: Op, balance: str) -> State | str:
-    if _invalid(state, op, balance):
-        return "invalid"
-    if op["Tid"] in state.get(HELD, ()) or knows(state, "s", op["Tid"]):
-        return "already_sent"
-    if op["Amount"] > state[balance]:
-        return "insufficient"
-    hold = {name: op[name] for name in ("To", "Amount", "At")}
-    hold |= {"Field": balance} if "Field" in op else {}
-    state = _add(state, balance, -op["Amount"])
-    return _with(state, HELD, state.get(HELD, {}) | {op["Tid"]: hold})
-
-
-def _receive(state: State, op: Op, field: str, tag: str, name: str) -> State | str:
-    if _invalid(state, op, field):
-        return "invalid"
-    if knows(state, tag, name):
-        return "already_received"
-    return remember(_add(state, field, op["Amount"]), f"{tag}:{name}", op["At"], op.get("Print"))
-
-
-def _settle(state: State, op: Op, _: str) -> State | str:
-    if op["Tid"] not in state.get(HELD, ()):
-        return "not_held"
-    return remember(_without(state, HELD, op["Tid"]), f"s:{op['Tid']}", op["At"], op.get("Print"))
-
-
-def _expire(state: State, op: Op, balance: str) -> State | str:
-    if op["Tid"] not in state.get(HELD, ()):
-        return "not_held"
-    hold = state[HELD][op["Tid"]]
-    return _add(_without(state, HELD, op["Tid"]), hold.get("Field", balance), hold["Amount"])
-
-
-def _prune(state: State, op: Op, _: str) -> State | str:
-    kept = _recent(state, op["At"])
-    return "nothing_old" if kept == state.get(RECEIVED, {}) else _with(state, RECEIVED, kept)
-
-
-def _book(state: State, op: Op, field: str) -> State | str:
-    if _invalid(state, op, field):
-        return "invalid"
+def _book(state: State, op: Op) -> State | str:
     if op["Rid"] in state.get(BOOKED, ()):
         return "already_booked"
     for rid, booking in state.get(BOOKED, {}).items():
         if not booking.get("Handing") and overdue(booking, op["At"]):
             state = _refund(state, rid)
-    if op["Amount"] > state[field]:
+    if op["Amount"] > state[op["Field"]]:
         return "insufficient"
     booking = {name: op[name] for name in ("Field", "Amount", "At")}
     booking |= {name: op[name] for name in ("Hold", "To") if name in op}
-    state = _add(state, field, -op["Amount"])
-    return _with(state, BOOKED, state.get(BOOKED, {}) | {op["Rid"]: booking})
+    state = _add(state, op["Field"], -op["Amount"])
+    return state | {BOOKED: state.get(BOOKED, {}) | {op["Rid"]: booking}}
 
 
-def _resolve(state: State, op: Op, _: str) -> State | str:
+def _end_booking(state: State, op: Op) -> State | str:
     rid, kind = op["Rid"], op["Kind"]
     if rid not in state.get(BOOKED, ()):
         return "not_booked"
@@ -136,22 +164,5 @@ def _resolve(state: State, op: Op, _: str) -> State | str:
     if kind in ("__Free", "__Hand") and booking.get("Handing"):
         return "handing"
     if kind == "__Hand":
-        return _with(state, BOOKED, state[BOOKED] | {rid: booking | {"Handing": True}})
+        return state | {BOOKED: state[BOOKED] | {rid: booking | {"Handing": True}}}
     return _refund(state, rid) if kind in ("__Free", "__Unhand") else _without(state, BOOKED, rid)
-
-
-def _bump(state: State, op: Op, field: str) -> State | str:
-    return "invalid" if _invalid(state, op, field) else _add(state, field, op["Amount"])
-
-
-RULES: dict[str, Rule] = {
-    "__TransferReserve": _reserve,
-    "__TransferDeliver": lambda state, op, balance: _receive(state, op, balance, "t", op["Tid"]),
-    "__TransferSettle": _settle,
-    "__TransferExpire": _expire,
-    "__TransferPrune": _prune,
-    "__Book": _book,
-    **dict.fromkeys(("__Take", "__Sent", "__Free", "__Unhand", "__Hand"), _resolve),
-    "__Given": lambda state, op, field: _receive(state, op, field, "g", op["Rid"]),
-    "__Bump": _bump,
-}

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ledgerlib.fold.store import ops_of
-from ledgerlib.fold.tables import Op, Record
+from ledgerlib.fold.tables import Op, Record, ops_of
 
 Key = tuple[str, str]  # store, key
 Marker = dict[str, Any]
@@ -14,8 +13,9 @@ STAMP = "Tx", "TxHome", "TxGen"
 def fate(op: Op, markers: Mapping[Key, Marker]) -> str:
     """Whether a stamped leg is `committed`, `aborted` or still `pending`."""
     marker = markers.get((str(op.get("TxHome")), str(op["Tx"])), {})
-    same_attempt = marker.get("Gen") == op.get("TxGen")
-    return str(marker.get("Status", "Aborted")).lower() if same_attempt else "aborted"
+    if marker.get("Dead") or marker.get("Gen") != op.get("TxGen"):
+        return "aborted"
+    return str(marker.get("Status", "Aborted")).lower()
 
 
 def keys_of(marker: Marker) -> list[Key]:

@@ -5,15 +5,18 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ledgerlib.errors import InputError
-from ledgerlib.fold.builtin import HELD, RECEIVED, RESERVED, RULES, knows, remember
+from ledgerlib.fold.builtin import BUILT_IN, Rules, with_tallies
 from ledgerlib.fold.tables import (
+    BOOKKEEPING,
+    HELD,
+    RECEIVED,
     Op,
     Record,
     State,
@@ -23,9 +26,11 @@ from ledgerlib.fold.tables import (
     clone,
     fill,
     is_number,
+    ops_of,
     unstorable,
 )
 from ledgerlib.fold.verdict import APPLIED, PENDING, Verdict, refused
+from ledgerlib.fold.version import Version, later_format, version_of
 from ledgerlib.model import Amount
 
 SEEN_LIMIT = 2048
@@ -43,7 +48,9 @@ class Step(NamedTuple):
     @property
     def blocks_compaction(self) -> bool:
         """Compaction passes over refused built-in ops and repeated names, but no other refusal."""
-        return not self.verdict and self.verdict is not ONCE and self.op["Kind"] not in RULES
+        if self.verdict or self.verdict is ONCE:
+            return False
+        return self.op["Kind"] not in BUILT_IN or self.verdict in (BY_REDUCER, ERROR)
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,7 @@ class Store:
     assets: Mapping[str, str] = field(default_factory=dict)
     labels: Sequence[str] = ()
     migrations: Sequence[Callable[[State], State]] = ()
+    _version: Version | None = None  # without one, each record is folded by its own signs
 
     def __post_init__(self) -> None:
         if not isinstance(self.default, dict) or not callable(self.reduce):
@@ -77,6 +85,15 @@ class Store:
                 raise InputError(f"The asset {name!r} has a * that its path {path!r} lacks.")
         if isinstance(self.labels, str):
             object.__setattr__(self, "labels", (self.labels,))
+
+    def at_version(self, version: Version) -> Self:
+        """The same store, folding every record by this version's rules."""
+        return replace(self, _version=version)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The kinds of op that Ledger folds itself."""
+        return Rules(self._version or Version.V4_0, self.balance)
 
     def start(self, record: Record) -> State:
         """The state before the first op: the snapshot, migrated and filled from the Default."""
@@ -95,13 +112,14 @@ class Store:
         """Decide one op. The given state is never altered."""
         if "Tx" in op:
             return Step(op, PENDING, state)
-        kind = op["Kind"]
-        if "Once" in op and kind != "__Reset" and knows(state, "o", str(op["Once"])):
+        kind, rules = op["Kind"], self.rules
+        if "Once" in op and kind != "__Reset" and rules.knows(state, "o", str(op["Once"])):
             return Step(op, ONCE, state)
-        if kind in RULES or kind == "__Reset":
-            after = self._built_in(state, op)
-            if isinstance(after, str):
-                return Step(op, refused(after), state)
+        if kind in rules.kinds or kind == "__Reset":
+            try:
+                after = self._reset(state, op) if kind == "__Reset" else rules.apply(state, op)
+            except (KeyError, TypeError):  # a field is missing or of the wrong type
+                after = "invalid"
         else:
             try:
                 reduced = self.reduce(clone(state), clone(op))
@@ -111,26 +129,29 @@ class Store:
                 return Step(op, BY_REDUCER, state)
             if not isinstance(reduced, dict):
                 return Step(op, ERROR, state, f"returned a {type(reduced).__name__}, not a state")
-            after = _keep(dict(reduced), state, RESERVED)
-        if "TxSticky" in op:
-            after = remember(after, f"x:{op['TxSticky']}", op.get("TxAt"), op.get("TxTerms"))
-        elif "Once" in op:
-            after = remember(after, f"o:{op['Once']}", op.get("OnceAt"))
+            after = _keep(dict(reduced), state, rules.bookkeeping)
+        if "TxSticky" in op and not isinstance(after, str):
+            after = rules.remember(after, f"x:{op['TxSticky']}", op.get("TxAt"), op.get("TxTerms"))
+        elif "Once" in op and not isinstance(after, str):
+            after = rules.remember(after, f"o:{op['Once']}", op.get("OnceAt"))
+        if isinstance(after, str):
+            return Step(op, refused(after), state)
         return Step(op, APPLIED, after)
 
     def steps(self, record: Record) -> Iterator[Step]:
         """Fold a record, one op at a time."""
-        state = self.start(record)
+        store = self if self._version else self.at_version(version_of([record]))
+        state = store.start(record)
         for op in ops_of(record):
-            step = self.step(state, op)
+            step = store.step(state, op)
             state = step.state
             yield step
 
     def fold(self, record: Record) -> State:
         """The state that a server reads from this record."""
         state = self.start(record)
-        for op in ops_of(record):
-            state = self.step(state, op).state
+        for step in self.steps(record):
+            state = step.state
         return state
 
     def compact(self, record: Record) -> Record:
@@ -147,7 +168,7 @@ class Store:
                 absorbed, snapshot = count, step.state
         if snapshot is None or unstorable(snapshot):
             return record
-        return record | {
+        compacted = record | {
             "Snapshot": snapshot,
             "Ops": ops[absorbed:],
             "Seen": [*record.get("Seen", ()), *(op["Id"] for op in ops[:absorbed])][-SEEN_LIMIT:],
@@ -155,11 +176,13 @@ class Store:
             "Version": max(record.get("Version", 0), len(self.migrations)),
             "Floor": record.get("Floor", 0),
         }
+        # The absorbed ops may have been the only sign of the version that the rest needs.
+        return compacted if self.fold(compacted) == self.fold(record) else record
 
     def holdings(self, state: State, since: State | None = None) -> dict[str, Amount]:
         """How much of each declared asset the state has, or how much more than `since` had."""
         found: dict[str, Amount] = {}
-        before = since or {}
+        before, state = with_tallies(since or {}), with_tallies(state)
         for path, asset in self._paths:
             if path[0] == "*" or state.get(path[0]) != before.get(path[0]):
                 _changes(before, state, path, asset, found)
@@ -184,39 +207,16 @@ class Store:
                 state = dict(migrate(state))
             except Exception as error:
                 raise InputError(f"Migration {number} failed: {describe(error)}") from None
-        return fill(_keep(state, snapshot, RESERVED), self.default)
+        return fill(_keep(state, snapshot, self.rules.bookkeeping), self.default)
 
-    def _built_in(self, state: State, op: Op) -> State | str:
-        if op["Kind"].startswith("__Transfer") and not self.balance:
-            return "no_balance"
-        try:
-            if op["Kind"] != "__Reset":
-                return RULES[op["Kind"]](state, op, op.get("Field", self.balance or ""))
-            if not isinstance(op["State"], dict | list):
-                return "invalid"
-            if op.get("Floor", 0) > len(self.migrations):
-                return "too_new"
-            fresh = _keep(dict(as_dict(op["State"])), {}, RESERVED)
-            fresh = self._upgrade(fresh, op.get("Version", len(self.migrations)))
-            return _keep(fresh, state, (RECEIVED, HELD))
-        except (KeyError, TypeError):  # a field is missing or of the wrong type
+    def _reset(self, state: State, op: Op) -> State | str:
+        if not isinstance(op["State"], dict | list):
             return "invalid"
-
-
-def ops_of(record: Record) -> Iterator[Op]:
-    """The ops that a fold looks at: those with a string `Id` and `Kind`."""
-    for op in record.get("Ops") or ():
-        if type(op) is dict and type(op.get("Id")) is str and type(op.get("Kind")) is str:
-            yield op
-
-
-def later_format(value: Mapping[str, Any]) -> str | None:
-    """Why this value cannot be folded, if a later version of Ledger wrote it."""
-    if is_number(envelope := value.get("Envelope")) and value["Envelope"] > 1:
-        return f"has Envelope {envelope}, the format of Ledger 6.x; only 4.x and 5.x can be read"
-    if set(value) == {"z"} or {"s", "b"} <= set(value) <= {"s", "b", "p", "r"}:
-        return "is in the format of Ledger 7.x, which keeps no op log to replay"
-    return None
+        if op.get("Floor", 0) > len(self.migrations):
+            return "too_new"
+        fresh = _keep(dict(as_dict(op["State"])), {}, BOOKKEEPING)
+        fresh = self._upgrade(fresh, op.get("Version", len(self.migrations)))
+        return _keep(fresh, state, (RECEIVED, HELD))
 
 
 def load_stores(reducer: str | PathLike[str] | Mapping[str, Store]) -> Mapping[str, Store]:
@@ -267,6 +267,7 @@ def _changes(
     before, after = as_dict(before), as_dict(after)
     wild = path[0] == "*"
     for key in after | before if wild else path[:1]:
-        if (old := before.get(key)) != (new := after.get(key)) and not (wild and key in RESERVED):
+        old, new = before.get(key), after.get(key)
+        if old != new and not (wild and key in BOOKKEEPING):
             named = [f"{asset[0]}{key}{asset[1]}", *asset[2:]] if wild and asset[1:] else asset
             _changes(old, new, path[1:], named, found)

@@ -1,6 +1,7 @@
 """Luau tables as JSON holds them: copying, filling from a Default, and what can be stored."""
 
 import math
+from collections.abc import Iterator
 from copy import deepcopy
 from decimal import Decimal
 from typing import Any
@@ -12,7 +13,15 @@ State = dict[str, Any]
 Op = dict[str, Any]
 Record = dict[str, Any]
 
+RECEIVED, HELD, BOOKED, TALLY = BOOKKEEPING = "_Received", "_Held", "_Booked", "_Tally"
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+
+
+def ops_of(record: Record) -> Iterator[Op]:
+    """The ops that a fold looks at: those with a string `Id` and `Kind`."""
+    for op in record.get("Ops") or ():
+        if type(op) is dict and type(op.get("Id")) is str and type(op.get("Kind")) is str:
+            yield op
 
 
 def clone(value: Any) -> Any:

@@ -19,7 +19,7 @@ from ledgerlib.model import Amount
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
 from ledgerlib.pages.parameters import is_live, open_journal
-from ledgerlib.sources.roblox.exports import revisions
+from ledgerlib.sources.roblox.exports import revisions, version
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count, digits
 
@@ -175,7 +175,7 @@ def _show_key(journal: Journal, key: str) -> list[Moment]:
 
 def _record(journal: Journal, key: str) -> Iterator[Moment]:
     (revision,) = revisions(journal.db, sql("record", key=key))
-    store = load_stores(journal.source.reducer)[revision.store]
+    store = load_stores(journal.source.reducer)[revision.store].at_version(version(journal.db))
     before = store.start(revision.value)
     for op, verdict, state, error in store.steps(revision.value):
         asked = ", ".join(f"{n} {_short(op[n])}" for n in sorted(op) if n not in _PLUMBING)

@@ -14,6 +14,7 @@ from ledgerlib.fold.builtin import DAY
 from ledgerlib.fold.recovery import keys_of, settle
 from ledgerlib.fold.store import Store, load_stores
 from ledgerlib.fold.tables import as_stored, unstorable
+from ledgerlib.fold.version import Version
 
 DATA = Path(__file__).parents[2] / "data" / "roblox"
 STORES = load_stores(DATA / "reducer.py")
@@ -188,8 +189,10 @@ def test_compaction_does_not_bring_back_a_removed_default():
     assert store.fold(store.compact(record(op("Drop")))) == {"Bag": {}}
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_compaction_changes_no_fold_and_forgets_no_name(seed):
+@pytest.mark.parametrize("version", Version)
+@pytest.mark.parametrize("seed", range(10))
+def test_compaction_changes_no_fold_and_forgets_no_name(seed, version):
+    store = PLAYERS.at_version(version)
     rng, whole, compacted = random.Random(seed), record(), record()
     kinds = ["Earn"] * 6 + ["Spend", "__Book", "__Free", "__Take", "__Given", "__Bump"]
     kinds += [f"__Transfer{verb}" for verb in ("Reserve", "Deliver", "Settle", "Expire", "Prune")]
@@ -201,8 +204,8 @@ def test_compaction_changes_no_fold_and_forgets_no_name(seed):
         compacted["Ops"].append(new)
         if rng.random() < 0.3:
             untouched = copy.deepcopy(whole)
-            compacted = as_stored(PLAYERS.compact(compacted))
-            assert PLAYERS.fold(compacted) == PLAYERS.fold(whole)
+            compacted = as_stored(store.compact(compacted))
+            assert store.fold(compacted) == store.fold(whole)
             assert whole == untouched
     assert compacted["Seen"] + [op["Id"] for op in compacted["Ops"]] == list(map(str, range(60)))
 

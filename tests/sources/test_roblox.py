@@ -306,7 +306,6 @@ def protocol(rng, n, sender, receiver):
     """The writes of one healthy action, in order. Its first write may be refused."""
     name, amount, at = f"n{n}", rng.randint(1, 60), HOUR_AGO + n + rng.randint(-3, 3)
     fields = {"Tid": name, "Rid": name, "Amount": amount, "At": at, "From": sender, "To": receiver}
-    fields |= {"Field": "Gold"}
     trade = {"TxSticky": name, "TxAt": at, "TxTerms": "print", "Gold": amount}
     steps = rng.choice(
         [
@@ -317,6 +316,8 @@ def protocol(rng, n, sender, receiver):
             "",
         ]
     )
+    if steps.startswith("bk:"):
+        fields["Field"] = "Gold"
     if not steps:
         give, take = (trade | {"Id": f"tx:{name}:{leg}"} for leg in (1, 2))
         return [[(sender, give | {"Kind": "Give"}), (receiver, take | {"Kind": "Take"})]]

@@ -71,6 +71,7 @@ class Parcel:
     terms: dict[str, Any]
     opened: Site
     amounts: Amounts
+    balance: str | None  # the field that a transfer moves unless it names another
     closed: Site | None = None
     closer: Op | None = None  # None if it closed out of sight, between two exports
     delivered: bool = False
@@ -87,6 +88,7 @@ class Evidence:
     markers: dict[Key, Marker]
     write: Writers
     now: float = 0
+    started: float = 0  # when the export began, if it says so, or else `now`
     read_from: float = 0  # when the export's first key may have been read
     partial: bool = False
     examined: Counter[str] = field(default_factory=Counter)

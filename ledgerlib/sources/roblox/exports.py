@@ -8,10 +8,11 @@ from itertools import groupby
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.fold.recovery import Key, Marker, settle
-from ledgerlib.fold.store import Store, later_format, ops_of
-from ledgerlib.fold.tables import as_dict
+from ledgerlib.fold.store import Store
+from ledgerlib.fold.tables import as_dict, ops_of
+from ledgerlib.fold.version import SIGNS, Version, later_format, version_of
 from ledgerlib.sources.roblox.evidence import Evidence, Revision, Writers
-from ledgerlib.sources.roblox.health import UnknownStore
+from ledgerlib.sources.roblox.health import UNKNOWN_STORE
 from ledgerlib.sources.roblox.history import History
 from ledgerlib.sources.roblox.transactions import link_transactions
 from ledgerlib.sources.roblox.transfers import link_transfers
@@ -19,7 +20,7 @@ from ledgerlib.sql import Queries
 
 sql = Queries(__file__, "roblox")
 
-# Open Cloud allows some 300 reads a minute; allow for an export that ran at half that pace.
+# For an export that does not say when it began: half of Open Cloud's least 300 reads a minute.
 SECONDS_A_READ = 0.4
 # A few partners are absent from any export: new keys, and players who asked to be deleted.
 MOST_ABSENT = 0.1
@@ -57,6 +58,11 @@ def revisions(db: Database, query: str) -> Iterator[Revision]:
         yield Revision(store, key, value, created, revised, origin, len(text.encode()))
 
 
+def version(db: Database, export: int | None = None) -> Version:
+    """The version that the game ran at an export, by default the last. One key shows it for all."""
+    return version_of(r.value for r in revisions(db, sql("signs", signs=SIGNS, export=export)))
+
+
 def read(
     db: Database,
     stores: Mapping[str, Store],
@@ -69,10 +75,13 @@ def read(
     scope = {"export": export, "whole_history": whole_history}
     found = revisions(db, sql("in_order", markers=True, **scope))
     markers: dict[Key, Marker] = {(r.store, r.key): r.value for r in found}
-    now, entries, present = db.rows(sql("extent", export=export))[0]
-    evidence = Evidence(markers, write, now or 0, (now or 0) - 60 - SECONDS_A_READ * entries)
+    now, started, entries, present = db.rows(sql("extent", export=export))[0]
+    read_from = (started or now - SECONDS_A_READ * entries) - 60
+    evidence = Evidence(markers, write, now, started or now, read_from)
+    running = version(db, export)
+    stores = {name: store.at_version(running) for name, store in stores.items()}
+    unknown = UNKNOWN_STORE.at_version(running)
 
-    unknown = UnknownStore()
     found = revisions(db, sql("in_order", markers=False, **scope))
     for _, group in groupby(found, lambda revision: revision.account):
         history = list(group)

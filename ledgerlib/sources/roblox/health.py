@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ledgerlib.fold.builtin import with_tallies
 from ledgerlib.fold.recovery import unstamped
-from ledgerlib.fold.store import SEEN_LIMIT, Step, Store, ops_of
-from ledgerlib.fold.tables import Op, Record, State, as_stored, fill, unstorable
+from ledgerlib.fold.store import SEEN_LIMIT, Step, Store
+from ledgerlib.fold.tables import Op, Record, State, as_stored, fill, ops_of, unstorable
 from ledgerlib.sources.roblox.evidence import Amounts, Evidence, Revision
 
 SIZE_LIMIT = 4 * 2**20
@@ -13,9 +14,6 @@ COMPACTS_AT = 128
 
 class UnknownStore(Store):
     """Stands in for a store with no reducer: it tracks names and holds, and no assets."""
-
-    def __init__(self) -> None:
-        super().__init__({"Balance": 0}, lambda state, op: state, "Balance")
 
     def start(self, record: Record) -> State:
         return super().start(record | {"Floor": 0})
@@ -27,6 +25,9 @@ class UnknownStore(Store):
 
     def holdings(self, state: State, since: State | None = None) -> Amounts:
         return {}
+
+
+UNKNOWN_STORE = UnknownStore({"Balance": 0}, lambda state, op: state, "Balance")
 
 
 class Interval:
@@ -79,7 +80,8 @@ class Interval:
 
     def _compare(self, expected: State, store: Store, evidence: Evidence) -> None:
         evidence.examined["snapshots"] += 1
-        found = store.start(self.later.value)
+        # An upgrade between the exports changes where a tally is kept, but not its total.
+        expected, found = with_tallies(expected), with_tallies(store.start(self.later.value))
         fields = [
             n for n in expected | found if as_stored(expected.get(n)) != as_stored(found.get(n))
         ]

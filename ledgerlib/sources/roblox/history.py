@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from ledgerlib.fold.builtin import BOOKED, HELD, RECEIVED, RULES
+from ledgerlib.fold.builtin import BUILT_IN
 from ledgerlib.fold.recovery import settle, unstamped
-from ledgerlib.fold.store import SEEN_LIMIT, Step, Store, ops_of
-from ledgerlib.fold.tables import Op, State, is_number
+from ledgerlib.fold.store import SEEN_LIMIT, Step, Store
+from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, Op, State, is_number, ops_of
 from ledgerlib.fold.verdict import APPLIED, refused
 from ledgerlib.model import OPENING, UNSEEN
 from ledgerlib.sources.roblox import health
@@ -107,8 +107,8 @@ class History:
 
     def _apply(self, step: Step, revision: Revision, time: float | None, repeat: bool) -> Amounts:
         op, kind = step.op, step.op["Kind"]
-        is_leg = "TxSticky" in op
-        if is_leg or kind in RULES or kind == "__Reset":
+        is_leg, is_built_in = "TxSticky" in op, kind in self.store.rules.kinds
+        if is_leg or is_built_in or kind == "__Reset":
             site, position = self._site(revision, time), 0
         else:
             self.position += 1
@@ -116,7 +116,7 @@ class History:
         moved, held = self._advance(step.state, site, op)
         if is_leg and not repeat:
             self.evidence.legs.append(Seen(op, site, moved))
-        elif kind in DELIVERIES:
+        elif is_built_in and kind in DELIVERIES:
             self.evidence.deliveries.append(Seen(op, site, moved))
         elif moved or held:
             label = self.store.label(op)
@@ -145,7 +145,8 @@ class History:
                 if key not in self.parcels:
                     field = terms.get("Field", self.store.balance)
                     amounts = self.store.holdings({field: terms["Amount"]})
-                    self.parcels[key] = parcel = Parcel(key[0], key[1], terms, site, amounts)
+                    parcel = Parcel(key[0], key[1], terms, site, amounts, self.store.balance)
+                    self.parcels[key] = parcel
                     self.evidence.parcels.append(parcel)
                     _add(held, amounts, 1)
                 self.parcels[key].terms = terms
@@ -178,7 +179,7 @@ class History:
 
 def time_of(op: Op) -> float | None:
     """When an op was made, if Ledger stamped it. A game's own `At` field could mean anything."""
-    time = op.get("TxAt") or op.get("OnceAt") or (op.get("At") if op["Kind"] in RULES else None)
+    time = op.get("TxAt") or op.get("OnceAt") or (op.get("At") if op["Kind"] in BUILT_IN else None)
     return time if is_number(time) else None
 
 

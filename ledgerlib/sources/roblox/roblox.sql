@@ -44,8 +44,15 @@ qualify $whole_history
     or row_number() over (partition by store, key order by revised desc, export desc) = 1
 order by place, revised, export
 
+-- name: signs
+select store, key, entry, created, revised, origin from roblox_revisions
+where export <= coalesce($export, export) and regexp_matches(entry, $signs)
+
 -- name: extent
-select max(revised), count(distinct (store, key)), coalesce(list(distinct store), [])
+select coalesce(max(revised), 0),
+    min(case when export = $export and contains(entry, '"exportStarted"')
+        then try_cast(entry ->> 'exportStarted' as double) end),
+    count(distinct (store, key)), coalesce(list(distinct store), [])
 from roblox_revisions where export <= $export
 
 -- name: changes

@@ -20,7 +20,7 @@ def link_transactions(evidence: Evidence) -> None:
         groups[str(leg.op["TxSticky"]), str(leg.op.get("TxTerms", ""))].append(leg)
     named: defaultdict[str, list[list[str]]] = defaultdict(list)
     for (_, txid), marker in evidence.markers.items():
-        if marker.get("Status") == "Committed":
+        if marker.get("Status") == "Committed" and not marker.get("Dead"):
             named[txid].append(["/".join(key) for key in keys_of(marker)])
 
     for (txid, terms), legs in groups.items():
@@ -45,10 +45,10 @@ def _record_fate(leg: Seen, ref: str, evidence: Evidence) -> str:
     outcome = fate(op, evidence.markers) if stamped else "committed"
     evidence.write["transactions"]((ref, leg.site.account, op["Kind"], time, stamped, outcome))
     evidence.examined["stamped"] += stamped
-    if stamped and time and evidence.now - time > STUCK_AFTER:
+    if stamped and time and evidence.started - time > STUCK_AFTER:
         message = (
             f"A leg of {ref} has been stamped on {leg.site.account} for "
-            f"{duration(evidence.now - time)}, which blocks compaction; it will "
+            f"{duration(evidence.started - time)}, which blocks compaction; it will "
             f"{'apply' if outcome == 'committed' else 'be aborted'} when the key is next read."
         )
         evidence.find("stuck", message, [leg.site], ref, time)

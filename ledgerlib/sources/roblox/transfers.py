@@ -66,12 +66,16 @@ def _deliver(parcel: Parcel, delivery: Seen, evidence: Evidence) -> None:
     legs += changes(site.account, delivery.amounts)
     evidence.post(site, legs, op["Id"], op["Kind"], time_of(op))
     evidence.examined["pairs"] += 1
-    if (arrived := as_amount(op["Amount"])) != sent:
-        asset = next(iter(delivery.amounts), None)
+    arrived, asset = as_amount(op["Amount"]), next(iter(delivery.amounts), None)
+    taken_from, paid_into = (side.get("Field", parcel.balance) for side in (parcel.terms, op))
+    if parcel.tag == "t" and taken_from != paid_into and sent:
+        fault, sent = f"set aside {sent:,} {next(iter(parcel.amounts), taken_from)}", 0
+    else:
+        fault = f"set aside {sent:,}" if sent else "never handed it over"
+    if arrived != sent:
         message = (
             f"{WORDS[parcel.tag]} {parcel.name} delivered {arrived:,} {asset or 'units'} to "
-            f"{site.account}, but {sender} "
-            + (f"set aside {sent:,}." if sent else "never handed it over.")
+            f"{site.account}, but {sender} {fault}."
         )
         where = [site, parcel.opened]
         evidence.find("unbalanced", message, where, op["Id"], time_of(op), asset, 0, arrived - sent)
@@ -134,8 +138,8 @@ def _receive(delivery: Seen, evidence: Evidence) -> None:
 
 
 def _check_age(parcel: Parcel, evidence: Evidence, stuck_after: float) -> None:
-    age = evidence.now - parcel.terms["At"]
-    if age > stuck_after if parcel.tag == "t" else overdue(parcel.terms, evidence.now):
+    age = evidence.started - parcel.terms["At"]
+    if age > stuck_after if parcel.tag == "t" else overdue(parcel.terms, evidence.started):
         asset, amount = next(iter(parcel.amounts), None), as_amount(parcel.terms["Amount"])
         message = (
             f"{WORDS[parcel.tag]} {parcel.name} has held {amount:,} {asset or 'units'} on "
