@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ledgerlib.checks.report import Finding, Report
+from ledgerlib.checks.findings import Finding
+from ledgerlib.checks.report import Report
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal, load
+from ledgerlib.verification import verify_sources
 
 if TYPE_CHECKING:
     from ledgerlib.archive.nightly import acknowledge, nightly
@@ -24,6 +26,7 @@ __all__ = [
     "load",
     "nightly",
     "simulate",
+    "verify_sources",
 ]
 
 # Imported on first use, because start-up is most of a small `verify`.

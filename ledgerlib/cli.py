@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
 from ledgerlib import output, progress
-from ledgerlib.archive import refuse_options
 from ledgerlib.economy.flows import PERIODS
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
@@ -24,7 +23,16 @@ if TYPE_CHECKING:
 Options = argparse.Namespace
 
 _COULD_NOT_RUN = 2
-_PAGE_OPTIONS = ("config", "reducer", "engine", "only", "require", "strict", "archive", "complete")
+_VERIFY_OPTIONS = (
+    "config",
+    "reducer",
+    "engine",
+    "only",
+    "require",
+    "strict",
+    "archive",
+    "complete",
+)
 _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "balance", "memo"]
 
 
@@ -72,20 +80,9 @@ def _load(options: Options) -> Journal:
 
 
 def _verify(options: Options) -> int:
-    checks = {"only": options.only, "require": options.require or (), "strict": options.strict}
-    refuse_options(options.archive is not None, options.complete, options.engine)
+    given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
     with progress.shown():
-        if options.archive is not None:
-            report = ledgerlib.nightly(
-                *options.sources,
-                archive=options.archive,
-                config=options.config,
-                reducer=options.reducer,
-                complete=options.complete,
-                **checks,
-            )
-        else:
-            report = _load(options).verify(**checks)
+        report = ledgerlib.verify_sources(*options.sources, **given)
     output.show_report(report, options.format)
     return report.exit_status
 
@@ -130,7 +127,7 @@ def _ack(options: Options) -> int:
 def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
-    given = {name: getattr(options, name) for name in _PAGE_OPTIONS}
+    given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
     texts = {
         name: "true" if value is True else value
         for name, value in given.items()

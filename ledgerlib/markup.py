@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
 from html import escape
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
-from ledgerlib.text import digits
+from ledgerlib.text import cell, plain_values
 
 MUTED = "opacity:0.75"
 TONES = {"pass": "#1a7f37", "warn": "#b07800", "fail": "#cf222e", "quiet": "#8c959f"}
@@ -28,6 +28,9 @@ class Html:
     def _repr_html_(self) -> str:
         return f'<div class="tex2jax_ignore mathjax_ignore">{self.markup}</div>'
 
+    def __bool__(self) -> bool:
+        return bool(self.markup)
+
     def __repr__(self) -> str:
         return self.text
 
@@ -40,7 +43,7 @@ def joined(*blocks: Html | None) -> Html:
 
 def note(text: str) -> Html:
     """A sentence or two."""
-    return Html(f"<p>{escape(text)}</p>", text)
+    return Html(f"<p>{escape(text)}</p>" if text else "", text)
 
 
 def heading(text: str, level: int = 3) -> Html:
@@ -64,20 +67,23 @@ def banner(title: str, text: str, tone: str) -> Html:
     return Html(markup, f"{title}. {text}")
 
 
-def table(frame: pd.DataFrame, caption: str = "", limit: int = 25) -> Html:
+def table(frame: pd.DataFrame, caption: str = "", limit: int = 25, empty: str = "") -> Html:
     """A frame's first rows, without its index, with exact amounts and a count of the rest.
 
-    Floats are taken for ratios and rounded. A cell may hold `Html`.
+    Floats are taken for ratios and rounded. A cell may hold `Html`. A frame with no rows gives
+    only the sentence `empty`.
     """
+    if not len(frame):
+        return note(empty)
     shown = frame.head(limit)
-    columns = [column.tolist() for _, column in shown.items()]
+    columns = [plain_values(column) for _, column in shown.items()]
     sides = ["right" if any(map(_is_number, column)) else "left" for column in columns]
     head = "".join(
         f'<th style="text-align:{side}">{escape(str(name).replace("_", " "))}</th>'
         for name, side in zip(shown.columns, sides, strict=True)
     )
     cells = [
-        [f'<td style="text-align:{side}">{cell}</td>' for cell in _cells(column)]
+        [f'<td style="text-align:{side}">{text}</td>' for text in _cells(column)]
         for column, side in zip(columns, sides, strict=True)
     ]
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
@@ -92,30 +98,18 @@ def table(frame: pd.DataFrame, caption: str = "", limit: int = 25) -> Html:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool) and value == value
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
 def _cells(column: list[Any]) -> list[str]:
-    moments = [value for value in column if isinstance(value, datetime) and pd.notna(value)]
-    whole_days = all(moment.time() == time() for moment in moments)
-    write = unbroken if moments else lambda text: Html(escape(text))
-    return [
-        (value if isinstance(value, Html) else write(_text(value, whole_days))).markup
-        for value in column
-    ]
+    if moments := [value for value in column if isinstance(value, datetime)]:
+        if all(moment.time() == time() for moment in moments):
+            column = [value.date() if isinstance(value, datetime) else value for value in column]
+        return [unbroken(cell(value)).markup for value in column]
+    return [_markup(value) for value in column]
 
 
-def _text(value: Any, whole_days: bool) -> str:
-    if pd.api.types.is_list_like(value):
-        return "; ".join(map(str, value))
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Integral | Decimal):
-        return digits(value if isinstance(value, Decimal) else int(value), ",")
-    if isinstance(value, float):
-        return f"{value:,.2f}" if abs(value) >= 0.1 or not value else f"{value:.2g}"
-    if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S")
-    return str(value)
+def _markup(value: Any) -> str:
+    if isinstance(value, Html):
+        return value.markup
+    return escape("; ".join(map(str, value)) if pd.api.types.is_list_like(value) else cell(value))

@@ -6,13 +6,14 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from itertools import chain
 from typing import IO, TYPE_CHECKING, Any
 
-from ledgerlib.checks.report import FIELDS, Report
-from ledgerlib.text import count, digits, printable
+from ledgerlib.checks.findings import FIELDS
+from ledgerlib.checks.report import Report
+from ledgerlib.text import cell, count, plain_values, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,11 +42,11 @@ def show_frame(frame: pd.DataFrame, format_: str) -> None:
         write_csv(sys.stdout, header, ())
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             some = frame.iloc[start : start + _ROWS_AT_ONCE]
-            columns = [_cells(column, sys.stdout.isatty()) for _, column in some.items()]
+            columns = [_csv_fields(column, sys.stdout.isatty()) for _, column in some.items()]
             print("\n".join(map(",".join, zip(*columns, strict=True))))
         return
     shown = frame.head(_TEXT_ROWS) if format_ == "text" else frame
-    rows = zip(*(_values(column) for _, column in shown.items()), strict=True)
+    rows = zip(*(plain_values(column) for _, column in shown.items()), strict=True)
     if format_ == "json":
         print(json.dumps([dict(map(_json_item, header, row)) for row in rows]))
         return
@@ -58,10 +59,10 @@ def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[Any]
     """CSV in which a spreadsheet finds no formula, and negative amounts stay numbers."""
     terminal = file.isatty()
     for row in chain([header], rows):
-        file.write(",".join(_cell(value, terminal) for value in row) + "\n")
+        file.write(",".join(_csv_field(value, terminal) for value in row) + "\n")
 
 
-def _cell(value: Any, terminal: bool) -> str:
+def _csv_field(value: Any, terminal: bool) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(_plain(value))
     text = f"'{value}" if _FORMULA.match(value) else value
@@ -69,21 +70,15 @@ def _cell(value: Any, terminal: bool) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _cells(column: pd.Series, terminal: bool) -> list[str]:
+def _csv_fields(column: pd.Series, terminal: bool) -> list[str]:
     """A column as CSV cells. Each different value is written out only once."""
     if column.dtype.kind == "i" and not column.hasnans:
         return list(map(str, column.tolist()))
     codes, values = column.factorize()
     different = values.to_pydatetime() if hasattr(values, "to_pydatetime") else values.tolist()
     # A missing value has the code -1.
-    cells = [*(_cell(value, terminal) for value in different), ""]
+    cells = [*(_csv_field(value, terminal) for value in different), ""]
     return list(map(cells.__getitem__, codes.tolist()))
-
-
-def _values(column: pd.Series) -> list[Any]:
-    if column.hasnans:
-        column = column.astype(object).where(column.notna(), None)
-    return column.tolist()
 
 
 def _plain(value: Any) -> Any:
@@ -98,16 +93,12 @@ def _json_item(name: str, value: Any) -> tuple[str, Any]:
 
 
 def _table(header: list[str], rows: list[tuple[Any, ...]]) -> str:
-    def cell(name: str, value: Any) -> str:
-        if type(value) in (int, Decimal):
-            return digits(value, "" if name in _COUNTS else ",")
-        if isinstance(value, datetime):
-            return f"{value:%Y-%m-%d %H:%M:%S}"
-        return "" if value is None else printable(str(value))
-
     columns = []
     for at, name in enumerate(header):
-        cells = [name, *(cell(name, row[at]) for row in rows)]
+        texts = [cell(row[at]) for row in rows]
+        if name in _COUNTS:
+            texts = [text.replace(",", "") for text in texts]
+        cells = [name, *map(printable, texts)]
         pad = str.rjust if any(type(row[at]) in (int, Decimal) for row in rows) else str.ljust
         width = max(map(len, cells))
         columns.append([pad(text, width) for text in cells])

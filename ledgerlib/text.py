@@ -1,12 +1,19 @@
 """Amounts, times and users' text, written for people."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 from ledgerlib.errors import InputError
 from ledgerlib.model import Amount
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _SPANS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -18,6 +25,28 @@ def digits(amount: Amount, separator: str = "") -> str:
         return format(amount, separator)
     text = format(Decimal(amount), f"{separator}f")
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def cell(value: object) -> str:
+    """Any value as a table or a tooltip shows it. Amounts are exact, and a float is a ratio."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral | Decimal):
+        return digits(value if isinstance(value, Decimal) else int(value), ",")
+    if isinstance(value, float):
+        return f"{value:,.2f}" if abs(value) >= 0.1 or not value else f"{value:.2g}"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    return str(value)
+
+
+def plain_values(column: pd.Series) -> list[Any]:
+    """A frame's column as Python's own values, with None for each of pandas's missing ones."""
+    if column.hasnans:
+        column = column.astype(object).where(column.notna(), None)
+    return column.tolist()
 
 
 def short(amount: Amount | float, sign: str = "") -> str:

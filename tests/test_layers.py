@@ -9,7 +9,8 @@ ROOT = Path(ledgerlib.__file__).parent
 # Each may import those before it, and the modules that are in no layer, which import none of these.
 LAYERS = [
     *("fold", "lookup", "sources", "spark", "checks", "output", "economy", "forensics"),
-    *("archive", "journal", "simulator", "charts", "pages", "cli", "__init__", "__main__"),
+    *("archive", "journal", "verification", "simulator", "charts", "pages", "cli"),
+    *("__init__", "__main__"),
 ]
 # Ways in, which hand the user a journal.
 ENTRANCES = {
@@ -39,3 +40,8 @@ def test_no_part_imports_a_later_one():
         if place(part) > place(path.relative_to(ROOT).parts[0].removesuffix(".py"))
     }
     assert backward == ENTRANCES
+
+
+def test_a_reports_displays_do_not_import_it():
+    for name in ("findings", "summary", "html"):
+        assert "checks.report" not in (ROOT / f"checks/{name}.py").read_text(encoding="utf-8")

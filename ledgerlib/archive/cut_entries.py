@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 from ledgerlib.database import Database
 from ledgerlib.sql import Queries
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.catalogue import CHECKS
-from ledgerlib.checks.report import FIELDS, CheckResult, Finding
+from ledgerlib.checks.findings import FIELDS, CheckResult, Finding
 from ledgerlib.checks.run import status_of
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.model import Amount

@@ -16,7 +16,8 @@ from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder, writing
 from ledgerlib.archive.whole import joined, lacks_state
 from ledgerlib.checks import catalogue
-from ledgerlib.checks.report import CheckResult, Finding, Report
+from ledgerlib.checks.findings import CheckResult, Finding
+from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import refuse_skipped, run_checks, worth_screening
 from ledgerlib.config import Config, ConfigLike, read_config
 from ledgerlib.database import Database

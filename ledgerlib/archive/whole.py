@@ -9,7 +9,7 @@ from typing import Any
 from ledgerlib import sources
 from ledgerlib.archive import memory, tables, vanished
 from ledgerlib.archive.folder import Folder
-from ledgerlib.checks.report import CheckResult, Finding
+from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.config import Config, ConfigLike, read_config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 
 # How far an entry's legs may lie from each other among other entries' rows.
 _INTERLEAVING = 200

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
-from ledgerlib.model import Amount
-from ledgerlib.text import digits
+from ledgerlib.checks import summary
+from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding
+from ledgerlib.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,76 +18,7 @@ if TYPE_CHECKING:
     from ledgerlib.archive.memory import Memory
     from ledgerlib.journal import Journal
 
-FIELDS = (
-    *("id", "check", "severity", "ref", "account", "asset", "expected", "found"),
-    *("message", "rows", "cause"),
-)
-_fields_of = attrgetter(*FIELDS)
 _AT_ONCE = 2000
-
-
-@dataclass(slots=True)
-class Finding:
-    id: str
-    check: str
-    severity: Literal["error", "warning"]
-    message: str
-    ref: str | None = None
-    account: str | None = None
-    asset: str | None = None
-    expected: Amount | None = None
-    found: Amount | None = None
-    rows: list[str] = field(default_factory=list)
-    cause: str | None = None
-    seq: int | None = None
-    time: datetime | None = None
-    next_step: str = field(default="", repr=False)
-    # With an archive: whether it was there last night, and the reason it was acknowledged with.
-    status: Literal["new", "standing", "resolved"] | None = None
-    acknowledged: str | None = None
-    # Every column that the check's query gave.
-    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
-
-    @property
-    def size(self) -> Amount:
-        """How much is at stake."""
-        size: Amount | None = self.facts.get("size")
-        gap = (self.found or 0) - (self.expected or 0)
-        return max(gap, -gap) if size is None else size
-
-    @property
-    def refs(self) -> list[str]:
-        """Its own ref and any others that it is about, sorted."""
-        if others := self.facts.get("refs"):
-            return sorted(filter(None, {self.ref, *others}))
-        return [self.ref] if self.ref else []
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields of the JSON report, with amounts as text."""
-        fields = dict(zip(FIELDS, _fields_of(self), strict=True))
-        for name in ("expected", "found"):
-            if fields[name] is not None:
-                fields[name] = digits(fields[name])
-        if self.status:
-            fields |= {"status": self.status, "acknowledged": self.acknowledged}
-        return fields
-
-
-@dataclass
-class CheckResult:
-    check: str
-    status: Literal["passed", "warned", "failed", "skipped"]
-    examined: int
-    findings: int
-    reason: str | None
-    unit: str
-
-
-class Cause(NamedTuple):
-    """A finding that no other explains, and those that it explains."""
-
-    finding: Finding
-    consequences: list[Finding]
 
 
 @dataclass(repr=False)
@@ -118,6 +48,26 @@ class Report:
     def exit_status(self) -> int:
         return 0 if self.ok else 1
 
+    @property
+    def counts(self) -> str:
+        """How many errors and warnings there are, and how many checks ran."""
+        open_ = [finding for finding in self.findings if not finding.acknowledged]
+        errors = [finding for finding in open_ if finding.severity == "error"]
+        said = [count(len(errors), "error"), count(len(open_) - len(errors), "warning")]
+        if causes := {finding.cause or finding.id for finding in errors}:
+            said[0] += f" from {count(len(causes), 'cause')}"
+        if acknowledged := len(self.findings) - len(open_):
+            said.append(f"{acknowledged:,} acknowledged")
+        if self.memory:
+            new = sum(finding.status == "new" for finding in self.findings)
+            said.append(f"{new:,} new, {len(self.memory.resolved):,} resolved")
+        ran = sum(check.status != "skipped" for check in self.checks)
+        return f"{', '.join(said)}. {ran} of {len(self.checks)} checks ran."
+
+    @property
+    def headline(self) -> str:
+        return f"{self.verdict.upper()}: {self.counts}"
+
     def causes(self) -> list[Cause]:
         """The findings by cause, worst first: errors, then what is new, then the largest."""
         ids = {finding.id for finding in self.findings}
@@ -142,7 +92,8 @@ class Report:
         yield json.dumps({"verdict": self.verdict, "checks": checks})[:-1] + ', "findings": ['
         for at in range(0, len(self.findings), _AT_ONCE):
             some = [finding.to_dict() for finding in self.findings[at : at + _AT_ONCE]]
-            yield ", " * bool(at) + json.dumps(some, check_circular=False)[1:-1]
+            separator = ", " if at else ""
+            yield separator + json.dumps(some, check_circular=False)[1:-1]
         rest = {"resolved": [f.to_dict() for f in self.memory.resolved]} if self.memory else {}
         yield "], " + json.dumps(rest | {"notes": self.notes})[1:]
 
@@ -155,14 +106,16 @@ class Report:
         return pd.DataFrame(rows, columns=names, dtype=object)
 
     def to_text(self) -> str:
-        from ledgerlib.checks.summary import to_text
-
-        return to_text(self)
+        return summary.to_text(self.headline, self.checks, self.causes(), self.notes)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        from ledgerlib.checks.html import to_html
+        # These bring in pandas, which a command that prints text has no need of.
+        from ledgerlib.checks import html
+        from ledgerlib.markup import joined, note
 
-        return to_html(self)
+        verdict = html.verdict(self.verdict, self.counts, self.checks)
+        details = html.checks(self.checks), html.causes(self.causes())
+        return joined(verdict, *map(note, self.notes), *details)._repr_html_()

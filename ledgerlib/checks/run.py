@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from ledgerlib import progress
 from ledgerlib.checks import causes, twins, wording
 from ledgerlib.checks.catalogue import CHECKS, Check
-from ledgerlib.checks.report import CheckResult, Finding
+from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
 from ledgerlib.errors import InputError
 from ledgerlib.sources.system import Source

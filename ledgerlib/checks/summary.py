@@ -1,56 +1,58 @@
-"""The report as plain text, the same length for ten findings as for a million."""
+"""What a report says of each cause, and the report as plain text.
+
+The text is the same length for ten findings as for a million.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import fill
+from typing import NamedTuple
 
-from ledgerlib.checks.report import Cause, Report
+from ledgerlib.checks.findings import Cause, CheckResult, Finding
 from ledgerlib.text import count, printable
 
 _CAUSES = 25
 _EACH_CHECK = 3  # places that each check is sure of, so that a flood of one hides no other
-_CONSEQUENCES = 3
-_ROWS = 4
+_CONSEQUENCES = 5
+_ROWS = 6
+_LONGEST_TEXT = 600
 _INDENT = " " * 19
 
 
-def headline(report: Report) -> str:
-    """The verdict and the counts, in one sentence."""
-    open_ = [finding for finding in report.findings if not finding.acknowledged]
-    errors = [finding for finding in open_ if finding.severity == "error"]
-    causes = len({finding.cause or finding.id for finding in errors})
-    said = [count(len(errors), "error") + f" from {count(causes, 'cause')}" * bool(errors)]
-    said.append(count(len(open_) - len(errors), "warning"))
-    if acknowledged := len(report.findings) - len(open_):
-        said.append(f"{acknowledged:,} acknowledged")
-    if report.memory:
-        new = sum(finding.status == "new" for finding in report.findings)
-        said.append(f"{new:,} new, {len(report.memory.resolved):,} resolved")
-    ran = sum(check.status != "skipped" for check in report.checks)
-    return f"{report.verdict.upper()}: {', '.join(said)}. {ran} of {len(report.checks)} checks ran."
+class Description(NamedTuple):
+    """A cause in words, for a terminal, a page or an alarm."""
+
+    message: str
+    rows: str
+    effects: list[str]
+    labels: str
 
 
-def to_text(report: Report) -> str:
-    lines = [headline(report), ""]
-    for check in report.checks:
-        detail = check.reason or f"{count(check.examined, check.unit)} examined"
-        detail += f", {count(check.findings, 'finding')}" * bool(check.findings)
-        lines.append(f"{check.check:19}{check.status:9}{detail}")
-    causes = report.causes()
-    shown = worst(causes)
-    for cause in shown:
-        lines += ["", *_cause(cause)]
-    if len(causes) > len(shown):
-        more = count(len(causes) - len(shown), "more cause")
-        lines += ["", f"... and {more}. --format csv or --format json gives every finding."]
-    if steps := {cause.finding.check: cause.finding.next_step for cause in shown}:
-        lines += ["", "What to do", *(_hanging(check, step) for check, step in steps.items())]
-    if report.notes:
-        lines += ["", *(_hanging("note", note) for note in report.notes)]
-    return "\n".join(lines)
+def describe(cause: Cause) -> Description:
+    finding = cause.finding
+    rows = finding.rows[:_ROWS]
+    if len(finding.rows) > _ROWS:
+        rows.append("...")
+    effects = [_effect(consequence) for consequence in cause.consequences[:_CONSEQUENCES]]
+    if rest := len(cause.consequences) - len(effects):
+        effects.append(f"and {count(rest, 'more effect')}")
+    status = f"acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.status
+    labels = ", ".join(filter(None, [finding.severity, f"id {finding.id}", status]))
+    return Description(clipped(finding.message), clipped("; ".join(rows)), effects, clipped(labels))
 
 
-def worst(causes: list[Cause]) -> list[Cause]:
+def _effect(finding: Finding) -> str:
+    check = f"{finding.check} (new)" if finding.status == "new" else finding.check
+    return clipped(f"so, {check}: {finding.message}")
+
+
+def clipped(text: str) -> str:
+    """Text from an export, safe to print and short enough to read."""
+    return printable(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")
+
+
+def worst(causes: Sequence[Cause]) -> list[Cause]:
+    """The causes that there is room to show."""
     seen: Counter[str] = Counter()
     order = []
     for at, cause in enumerate(causes):
@@ -61,18 +63,48 @@ def worst(causes: list[Cause]) -> list[Cause]:
     return [causes[at] for at in sorted(at for _, at in sorted(order)[:_CAUSES])]
 
 
+def to_text(
+    headline: str, checks: Sequence[CheckResult], causes: Sequence[Cause], notes: Sequence[str]
+) -> str:
+    lines = [headline, ""]
+    for check in checks:
+        detail = check.reason or f"{count(check.examined, check.unit)} examined"
+        if check.findings:
+            detail += f", {count(check.findings, 'finding')}"
+        lines.append(f"{check.check:19}{check.status:9}{detail}")
+    shown = worst(causes)
+    for cause in shown:
+        lines += ["", *_cause(cause)]
+    if len(causes) > len(shown):
+        more = count(len(causes) - len(shown), "more cause")
+        lines += ["", f"... and {more}. --format csv or --format json gives every finding."]
+    if steps := {cause.finding.check: cause.finding.next_step for cause in shown}:
+        lines += ["", "What to do", *(_hanging(check, step) for check, step in steps.items())]
+    if notes:
+        lines += ["", *(_hanging("note", note) for note in notes)]
+    return "\n".join(lines)
+
+
+def alarm(headline: str, causes: Sequence[Cause]) -> str:
+    """What someone reads at 3 am: the counts, and the worst three causes that still count."""
+    lines = [headline]
+    open_ = [findings[0] for cause in causes if (findings := cause.unacknowledged)]
+    for place, finding in enumerate(open_[:3], 1):
+        words = describe(Cause(finding, []))
+        lines.append(f"{place}. {words.message} ({finding.check}, {words.labels})")
+        lines.append(f"   Next: {printable(finding.next_step)}")
+    if len(open_) > 3:
+        lines.append(f"And {count(len(open_) - 3, 'more cause')}.")
+    return "\n".join(lines)
+
+
 def _cause(cause: Cause) -> Iterator[str]:
-    finding = cause.finding
-    yield _hanging(finding.check, finding.message)
-    if finding.rows:
-        rows = "; ".join(finding.rows[:_ROWS]) + "; ..." * (len(finding.rows) > _ROWS)
-        yield _hanging("", f"({rows})")
-    for consequence in cause.consequences[:_CONSEQUENCES]:
-        yield _hanging("", f"so, {consequence.check}: {consequence.message}")
-    if len(cause.consequences) > _CONSEQUENCES:
-        yield _hanging("", f"and {count(len(cause.consequences) - _CONSEQUENCES, 'more effect')}")
-    status = f"acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.status
-    yield _hanging("", ", ".join(filter(None, [finding.severity, f"id {finding.id}", status])))
+    words = describe(cause)
+    yield _hanging(cause.finding.check, words.message)
+    if words.rows:
+        yield _hanging("", f"({words.rows})")
+    for line in *words.effects, words.labels:
+        yield _hanging("", line)
 
 
 def _hanging(label: str, text: str) -> str:

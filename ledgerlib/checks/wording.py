@@ -10,7 +10,7 @@ from string import Formatter
 from typing import Any
 
 from ledgerlib.checks.catalogue import Check
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 from ledgerlib.text import digits, duration, short_ref
 
 _MOST_ROWS = 20

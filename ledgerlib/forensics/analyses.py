@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ledgerlib import lookup, progress
-from ledgerlib.checks.report import Cause, Finding, Report
+from ledgerlib.checks.findings import Cause, Finding
+from ledgerlib.checks.report import Report
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.forensics import custody, excess, taint
 from ledgerlib.forensics.case import Case

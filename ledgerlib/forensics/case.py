@@ -9,7 +9,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import taint
 from ledgerlib.forensics.excess import Excess

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from ledgerlib.checks.report import Cause, Finding
+from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.taint import Seed

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from IPython.display import display
 
-from ledgerlib.markup import note, table
+from ledgerlib.markup import Html, note, table
 
 
 def show(*blocks: object) -> None:
@@ -20,6 +20,6 @@ def displayable(blocks: Iterable[object]) -> Iterator[object]:
         if isinstance(block, str):
             yield note(block)
         elif isinstance(block, pd.DataFrame):
-            yield table(block)
-        elif block is not None:
+            yield table(block, empty="No rows.")
+        elif block is not None and block != Html(""):
             yield block

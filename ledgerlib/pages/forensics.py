@@ -11,7 +11,7 @@ import pandas as pd
 from ledgerlib import lookup
 from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.roles import FREE, ON_PAPER
 from ledgerlib.journal import Journal

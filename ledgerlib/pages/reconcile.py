@@ -8,21 +8,21 @@ from typing import Any
 import pandas as pd
 
 import ledgerlib
-from ledgerlib.archive import refuse_options
 from ledgerlib.charts import reconcile as charts
 from ledgerlib.charts.economy import ranking
-from ledgerlib.checks import html
-from ledgerlib.checks.report import Cause, Finding, Report
-from ledgerlib.checks.summary import headline, worst
+from ledgerlib.checks import html, summary
+from ledgerlib.checks.findings import Cause
+from ledgerlib.checks.report import Report
+from ledgerlib.checks.summary import worst
 from ledgerlib.economy.flows import flows as flows_query
 from ledgerlib.errors import InputError
 from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages.blocks import show
+from ledgerlib.pages.bundled import SAMPLE
 from ledgerlib.pages.handover import PAGE_VARIABLE, LedgerFailed, remove, replace
 from ledgerlib.pages.parameters import (
     is_live,
     is_on,
-    open_journal,
     papermill_options,
     read_parameters,
     sources,
@@ -44,14 +44,14 @@ def run(given: dict[str, Any]) -> Report:
     options = {name: given[name] for name in ("only", "require")}
     options["strict"] = is_on("strict", given["strict"])
     complete = is_on("complete", given["complete"])
-    refuse_options(bool(given["archive"]), complete, given["engine"])
-    if given["archive"]:
-        options |= {name: given[name] or None for name in ("archive", "config", "reducer")}
-        if not sources(given["source"]):
-            raise InputError("Set `source` to tonight's export, to add it to the archive.")
-        report = ledgerlib.nightly(*sources(given["source"]), complete=complete, **options)
-    else:
-        report = open_journal(given).verify(**options)
+    options |= {name: given[name] or None for name in ("archive", "config", "reducer", "engine")}
+    if given["archive"] and not sources(given["source"]):
+        raise InputError("Set `source` to tonight's export, to add it to the archive.")
+    if not (named := sources(given["source"])):
+        show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
+    report = ledgerlib.verify_sources(
+        *named or [str(SAMPLE / "journal")], complete=complete, **options
+    )
     if not given["source"] and not report.ok:
         show("The sample has a dupe incident in it, on purpose.")
     if given["findings_file"]:
@@ -66,7 +66,9 @@ def verdict(report: Report) -> None:
         span["first"] and f", from {span['first']:%Y-%m-%d} to {span['last']:%Y-%m-%d %H:%M} UTC"
     )
     show(
-        html.verdict(report), f"The journal has {count(span['postings'], 'posting')}{dates or ''}."
+        html.verdict(report.verdict, report.counts, report.checks),
+        *report.notes,
+        f"The journal has {count(span['postings'], 'posting')}{dates or ''}.",
     )
 
 
@@ -88,13 +90,13 @@ def tonight(report: Report) -> None:
 
 
 def checks(report: Report) -> None:
-    show(html.checks(report))
+    show(html.checks(report.checks))
 
 
 def findings(report: Report) -> None:
     """The findings by cause. With an archive, those that `tonight` has not shown."""
     causes = [cause for cause in report.causes() if not _is_new(cause)]
-    standing = [cause for cause in causes if html.unacknowledged(cause)]
+    standing = [cause for cause in causes if cause.unacknowledged]
     if not report.findings:
         show("No check found anything.")
     elif report.memory:
@@ -126,15 +128,7 @@ def finish(report: Report, given: dict[str, Any]) -> None:
 
 def alarm(report: Report, where: str) -> str:
     """What someone reads at 3 am: the counts, the worst three causes, and where the rest is."""
-    lines = [headline(report)]
-    causes = list(filter(html.unacknowledged, report.causes()))
-    for place, cause in enumerate(causes[:3], 1):
-        finding = html.unacknowledged(cause)[0]
-        labels = ", ".join(filter(None, [finding.check, finding.status, f"id {finding.id}"]))
-        lines += [f"{place}. {finding.message} ({labels})", f"   Next: {finding.next_step}"]
-    if len(causes) > 3:
-        lines.append(f"And {count(len(causes) - 3, 'more cause')}.")
-    return "\n".join(map(printable, [*lines, f"The report is in {where}"]))
+    return f"{summary.alarm(report.headline, report.causes())}\nThe report is in {printable(where)}"
 
 
 def _is_new(cause: Cause) -> bool:
@@ -146,11 +140,4 @@ def _with_postings(report: Report, causes: list[Cause]) -> Html:
     refs = sorted({ref for cause in worst(causes) if (ref := cause.finding.ref) is not None})
     keys = {"entry_key": Raw(source.entry_key), "hint": source.ref_hint(refs)}
     postings = source.db.frame(sql("evidence", refs=refs, most=_POSTINGS + 1, **keys))
-
-    def evidence(finding: Finding) -> Html | None:
-        rows = postings[postings["wanted"] == finding.ref].drop(columns="wanted")
-        caption = f"The first {_POSTINGS} postings" * (len(rows) > _POSTINGS)
-        shown = rows.head(_POSTINGS).dropna(axis="columns", how="all")
-        return table(shown, caption) if len(rows) else None
-
-    return html.causes(causes, evidence)
+    return html.causes(causes, postings.rename(columns={"wanted": "ref"}))

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 
 import ledgerlib
 from ledgerlib.charts import render
-from ledgerlib.checks.report import Finding
+from ledgerlib.checks.findings import Finding
 from ledgerlib.errors import InputError
 from ledgerlib.pages import blocks, bundled, reconcile, runner
 

@@ -1,0 +1,87 @@
+"""A finding, a check's result, and findings that share a cause."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from ledgerlib.model import Amount
+from ledgerlib.text import digits
+
+FIELDS = (
+    *("id", "check", "severity", "ref", "account", "asset", "expected", "found"),
+    *("message", "rows", "cause"),
+)
+_fields_of = attrgetter(*FIELDS)
+
+
+@dataclass(slots=True)
+class Finding:
+    id: str
+    check: str
+    severity: Literal["error", "warning"]
+    message: str
+    ref: str | None = None
+    account: str | None = None
+    asset: str | None = None
+    expected: Amount | None = None
+    found: Amount | None = None
+    rows: list[str] = field(default_factory=list)
+    cause: str | None = None
+    seq: int | None = None
+    time: datetime | None = None
+    next_step: str = field(default="", repr=False)
+    # With an archive: whether it was there last night, and the reason it was acknowledged with.
+    status: Literal["new", "standing", "resolved"] | None = None
+    acknowledged: str | None = None
+    # Every column that the check's query gave.
+    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def size(self) -> Amount:
+        """How much is at stake."""
+        size: Amount | None = self.facts.get("size")
+        gap = (self.found or 0) - (self.expected or 0)
+        return max(gap, -gap) if size is None else size
+
+    @property
+    def refs(self) -> list[str]:
+        """Its own ref and any others that it is about, sorted."""
+        if others := self.facts.get("refs"):
+            return sorted(filter(None, {self.ref, *others}))
+        return [self.ref] if self.ref else []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of the JSON report, with amounts as text."""
+        fields = dict(zip(FIELDS, _fields_of(self), strict=True))
+        for name in ("expected", "found"):
+            if fields[name] is not None:
+                fields[name] = digits(fields[name])
+        if self.status:
+            fields |= {"status": self.status, "acknowledged": self.acknowledged}
+        return fields
+
+
+@dataclass
+class CheckResult:
+    check: str
+    status: Literal["passed", "warned", "failed", "skipped"]
+    examined: int
+    findings: int
+    reason: str | None
+    unit: str
+
+
+class Cause(NamedTuple):
+    """A finding that no other explains, and those that it explains."""
+
+    finding: Finding
+    consequences: list[Finding]
+
+    @property
+    def unacknowledged(self) -> list[Finding]:
+        """The findings that still count, the root first."""
+        return [each for each in (self.finding, *self.consequences) if not each.acknowledged]
