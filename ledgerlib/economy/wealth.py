@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from ledgerlib import lookup
 from ledgerlib.economy import flows
+from ledgerlib.economy.attributes import groups_in
 from ledgerlib.economy.flows import period, step_start
 from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.errors import InputError
 from ledgerlib.exact import exact_decimals
-from ledgerlib.sources.reading.files import find_parts
-from ledgerlib.sources.reading.parts import fold, scan
 from ledgerlib.sql import Queries, Raw, fill
 from ledgerlib.text import moment
 
@@ -25,7 +24,6 @@ sql = Queries(__file__)
 PERCENTILES = {"p10": 10, "p25": 25, "median": 50, "p75": 75, "p90": 90, "p99": 99}
 COLUMNS = ["holders", "total", "mean", *PERCENTILES, "richest", "gini", "top_tenth_share"]
 COHORT = "joined"
-_PLAYER_COLUMNS = ("account", "owner", "name")
 
 Balances = NDArray[Any]
 
@@ -144,30 +142,12 @@ def _summary(balances: Balances) -> tuple[Any, ...]:
     return n, total, float(total) / n, *ordered[[*ranks, -1]].tolist(), gini, top_tenth
 
 
-def _teams(selection: Selection, by: str, attributes: Any) -> Raw:
+def _teams(selection: Selection, by: str, players: Any) -> Raw:
     """The query for each account's group."""
     tables = selection.tables
-    if attributes is None:
+    if players is None:
         if by != COHORT:
             raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
         step = Selection(tables, selection.asset).step(most=20).replace("day", "week")
         return sql("cohorts", accounts=tables.accounts, period=period(step))
-    parts, _ = find_parts(
-        tables.db, [attributes], tables.config.input, [*_PLAYER_COLUMNS, fold(by)]
-    )
-    if len(parts) != 1:
-        raise InputError(f"The attributes must be one table, and these are {len(parts)}.")
-    columns = {name: column for name, (column, _) in parts[0].columns.items()}
-    if fold(by) not in columns:
-        raise unknown(f"column in {parts[0].label} named", by, columns)
-    key = next(name for name in (*_PLAYER_COLUMNS, *columns) if name in columns)
-    values = {"key": columns[key], "column": columns[fold(by)], "rows": scan(parts)[0]}
-    query = sql("attributes", accounts=tables.accounts, **{k: Raw(v) for k, v in values.items()})
-    tables.db.table("economy_teams", query)
-    if twice := tables.db.value("select min(id) from economy_teams where team <> rival"):
-        raise InputError(f"{parts[0].label} gives {twice} more than one {by}.")
-    if not tables.db.value("select count(*) from economy_teams"):
-        raise InputError(
-            f"No {key} in {parts[0].label} is an account, owner or name in the journal."
-        )
-    return Raw("select account_id, team from economy_teams")
+    return groups_in(tables, players, by)

@@ -25,21 +25,6 @@ from $holdings left join ($teams) as teams using (account_id) group by team, hol
 select account_id, $period as team
 from (select account_id, min(joined) over (partition by holder) as day from $accounts) as dated
 
--- name: attributes
--- A row may name a character's account, its owner or its name, in that order of precedence.
-with given as (
-    select cast($key as varchar) as id, nullif(trim(cast($column as varchar)), '') as team from $rows
-), known as (
-    select account_id, unnest([account, owner, name]) as id, unnest([1, 2, 3]) as precedence
-    from $accounts where holder is not null
-)
-select account_id, min(team) as team, max(team) as rival, min(id) as id
-from (
-    select * from known join given using (id) where team is not null
-    qualify precedence = min(precedence) over (partition by account_id)
-) as matched
-group by account_id
-
 -- name: steps
 -- Whatever came before the first step counts in it.
 with steps as (

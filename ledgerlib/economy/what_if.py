@@ -46,7 +46,8 @@ class WhatIf:
     refusals: pd.DataFrame  # the first 1,000
 
     def __repr__(self) -> str:
-        moved, refused = self.kinds["difference"].sum(), self.unaffordable["entries"].sum()
+        moved = self.assets["difference"][self.assets["asset"] == self.asset].sum()
+        refused = self.unaffordable["entries"].sum()
         return f"<WhatIf: {self.asset} supply {moved:+,}, {refused:,} entries refused>"
 
 
@@ -144,14 +145,14 @@ def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     lost: dict[int, Amount] = {}
     for entry, group in groupby(rows, itemgetter(0)):
         legs, total, short, own, orphan = [], 0, None, [], False
-        for _, holding, delta, room, ref, related in group:
-            balances[holding, ""] = had = room - delta - lost.get(holding, 0)
+        for _, holding, delta, room, overdraft, ref, related in group:
+            balances[holding, ""] = available = room - delta - lost.get(holding, 0)
             legs.append((holding, "", delta))
             own.append(ref)
             total += delta
             orphan = orphan or related in refs
-            if delta < 0 and had < -delta:
-                short = holding, -delta, had
+            if delta < 0 and available < -delta:
+                short = holding, -delta, available - overdraft
         # An entry that leaves nobody short needs no verdict.
         if orphan or (short and fold.apply(None, [*legs, (_WORLD, "", -total)]) is not APPLIED):
             refs.update(own)
@@ -170,13 +171,12 @@ def _outcome(whole: Selection) -> WhatIf:
     spreads = [wealth.history(whole, moves=m).assign(history=h) for h, m in histories.items()]
     first = f"select seq from what_if_refusals order by seq limit {LISTED_REFUSALS}"
     [(low, high)] = db.rows(f"select min(seq), max(seq) from ({first})")
-    by_size = "order by abs(difference) desc, 1"
     return WhatIf(
         whole.asset,
         db.frame(sql("supply", compared=compared(f"{period(whole.step())} as period"))),
         pd.concat(spreads, ignore_index=True),
-        db.frame(f"from ({compared('kind')}) where kind <> 'opening' {by_size}"),
-        db.frame(f"from ({compared('asset', 'true')}) {by_size}"),
+        db.frame(sql("kinds", asset=whole.asset, entry=tables.entry)),
+        db.frame(f"from ({compared('asset', 'true')}) order by abs(difference) desc, asset"),
         db.frame(sql("holders", compared=compared("holder"), names=tables.names)),
         db.frame(sql("unaffordable")),
         db.frame(

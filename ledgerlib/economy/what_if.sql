@@ -55,13 +55,14 @@ select entry, ref, related, seq, holding + 1, held, 0 from numbered where held <
 
 -- name: running
 -- `worst` is the balance if every entry that might be refused took what it takes and gave nothing.
--- `room` is the balance if none is refused. Where history itself went below zero, so may we.
+-- `room` is the balance if none is refused, plus `overdraft`: where history went below zero, so may we.
 with refusable as (
     select distinct entry, true as doubtful from what_if_legs
     where was + change < 0 or related is not null
 )
 select entry, ref, related, seq, holding, was + change as delta,
     greatest(sum(was) over earlier, 0) + sum(change) over earlier as room,
+    -least(sum(was) over earlier, 0) as overdraft,
     sum(if(doubtful and was + change > 0, 0, was + change)) over earlier < 0 as at_risk
 from what_if_legs left join refusable using (entry)
 window earlier as (partition by holding order by seq)
@@ -77,10 +78,12 @@ with doubtful as (
     select entry from what_if_running where (delta < 0 and at_risk) or related is not null
 ), netted as (
     select entry, holding, sum(delta) as delta, max_by(room, seq) as room, min(seq) as seq,
-        any_value(ref) as ref, any_value(related) as related
+        max_by(overdraft, seq) as overdraft, any_value(ref) as ref, any_value(related) as related
     from what_if_running semi join doubtful using (entry) group by entry, holding
 )
-select entry, holding, cast(delta as $amount), cast(room as $amount), ref, related from netted
+select entry, holding, cast(delta as $amount), cast(room as $amount), cast(overdraft as $amount),
+    ref, related
+from netted
 order by min(seq) over (partition by entry), entry, seq
 
 -- name: differences
@@ -99,13 +102,29 @@ union all select holder, asset, day, delta from what_if_differences)
 
 -- name: compared
 with sides as (
-    select holder, asset, day, kind, delta as actual, 0 as difference from $moves
+    select holder, asset, day, delta as actual, 0 as difference from $moves
     union all
-    select holder, asset, day, kind, 0, delta from what_if_differences
+    select holder, asset, day, 0, delta from what_if_differences
 )
 select $key, sum(actual) as actual, sum(actual + difference) as what_if,
     sum(difference) as difference
 from sides where $where group by all
+
+-- name: kinds
+-- These are read from the world's legs, as flows are: a holder's leg may have another kind.
+with sides as (
+    select kind, -(credits + debits) as actual, 0 as difference from economy_days
+    where asset = $asset and class in ('world', 'unseen')
+    union all
+    select kind, 0, delta from what_if_differences where direct
+    union all
+    select kind, 0, delta from movements
+    where asset = $asset and class in ('world', 'unseen')
+        and $entry in (select entry from what_if_refused)
+)
+select kind, sum(actual) as actual, sum(actual + difference) as what_if,
+    sum(difference) as difference
+from sides where kind <> 'opening' group by kind order by abs(sum(difference)) desc, kind
 
 -- name: supply
 select period, sum(actual) over earlier as actual, sum(what_if) over earlier as what_if,

@@ -68,6 +68,34 @@ def test_unusable_attributes_are_refused(economy, columns, message):
         economy.wealth(by="tier", attributes=pd.DataFrame(columns))
 
 
+def numbered_players(account="player_id"):
+    log = pd.DataFrame({"realm": "eu", "player_id": [1, 2], "amount": [10, 9000]})
+    config = {"columns": {"account": account, "delta": "amount"}, "journal": {"one_sided": True}}
+    return ledgerlib.load(log, config=config).economy
+
+
+@pytest.mark.parametrize("account", ["player_id", ["realm", "player_id"]])
+def test_attributes_join_on_the_column_that_the_config_names(account):
+    players = {"row": [1, 2], "Player ID": [2, 1], "realm": "eu", "segment": ["payer", "free"]}
+    groups = numbered_players(account).wealth(by="segment", attributes=pd.DataFrame(players))
+    assert groups[["group", "total"]].values.tolist() == [["free", 10], ["payer", 9000]]
+
+
+@pytest.mark.parametrize("ids", [[2, 1], ["P2", "P1"]])
+def test_a_column_of_numbers_is_not_taken_for_the_players_ids(ids):
+    players = pd.DataFrame({"row": [1, 2], "uid": ids, "segment": ["payer", "free"]})
+    with pytest.raises(InputError, match="Rename that one to account"):
+        numbered_players().wealth(by="segment", attributes=players)
+
+
+def test_attributes_join_on_the_one_column_that_names_players(ledger_of):
+    economy = ledger_of("1 loot:1 world/loot gold -5, ann gold 2, bob gold 3").economy
+    players = pd.DataFrame({"row": [1, 2], "who": ["bob", "ann"], "tier": ["x", "y"]})
+    assert economy.wealth(by="tier", attributes=players)["total"].tolist() == [3, 2]
+    with pytest.raises(InputError, match="Which column"):
+        economy.wealth(by="tier", attributes=players.assign(invited_by=["ann", None]))
+
+
 @pytest.mark.parametrize("unit", [1, 2**60 + 1, Decimal("100000000000000.01")])
 def test_gini_and_percentiles_agree_with_their_definitions(ledger_of, unit):
     rng = random.Random(4)

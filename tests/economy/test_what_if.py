@@ -119,3 +119,23 @@ def test_nobody_is_called_short_when_openings_are_unknown(ledger_of):
 def test_bad_rules_are_named(ledger_of, scale, tax, message):
     with pytest.raises(InputError, match=message):
         ledger_of(STORY).economy.what_if(scale, tax)
+
+
+def test_a_refusal_gives_the_balance_and_not_the_overdraft_that_history_allows(ledger_of):
+    journal = ledger_of("""
+        1 loot:1 world/loot gold -10, ann gold 10
+        2 fine:1 ann gold -30, world/fine gold 30
+    """)
+    refusals = journal.economy.what_if({"loot": 0.5}).refusals
+    assert refusals[["needed", "had"]].values.tolist() == [[30, 5]]
+
+
+def test_kinds_are_those_of_the_flows(ledger_of):
+    journal = ledger_of("""
+        1 a world/loot gold -100, ann gold 100
+        2 b ann gold -80, world/shop gold 80
+    """)
+    assert journal.economy.what_if({"world/loot": 0.5}).kinds.values.tolist() == [
+        ["world/shop", -80, 0, 80],
+        ["world/loot", 100, 50, -50],
+    ]

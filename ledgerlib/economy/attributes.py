@@ -1,0 +1,72 @@
+"""A table of players, joined to the journal's accounts."""
+
+from typing import Any
+
+from ledgerlib.economy.tables import Tables
+from ledgerlib.errors import InputError, unknown
+from ledgerlib.sources.reading.files import find_parts
+from ledgerlib.sources.reading.parts import Part, fold, scan
+from ledgerlib.sql import Queries, Raw
+
+sql = Queries(__file__)
+
+_PLAYER_COLUMNS = ("account", "owner", "name")
+
+
+def groups_in(tables: Tables, attributes: Any, by: str) -> Raw:
+    """The query for each account's value in the column `by`."""
+    keys = _named_keys(tables)
+    known = [fold(by), *(name for key in keys for name in key)]
+    parts, _ = find_parts(tables.db, [attributes], tables.config.input, known)
+    if len(parts) != 1:
+        raise InputError(f"The attributes must be one table, and these are {len(parts)}.")
+    [part] = parts
+    columns = {name: Raw(column) for name, (column, _) in part.columns.items()}
+    if fold(by) not in columns:
+        raise unknown(f"column in {part.label} named", by, columns)
+    present = [key for key in keys if all(name in columns for name in key)]
+    key = present[0] if present else [_proved_key(tables, part, fold(by))]
+    query = sql(
+        "groups",
+        accounts=tables.accounts,
+        key=Raw(" || '/' || ".join(f"cast({columns[name]} as varchar)" for name in key)),
+        column=columns[fold(by)],
+        rows=Raw(scan(parts)[0]),
+    )
+    tables.db.table("economy_teams", query)
+    if twice := tables.db.value("select min(id) from economy_teams where team <> rival"):
+        raise InputError(f"{part.label} gives {twice} more than one {by}.")
+    if not tables.db.value("select count(*) from economy_teams"):
+        raise InputError(
+            f"No {'/'.join(key)} in {part.label} is an account, owner or name in the journal."
+        )
+    return Raw("select account_id, team from economy_teams")
+
+
+def _named_keys(tables: Tables) -> list[list[str]]:
+    """The columns whose names say that they identify a player, in order of precedence."""
+    keys = [[name] for name in _PLAYER_COLUMNS]
+    if mapped := tables.config.columns.get("account"):
+        names = [mapped] if isinstance(mapped, str) else mapped
+        keys.insert(0, [fold(name) for name in names])
+    return keys
+
+
+def _proved_key(tables: Tables, part: Part, by: str) -> str:
+    """The one column that names players. Numbers prove nothing: a row number matches an id too."""
+    others = [name for name in part.columns if name != by]
+    if len(others) == 1:
+        return others[0]
+    rows, naming = Raw(scan([part])[0]), {}
+    for name in others:
+        column = Raw(part.columns[name][0])
+        query = sql("matches", column=column, rows=rows, accounts=tables.accounts)
+        [(matches, textual_matches)] = tables.db.rows(query)
+        if matches:
+            naming[name] = textual_matches
+    if len(naming) == 1 and all(naming.values()):
+        return next(iter(naming))
+    raise InputError(
+        f"Which column of {part.label} says who each row is about? Its columns are "
+        f"{', '.join(part.columns)}. Rename that one to account, owner or name."
+    )

@@ -1,0 +1,20 @@
+-- name: groups
+-- A row may name a character's account, its owner or its name, in that order of precedence.
+with given as (
+    select $key as id, nullif(trim(cast($column as varchar)), '') as team from $rows
+), known as (
+    select account_id, unnest([account, owner, name]) as id, unnest([1, 2, 3]) as precedence
+    from $accounts where holder is not null
+)
+select account_id, min(team) as team, max(team) as rival, min(id) as id
+from (
+    select * from known join given using (id) where team is not null
+    qualify precedence = min(precedence) over (partition by account_id)
+) as matched
+group by account_id
+
+-- name: matches
+-- How many of a column's values name somebody, and how many of those are more than a number.
+select count(*), count(*) filter (not regexp_full_match(id, '[0-9]+'))
+from (select cast($column as varchar) as id from $rows) as given
+where id in (select unnest([account, owner, name]) from $accounts where holder is not null)
