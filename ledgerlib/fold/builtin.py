@@ -3,6 +3,7 @@
 A rule returns the next state, or the reason for a refusal. It never alters the state it is given.
 """
 
+from collections.abc import Container
 from typing import Any
 
 from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, TALLY, Op, State, as_dict, is_number
@@ -24,7 +25,7 @@ class Rules:
 
     def apply(self, state: State, op: Op) -> State | str:
         """Decide an op of one of `kinds`."""
-        kind, field = op["Kind"], op.get("Field", self.balance)
+        kind, field = op["Kind"], op.get("Field", self.balance or "")
         if kind in TRANSFERS and self.is_4x and not self.balance:
             return "no_balance"
         if kind in ("__TransferReserve", "__TransferDeliver"):
@@ -47,8 +48,8 @@ class Rules:
             case "__TransferSettle" | "__TransferExpire":
                 return self._end_hold(state, op)
             case "__TransferPrune":
-                kept, names = self._recent(state, op["At"]), state.get(RECEIVED, {})
-                return "nothing_old" if kept == names else _with(state, RECEIVED, kept)
+                old = state.get(RECEIVED, {}).keys() - self._recent(state, op["At"])
+                return _without(state, RECEIVED, old) if old else "nothing_old"
             case "__Bump" if self.version is Version.V4_0:
                 return _add(state, field, op["Amount"])
             case "__Bump":
@@ -92,7 +93,7 @@ class Rules:
     def _end_hold(self, state: State, op: Op) -> State | str:
         if op["Tid"] not in state.get(HELD, ()):
             return "not_held"
-        hold, state = state[HELD][op["Tid"]], _without(state, HELD, op["Tid"])
+        hold, state = state[HELD][op["Tid"]], _without(state, HELD, [op["Tid"]])
         if op["Kind"] == "__TransferSettle":
             return self.remember(state, f"s:{op['Tid']}", op["At"], op.get("Print"))
         field = hold.get("Field", self.balance)
@@ -110,7 +111,7 @@ def with_tallies(state: State) -> State:
         return state
     for field, amount in as_dict(state[TALLY]).items():
         state = _add(state, field, amount)
-    return _with(state, TALLY, {})
+    return {field: value for field, value in state.items() if field != TALLY}
 
 
 def _remembered_at(value: object) -> float | None:
@@ -121,16 +122,12 @@ def _remembered_at(value: object) -> float | None:
         return None
 
 
-def _with(state: State, book: str, entries: dict[str, Any]) -> State:
-    """Replace a bookkeeping table, which is absent when empty."""
-    state = state | {book: entries}
-    if not entries:
-        del state[book]
+def _without(state: State, table: str, names: Container[str]) -> State:
+    """Drop entries of a bookkeeping table, which is absent when empty."""
+    state = state | {table: {k: value for k, value in state[table].items() if k not in names}}
+    if not state[table]:
+        del state[table]
     return state
-
-
-def _without(state: State, book: str, name: str) -> State:
-    return _with(state, book, {key: value for key, value in state[book].items() if key != name})
 
 
 def _add(state: State, field: str, amount: float) -> State:
@@ -139,7 +136,7 @@ def _add(state: State, field: str, amount: float) -> State:
 
 def _refund(state: State, rid: str) -> State:
     booking = state[BOOKED][rid]
-    return _add(_without(state, BOOKED, rid), booking["Field"], booking["Amount"])
+    return _add(_without(state, BOOKED, [rid]), booking["Field"], booking["Amount"])
 
 
 def _book(state: State, op: Op) -> State | str:
@@ -165,4 +162,4 @@ def _end_booking(state: State, op: Op) -> State | str:
         return "handing"
     if kind == "__Hand":
         return state | {BOOKED: state[BOOKED] | {rid: booking | {"Handing": True}}}
-    return _refund(state, rid) if kind in ("__Free", "__Unhand") else _without(state, BOOKED, rid)
+    return _refund(state, rid) if kind in ("__Free", "__Unhand") else _without(state, BOOKED, [rid])

@@ -4,6 +4,7 @@ import json
 import runpy
 import sys
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -149,10 +150,8 @@ class Store:
 
     def fold(self, record: Record) -> State:
         """The state that a server reads from this record."""
-        state = self.start(record)
-        for step in self.steps(record):
-            state = step.state
-        return state
+        last = deque(self.steps(record), maxlen=1)
+        return last[0].state if last else self.start(record)
 
     def compact(self, record: Record) -> Record:
         """Absorb leading ops into the snapshot, as far as that leaves the fold unchanged."""

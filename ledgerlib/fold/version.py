@@ -1,8 +1,7 @@
 """Which version of Roblox Ledger wrote some records. Up to 5.x, only their content shows it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any
 
 from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, TALLY, Record, as_dict, is_number, ops_of
 
@@ -39,10 +38,11 @@ def version_of(values: Iterable[Record]) -> Version:
     return Version.V4_2 if has_bookings else Version.V5
 
 
-def later_format(value: Mapping[str, Any]) -> str | None:
+def later_format(value: Record, store: str = "", key: str = "") -> str | None:
     """Why this value cannot be folded, if a later version of Ledger wrote it."""
     if is_number(envelope := value.get("Envelope")) and value["Envelope"] > 1:
         return f"has Envelope {envelope}, the format of Ledger 6.x; only 4.x and 5.x can be read"
-    if set(value) == {"z"} or {"s", "b"} <= set(value) <= {"s", "b", "p", "r"}:
+    is_packed = set(value) == {"z"} or {"s", "b"} <= set(value) <= {"s", "b", "p", "r"}
+    if is_packed or store.startswith("Ledger$") or key.startswith(("$T:", "$P:")):
         return "is in the format of Ledger 7.x, which keeps no op log to replay"
     return None

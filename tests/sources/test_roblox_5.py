@@ -3,7 +3,9 @@
 import csv
 import gzip
 import json
+import random
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,10 @@ DEAD = {"Status": "Committed", "Gen": 1, "Dead": True}
 
 def text(name):
     return gzip.decompress((DATA / f"{name}.gz").read_bytes()).decode()
+
+
+def entries(name):
+    return [json.loads(line) for line in text(f"{name}/entries.jsonl").split("\n") if line]
 
 
 def expected(name):
@@ -121,6 +127,15 @@ def test_a_healthy_export_has_no_error(journal):
     assert journal.verify().ok
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_has_one_that_took_five_hours_and_says_so(load, seed):
+    rng, stale = random.Random(seed), {row["path"]: row for row in entries("earlier")}
+    rows = [stale.get(row["path"], row) if rng.random() < 0.4 else row for row in entries("clean")]
+    started = datetime.fromisoformat(expected("totals")["earlier_export_time"])
+    rows[0] |= {"exportStarted": started.timestamp()}
+    assert load(rows).verify().ok
+
+
 def test_nor_has_it_without_a_reducer():
     assert ledgerlib.load(DATA / "earlier", DATA / "clean").verify().ok
 
@@ -144,7 +159,7 @@ def test_the_transfers_in_flight_are_held_in_their_own_asset(journal):
     ],
 )
 def test_a_fault_in_a_transfer_of_a_named_field(load, fault, check, reducer):
-    rows = [json.loads(line) for line in text("clean/entries.jsonl").split("\n") if line]
+    rows = entries("clean")
     ((receiver, ops, op),) = [
         (row["id"], row["value"]["Ops"], op)
         for row in rows

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ledgerlib.fold.builtin import NAMES_LAST
 from ledgerlib.fold.recovery import Key, Marker
-from ledgerlib.fold.tables import Op, Record
+from ledgerlib.fold.tables import Op, Record, as_amount
 from ledgerlib.model import UNSEEN, Amount
 
 Amounts = dict[str, Amount]
@@ -50,35 +50,43 @@ class Site:
     entry: str = ""  # shared by the legs of one transaction, to keep them side by side
 
 
-class Seen(NamedTuple):
-    """An op that involves another key, and the assets it changed, or would if it is stamped."""
+class Leg(NamedTuple):
+    """A leg of a transaction, and the assets that it changed, or would if it is stamped."""
 
     op: Op
     site: Site
     amounts: Amounts
 
-    @property
-    def sender(self) -> str | None:
-        return f"{self.site.store}/{self.op['From']}" if "From" in self.op else None
-
 
 @dataclass(slots=True)
-class Parcel:
-    """Money that a key set aside, in `_Held` or `_Booked`."""
+class Side:
+    """One side of a transfer or booking: the hold on its sender, or the op that delivered it."""
 
-    tag: str  # what the receiver will remember it under: t or g
+    tag: str  # what the receiver remembers it under: t for a transfer, g for a booking
     name: str
-    terms: dict[str, Any]
-    opened: Site
+    terms: dict[str, Any]  # the entry of `_Held` or `_Booked`, or the op
+    site: Site
+    field: str
     amounts: Amounts
-    balance: str | None  # the field that a transfer moves unless it names another
     closed: Site | None = None
-    closer: Op | None = None  # None if it closed out of sight, between two exports
+    closer: Op | None = None  # None if a hold closed out of sight, between two exports
     delivered: bool = False
 
+    def party(self, role: str) -> str | None:
+        """The account that the terms name as `To` or `From`."""
+        return f"{self.site.store}/{self.terms[role]}" if role in self.terms else None
+
     @property
-    def receiver(self) -> str | None:
-        return f"{self.opened.store}/{self.terms['To']}" if "To" in self.terms else None
+    def title(self) -> str:
+        return f"{'Transfer' if self.tag == 't' else 'Booking'} {self.name}"
+
+    @property
+    def asset(self) -> str | None:
+        return next(iter(self.amounts), None)
+
+    @property
+    def amount(self) -> Amount:
+        return as_amount(self.terms["Amount"])
 
 
 @dataclass
@@ -97,11 +105,11 @@ class Evidence:
     strangers: Counter[str] = field(default_factory=Counter)  # entries by store that are no record
     supply: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(int))
     logs: dict[str, list[Site]] = field(default_factory=dict)
-    parcels: list[Parcel] = field(default_factory=list)
-    deliveries: list[Seen] = field(default_factory=list)
-    legs: list[Seen] = field(default_factory=list)
+    holds: list[Side] = field(default_factory=list)
+    deliveries: list[Side] = field(default_factory=list)
+    legs: list[Leg] = field(default_factory=list)
     # A name such as `x:trade:7`, then each account that compacted it away, with the print.
-    traces: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    remembered: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     written: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
     precedes: list[tuple[Site, Site]] = field(default_factory=list)
     together: list[list[Site]] = field(default_factory=list)
@@ -143,8 +151,11 @@ class Evidence:
         expected: Amount | None = None,
         found: Amount | None = None,
         excess: Amount | None = None,
+        excuse: str | None = None,
     ) -> None:
         """Report a finding on the first account of `where`. `excess` is the value it created."""
+        if excuse:
+            check, message = "missing-partner", f"{message.removesuffix('.')}; {excuse}."
         account = where[0].account if where else None
         rows = "\n".join(place.origin for place in where)
         if excess is None and expected is not None and found is not None:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
-from ledgerlib.fold.recovery import Key, Marker, settle
+from ledgerlib.fold.recovery import settle
 from ledgerlib.fold.store import Store
 from ledgerlib.fold.tables import as_dict, ops_of
 from ledgerlib.fold.version import SIGNS, Version, later_format, version_of
@@ -52,8 +52,7 @@ def revisions(db: Database, query: str) -> Iterator[Revision]:
             value = as_dict(json.loads(text, parse_float=_number)["value"])
         except RecursionError:
             raise InputError(f"{store}/{key} ({origin}) is nested too deeply.") from None
-        is_v7 = store.startswith("Ledger$") or key.startswith(("$T:", "$P:"))
-        if problem := later_format({"z": ""} if is_v7 else value):
+        if problem := later_format(value, store, key):
             raise InputError(f"{store}/{key} ({origin}) {problem}.")
         yield Revision(store, key, value, created, revised, origin, len(text.encode()))
 
@@ -74,7 +73,7 @@ def read(
     """Fold every key as it stood at an export, with or without its earlier revisions."""
     scope = {"export": export, "whole_history": whole_history}
     found = revisions(db, sql("in_order", markers=True, **scope))
-    markers: dict[Key, Marker] = {(r.store, r.key): r.value for r in found}
+    markers = {(r.store, r.key): r.value for r in found}
     now, started, entries, present = db.rows(sql("extent", export=export))[0]
     read_from = (started or now - SECONDS_A_READ * entries) - 60
     evidence = Evidence(markers, write, now, started or now, read_from)
@@ -98,8 +97,8 @@ def read(
             settled = store.fold(settle(last.value, markers)) if stamped else None
             write["states"]((last.account, _text(state), settled and _text(settled)))
 
-    named = {d.sender for d in evidence.deliveries} | {p.receiver for p in evidence.parcels}
-    named.discard(None)
+    named = {delivery.party("From") for delivery in evidence.deliveries}
+    named = (named | {hold.party("To") for hold in evidence.holds}) - {None}
     evidence.partial = (
         len(evidence.written) < 2
         or not set(stores) <= set(present)

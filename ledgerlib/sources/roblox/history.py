@@ -1,5 +1,6 @@
 """One key, across every export that has it: each op once, and what lies between the exports."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -8,18 +9,9 @@ from ledgerlib.fold.recovery import settle, unstamped
 from ledgerlib.fold.store import SEEN_LIMIT, Step, Store
 from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, Op, State, is_number, ops_of
 from ledgerlib.fold.verdict import APPLIED, refused
-from ledgerlib.model import OPENING, UNSEEN
+from ledgerlib.model import OPENING, UNSEEN, Amount
 from ledgerlib.sources.roblox import health
-from ledgerlib.sources.roblox.evidence import (
-    Amounts,
-    Change,
-    Evidence,
-    Parcel,
-    Revision,
-    Seen,
-    Site,
-    changes,
-)
+from ledgerlib.sources.roblox.evidence import Amounts, Change, Evidence, Leg, Revision, Side, Site
 
 DELIVERIES = "__TransferDeliver", "__Given"
 # These end a hold without saying whether the money arrived; only the receiver's key can tell.
@@ -35,7 +27,7 @@ class History:
         self.account = revisions[0].account
         self.state: State = {}
         self.sites: list[Site] = []
-        self.parcels: dict[tuple[str, str, float, float], Parcel] = {}
+        self.holds: dict[tuple[str, str, float, float], Side] = {}
         self.position = 0
 
     def read(self) -> State:
@@ -65,15 +57,15 @@ class History:
         ref = f"{OPENING}:{self.account}" if kind == OPENING else revision.gap_ref
         self.evidence.post(site, self._legs(moved, held), ref, kind, against=UNSEEN)
 
-        traces = self.evidence.traces
+        remembered = self.evidence.remembered
         for op_id in revision.value.get("Seen") or ():
             prefix, _, name = op_id.partition(":")
             if tag := NAME_TAGS.get(prefix):
                 name = name.rpartition(":")[0] if tag == "x" else name
-                traces[f"{tag}:{name}"].setdefault(self.account, "")
+                remembered[f"{tag}:{name}"].setdefault(self.account, "")
         for name, value in start.get(RECEIVED, {}).items():
             if not name.startswith("o:"):
-                traces[name][self.account] = str(value).partition("#")[2]
+                remembered[name][self.account] = str(value).partition("#")[2]
 
     def _replay(self, ops: Iterable[Op], revision: Revision) -> list[Step]:
         evidence, steps = self.evidence, []
@@ -99,9 +91,9 @@ class History:
                 applied[op_id] = op
             elif "TxSticky" in op and op_id not in applied:
                 if "Tx" not in op:
-                    evidence.legs.append(Seen(op, self._site(revision, time), {}))
+                    evidence.legs.append(Leg(op, self._site(revision, time), {}))
                 elif revision is self.revisions[-1]:
-                    evidence.legs.append(Seen(op, self._site(revision, time), self._due(op)))
+                    evidence.legs.append(Leg(op, self._site(revision, time), self._due(op)))
         evidence.examined["ops"] += len(steps)
         return steps
 
@@ -115,9 +107,10 @@ class History:
             site, position = self.sites[-1], self.position
         moved, held = self._advance(step.state, site, op)
         if is_leg and not repeat:
-            self.evidence.legs.append(Seen(op, site, moved))
+            self.evidence.legs.append(Leg(op, site, moved))
         elif is_built_in and kind in DELIVERIES:
-            self.evidence.deliveries.append(Seen(op, site, moved))
+            tag, name = ("g", op["Rid"]) if kind == "__Given" else ("t", op["Tid"])
+            self.evidence.deliveries.append(self._side(tag, name, op, site))
         elif moved or held:
             label = self.store.label(op)
             entry = f"{self.account}:{op['Id']}" + (f"#{self.position}" if repeat else "")
@@ -129,32 +122,35 @@ class History:
     def _advance(self, state: State, site: Site, op: Op | None) -> tuple[Amounts, Amounts]:
         """Take the next state, and return the changes in what is free and in what is held."""
         before, self.state = self.state, state
-        held: Amounts = {}
-        if state.get(HELD) is not before.get(HELD) or state.get(BOOKED) is not before.get(BOOKED):
-            present = {
-                (tag, name, terms["Amount"], terms["At"]): terms
-                for tag, book in (("t", HELD), ("g", BOOKED))
-                for name, terms in state.get(book, {}).items()
-            }
-            for key in [key for key in self.parcels if key not in present]:
-                parcel = self.parcels.pop(key)
-                parcel.closed, parcel.closer = site, op
-                if op and op["Kind"] not in HANDOVERS:
-                    _add(held, parcel.amounts, -1)
-            for key, terms in present.items():
-                if key not in self.parcels:
-                    field = terms.get("Field", self.store.balance)
-                    amounts = self.store.holdings({field: terms["Amount"]})
-                    parcel = Parcel(key[0], key[1], terms, site, amounts, self.store.balance)
-                    self.parcels[key] = parcel
-                    self.evidence.parcels.append(parcel)
-                    _add(held, amounts, 1)
-                self.parcels[key].terms = terms
-        return self.store.holdings(state, since=before), held
+        moved = self.store.holdings(state, since=before)
+        if state.get(HELD) is before.get(HELD) and state.get(BOOKED) is before.get(BOOKED):
+            return moved, {}
+        held: defaultdict[str, Amount] = defaultdict(int)
+        present = {
+            (tag, name, terms["Amount"], terms["At"]): terms
+            for tag, table in (("t", HELD), ("g", BOOKED))
+            for name, terms in state.get(table, {}).items()
+        }
+        for key in [key for key in self.holds if key not in present]:
+            hold = self.holds.pop(key)
+            hold.closed, hold.closer = site, op
+            if op and op["Kind"] not in HANDOVERS:
+                for asset, amount in hold.amounts.items():
+                    held[asset] -= amount
+        for key, terms in present.items():
+            if key not in self.holds:
+                self.holds[key] = hold = self._side(key[0], key[1], terms, site)
+                self.evidence.holds.append(hold)
+                for asset, amount in hold.amounts.items():
+                    held[asset] += amount
+            self.holds[key].terms = terms
+        return moved, held
+
+    def _side(self, tag: str, name: str, terms: Op, site: Site) -> Side:
+        field = terms.get("Field", self.store.balance or "")
+        return Side(tag, name, terms, site, field, self.store.holdings({field: terms["Amount"]}))
 
     def _legs(self, moved: Amounts, held: Amounts) -> list[Change]:
-        if not held:
-            return changes(self.account, moved)
         return [
             (self.account, asset, moved.get(asset, 0) + held.get(asset, 0), held.get(asset, 0))
             for asset in moved | held
@@ -181,8 +177,3 @@ def time_of(op: Op) -> float | None:
     """When an op was made, if Ledger stamped it. A game's own `At` field could mean anything."""
     time = op.get("TxAt") or op.get("OnceAt") or (op.get("At") if op["Kind"] in BUILT_IN else None)
     return time if is_number(time) else None
-
-
-def _add(total: Amounts, amounts: Amounts, sign: int) -> None:
-    for asset, amount in amounts.items():
-        total[asset] = total.get(asset, 0) + sign * amount

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from ledgerlib.fold.recovery import fate, keys_of
 from ledgerlib.model import UNSEEN, Amount
-from ledgerlib.sources.roblox.evidence import Evidence, Seen, changes
+from ledgerlib.sources.roblox.evidence import Evidence, Leg, changes
 from ledgerlib.sources.roblox.history import time_of
 from ledgerlib.text import duration
 
@@ -15,7 +15,7 @@ STUCK_AFTER = 120
 def link_transactions(evidence: Evidence) -> None:
     """Post each committed transaction, and report lost legs and stamped ones left too long."""
     # An id can commit again on unrelated keys, so the print of its terms is part of its identity.
-    groups: defaultdict[tuple[str, str], list[Seen]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str], list[Leg]] = defaultdict(list)
     for leg in evidence.legs:
         groups[str(leg.op["TxSticky"]), str(leg.op.get("TxTerms", ""))].append(leg)
     named: defaultdict[str, list[list[str]]] = defaultdict(list)
@@ -28,19 +28,19 @@ def link_transactions(evidence: Evidence) -> None:
         committed = [leg for leg in legs if _record_fate(leg, txid, evidence) == "committed"]
         # Keys that applied a leg and have since compacted it away.
         visible = {leg.site.account for leg in legs}
-        prints = evidence.traces.get(f"x:{txid}", {})
+        prints = evidence.remembered.get(f"x:{txid}", {})
         hidden = {account for account in prints if prints[account] in (terms, "")} - visible
         if committed and (hidden or any("Tx" not in leg.op for leg in committed)):
             keys = next((keys for keys in named[txid] if visible <= set(keys)), [])
             _post(txid, legs, committed, hidden, keys, evidence)
 
 
-def _number(leg: Seen) -> int:
+def _number(leg: Leg) -> int:
     number = leg.op["Id"].rpartition(":")[2]
     return int(number) if number.isdecimal() else 0
 
 
-def _record_fate(leg: Seen, ref: str, evidence: Evidence) -> str:
+def _record_fate(leg: Leg, ref: str, evidence: Evidence) -> str:
     op, stamped, time = leg.op, "Tx" in leg.op, time_of(leg.op)
     outcome = fate(op, evidence.markers) if stamped else "committed"
     evidence.write["transactions"]((ref, leg.site.account, op["Kind"], time, stamped, outcome))
@@ -57,8 +57,8 @@ def _record_fate(leg: Seen, ref: str, evidence: Evidence) -> str:
 
 def _post(
     ref: str,
-    legs: list[Seen],
-    committed: list[Seen],
+    legs: list[Leg],
+    committed: list[Leg],
     hidden: set[str],
     keys: list[str],
     evidence: Evidence,
@@ -82,14 +82,11 @@ def _post(
         why = "the export has no markers"
     if lost or why:
         where = [leg.site for leg in committed]
-        message = (
-            f"Transaction {ref} applied on {', '.join(sorted(present))}, but "
-            + (f"not on {', '.join(missing)}" if missing else "a leg is missing")
-            + (f", leaving {rest:+,} {odd}" if rest else "")
-            + (f"; {why}." if why else ".")
-        )
-        check = "missing-partner" if why else "unbalanced"
-        evidence.find(check, message, where, ref, time, odd, *((0, rest) if rest else ()))
+        message = f"Transaction {ref} applied on {', '.join(sorted(present))}, but "
+        message += f"not on {', '.join(missing)}" if missing else "a leg is missing"
+        message += f", leaving {rest:+,} {odd}." if rest else "."
+        expected, found = (0, rest) if rest else (None, None)
+        evidence.find("unbalanced", message, where, ref, time, odd, expected, found, excuse=why)
     evidence.examined["transactions"] += 1
 
     kind = "/".join(dict.fromkeys(leg.op["Kind"] for leg in committed))

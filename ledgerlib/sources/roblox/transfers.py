@@ -6,144 +6,118 @@ The money stays with the sender, as held, until the delivery. So it counts once 
 from collections import defaultdict
 
 from ledgerlib.fold.builtin import NAMES_LAST, overdue
-from ledgerlib.fold.tables import as_amount
 from ledgerlib.model import UNSEEN
-from ledgerlib.sources.roblox.evidence import Evidence, Parcel, Seen, changes
+from ledgerlib.sources.roblox.evidence import Evidence, Side, changes
 from ledgerlib.sources.roblox.history import HANDOVERS, time_of
 from ledgerlib.text import duration
-
-WORDS = {"t": "Transfer", "g": "Booking"}
 
 
 def link_transfers(evidence: Evidence, stuck_after: float) -> None:
     """Post every delivery and every hold that has left its key, and report what does not match."""
-    by_name: defaultdict[tuple[str, str], list[Parcel]] = defaultdict(list)
-    for parcel in evidence.parcels:
-        by_name[parcel.tag, parcel.name].append(parcel)
+    by_name: defaultdict[tuple[str, str], list[Side]] = defaultdict(list)
+    for hold in evidence.holds:
+        by_name[hold.tag, hold.name].append(hold)
     unsent = []
     for delivery in evidence.deliveries:
-        candidates = [p for p in by_name[_name(delivery)] if _is_for(p, delivery)]
-        if candidates:
-            _deliver(min(candidates, key=_returned), delivery, evidence)
+        if holds := [h for h in by_name[delivery.tag, delivery.name] if _is_for(h, delivery)]:
+            _post_pair(min(holds, key=_returned), delivery, evidence)
         else:
             unsent.append(delivery)
-    for parcel in evidence.parcels:
-        if not parcel.delivered:
-            _leave(parcel, evidence)
-        if not parcel.closed:
-            _check_age(parcel, evidence, stuck_after)
+    for hold in evidence.holds:
+        if not hold.delivered:
+            _post_lone_hold(hold, evidence)
+        if not hold.closed:
+            _check_age(hold, evidence, stuck_after)
     # Those that name their sender go first, as they can show how long the export took.
-    for delivery in sorted(unsent, key=lambda delivery: "From" not in delivery.op):
-        _receive(delivery, evidence)
+    for delivery in sorted(unsent, key=lambda delivery: "From" not in delivery.terms):
+        _post_lone_delivery(delivery, evidence)
     evidence.examined["deliveries"] += len(evidence.deliveries)
-    evidence.examined["parcels"] += len(evidence.parcels)
+    evidence.examined["parcels"] += len(evidence.holds)
 
 
-def _name(delivery: Seen) -> tuple[str, str]:
-    op = delivery.op
-    return ("g", op["Rid"]) if op["Kind"] == "__Given" else ("t", op["Tid"])
-
-
-def _is_for(parcel: Parcel, delivery: Seen) -> bool:
+def _is_for(hold: Side, delivery: Side) -> bool:
     return (
-        not parcel.delivered
-        and parcel.receiver in (delivery.site.account, None)
-        and delivery.sender in (parcel.opened.account, None)
+        not hold.delivered
+        and hold.party("To") in (delivery.site.account, None)
+        and delivery.party("From") in (hold.site.account, None)
     )
 
 
-def _returned(parcel: Parcel) -> bool:
+def _returned(hold: Side) -> bool:
     """Whether the sender's own log already accounts for the end of this hold."""
-    return parcel.closer is not None and parcel.closer["Kind"] not in HANDOVERS
+    return hold.closer is not None and hold.closer["Kind"] not in HANDOVERS
 
 
-def _deliver(parcel: Parcel, delivery: Seen, evidence: Evidence) -> None:
-    op, site, sender = delivery.op, delivery.site, parcel.opened.account
-    parcel.delivered = True
-    evidence.precedes.append((parcel.opened, site))
-    sent = 0 if _returned(parcel) else as_amount(parcel.terms["Amount"])
-    legs = changes(sender, parcel.amounts if sent else {}, -1, -1)
+def _arrival(delivery: Side) -> str:
+    amount = f"{delivery.amount:,} {delivery.asset or 'units'}"
+    return f"{delivery.title} delivered {amount} to {delivery.site.account}, but"
+
+
+def _post_pair(hold: Side, delivery: Side, evidence: Evidence) -> None:
+    op, site, sender = delivery.terms, delivery.site, hold.site.account
+    hold.delivered = True
+    evidence.precedes.append((hold.site, site))
+    sent = 0 if _returned(hold) else hold.amount
+    legs = changes(sender, hold.amounts if sent else {}, -1, -1)
     legs += changes(site.account, delivery.amounts)
     evidence.post(site, legs, op["Id"], op["Kind"], time_of(op))
     evidence.examined["pairs"] += 1
-    arrived, asset = as_amount(op["Amount"]), next(iter(delivery.amounts), None)
-    taken_from, paid_into = (side.get("Field", parcel.balance) for side in (parcel.terms, op))
-    if parcel.tag == "t" and taken_from != paid_into and sent:
-        fault, sent = f"set aside {sent:,} {next(iter(parcel.amounts), taken_from)}", 0
-    else:
-        fault = f"set aside {sent:,}" if sent else "never handed it over"
-    if arrived != sent:
-        message = (
-            f"{WORDS[parcel.tag]} {parcel.name} delivered {arrived:,} {asset or 'units'} to "
-            f"{site.account}, but {sender} {fault}."
-        )
-        where = [site, parcel.opened]
-        evidence.find("unbalanced", message, where, op["Id"], time_of(op), asset, 0, arrived - sent)
+    fault = f"set aside {sent:,}" if sent else "never handed it over"
+    if sent and hold.tag == "t" and hold.field != delivery.field:
+        fault, sent = f"{fault} {hold.asset or hold.field}", 0
+    if excess := delivery.amount - sent:
+        text, where = f"{_arrival(delivery)} {sender} {fault}.", [site, hold.site]
+        evidence.find("unbalanced", text, where, op["Id"], time_of(op), delivery.asset, 0, excess)
 
 
-def _leave(parcel: Parcel, evidence: Evidence) -> None:
+def _post_lone_hold(hold: Side, evidence: Evidence) -> None:
     """Deal with a hold for which no log shows a delivery."""
-    sender, receiver, closer = parcel.opened.account, parcel.receiver, parcel.closer or {}
-    arrived = receiver in evidence.traces.get(f"{parcel.tag}:{parcel.name}", ())
-    site = parcel.closed or evidence.logs[sender][-1]
-    time = time_of(closer) if closer else None
-    ref = closer.get("Id", f"{'set' if parcel.tag == 't' else 'sn'}:{parcel.name}")
-    title, amount = f"{WORDS[parcel.tag]} {parcel.name}", as_amount(parcel.terms["Amount"])
-    asset = next(iter(parcel.amounts), None)
-    if _returned(parcel):
-        if arrived:
-            message = f"{title} reached {receiver}, but {sender} never handed it over."
-            evidence.find("unbalanced", message, [site], ref, time, asset, 0, amount)
-        return
-    if not (arrived or parcel.closed):
+    sender, receiver, closer = hold.site.account, hold.party("To"), hold.closer
+    arrived = receiver in evidence.remembered.get(f"{hold.tag}:{hold.name}", ())
+    site = hold.closed or evidence.logs[sender][-1]
+    prefix, kind = ("set", "__TransferSettle") if hold.tag == "t" else ("sn", "__Sent")
+    op = closer or {"Id": f"{prefix}:{hold.name}", "Kind": kind}
+    ref, kind, time = op["Id"], op["Kind"], time_of(op)
+    if _returned(hold) and arrived:
+        text = f"{hold.title} reached {receiver}, but {sender} never handed it over."
+        evidence.find("unbalanced", text, [site], ref, time, hold.asset, 0, hold.amount)
+    if _returned(hold) or not (arrived or hold.closed):
         return
 
-    kind, against = (
-        closer.get("Kind", "__TransferSettle" if parcel.tag == "t" else "__Sent"),
-        UNSEEN,
-    )
+    against = UNSEEN
     if closer and not arrived:
-        if kind == "__Reset" or (time or 0) - parcel.terms["At"] > NAMES_LAST:
+        if kind == "__Reset" or (time or 0) - hold.terms["At"] > NAMES_LAST:
             against = f"world/{kind}"  # lost in a reset, or written off: really destroyed
         else:
-            why = evidence.excuse(receiver, time or 0)
-            message = f"{title} of {amount:,} left {sender}, but never reached {receiver}"
-            check = "missing-partner" if why else "unbalanced"
-            message += f"; {why}." if why else "."
-            evidence.find(check, message, [site], ref, time, asset, 0, -amount)
-    legs = changes(sender, parcel.amounts, -1, -1)
-    evidence.post(site, legs, ref, kind, time, against, f"{sender}:{ref}:{parcel.name}", 1)
+            why, lost = evidence.excuse(receiver, time or 0), hold.amount
+            text = f"{hold.title} of {lost:,} left {sender}, but never reached {receiver}."
+            evidence.find("unbalanced", text, [site], ref, time, hold.asset, 0, -lost, excuse=why)
+    legs = changes(sender, hold.amounts, -1, -1)
+    evidence.post(site, legs, ref, kind, time, against, f"{sender}:{ref}:{hold.name}", 1)
 
 
-def _receive(delivery: Seen, evidence: Evidence) -> None:
+def _post_lone_delivery(delivery: Side, evidence: Evidence) -> None:
     """Deal with a delivery for which no log or snapshot shows a hold."""
-    op, site, sender, time = delivery.op, delivery.site, delivery.sender, time_of(delivery.op)
-    tag, name = _name(delivery)
-    evidence.post(site, changes(site.account, delivery.amounts), op["Id"], op["Kind"], time, UNSEEN)
-    asset, amount = next(iter(delivery.amounts), None), as_amount(op["Amount"])
-    message = f"{WORDS[tag]} {name} delivered {amount:,} {asset or 'units'} to {site.account}, but "
-    prints = evidence.traces.get(f"{'s' if tag == 't' else 'b'}:{name}", {})
+    op, site, sender = delivery.terms, delivery.site, delivery.party("From")
+    ref, time, asset, amount = op["Id"], time_of(op), delivery.asset, delivery.amount
+    evidence.post(site, changes(site.account, delivery.amounts), ref, op["Kind"], time, UNSEEN)
+    prints = evidence.remembered.get(f"{'s' if delivery.tag == 't' else 'b'}:{delivery.name}", {})
     if sender in prints:
         if prints[sender] and prints[sender] != op.get("Print", prints[sender]):
-            message += f"{sender} remembers sending it on other terms."
-            evidence.find("unbalanced", message, [site], op["Id"], time, asset, None, amount)
+            text = f"{_arrival(delivery)} {sender} remembers sending it on other terms."
+            evidence.find("unbalanced", text, [site], ref, time, asset, None, amount)
     elif sender or not prints:
         why = evidence.excuse(sender, time or 0)
         if not (why or sender) and evidence.examined["forgetful"]:
             why = "a booking leaves no name, and some keys have forgotten old ids"
-        message += f"{sender or 'every other key'} shows no sign of sending it"
-        message += f"; {why}." if why else "."
-        check = "missing-partner" if why else "missing-link"
-        evidence.find(check, message, [site], op["Id"], time, asset, 0, amount)
+        text = f"{_arrival(delivery)} {sender or 'every other key'} shows no sign of sending it."
+        evidence.find("missing-link", text, [site], ref, time, asset, 0, amount, excuse=why)
 
 
-def _check_age(parcel: Parcel, evidence: Evidence, stuck_after: float) -> None:
-    age = evidence.started - parcel.terms["At"]
-    if age > stuck_after if parcel.tag == "t" else overdue(parcel.terms, evidence.started):
-        asset, amount = next(iter(parcel.amounts), None), as_amount(parcel.terms["Amount"])
-        message = (
-            f"{WORDS[parcel.tag]} {parcel.name} has held {amount:,} {asset or 'units'} on "
-            f"{parcel.opened.account} for {duration(age)}."
-        )
-        time = parcel.terms["At"]
-        evidence.find("stuck", message, [parcel.opened], parcel.name, time, asset, None, amount)
+def _check_age(hold: Side, evidence: Evidence, stuck_after: float) -> None:
+    site, time = hold.site, hold.terms["At"]
+    age = evidence.started - time
+    if age > stuck_after if hold.tag == "t" else overdue(hold.terms, evidence.started):
+        amount = f"{hold.amount:,} {hold.asset or 'units'}"
+        text = f"{hold.title} has held {amount} on {site.account} for {duration(age)}."
+        evidence.find("stuck", text, [site], hold.name, time, hold.asset, None, hold.amount)
