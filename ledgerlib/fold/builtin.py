@@ -107,9 +107,7 @@ def overdue(booking: dict[str, Any], now: float) -> bool:
 
 def with_tallies(state: State) -> State:
     """The state with each tally added to its field, which reads the same in every version."""
-    if TALLY not in state:
-        return state
-    for field, amount in as_dict(state[TALLY]).items():
+    for field, amount in as_dict(state.get(TALLY)).items():
         state = _add(state, field, amount)
     return {field: value for field, value in state.items() if field != TALLY}
 

@@ -18,6 +18,7 @@ from ledgerlib.fold.tables import (
     BOOKKEEPING,
     HELD,
     RECEIVED,
+    TALLY,
     Op,
     Record,
     State,
@@ -181,7 +182,9 @@ class Store:
     def holdings(self, state: State, since: State | None = None) -> dict[str, Amount]:
         """How much of each declared asset the state has, or how much more than `since` had."""
         found: dict[str, Amount] = {}
-        before, state = with_tallies(since or {}), with_tallies(state)
+        before = since or {}
+        if TALLY in state or TALLY in before:
+            before, state = with_tallies(before), with_tallies(state)
         for path, asset in self._paths:
             if path[0] == "*" or state.get(path[0]) != before.get(path[0]):
                 _changes(before, state, path, asset, found)
