@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ledgerlib.checks.findings import Finding
-from ledgerlib.checks.report import Report
 from ledgerlib.errors import InputError
-from ledgerlib.journal import Journal, load
-from ledgerlib.verification import verify_sources
 
 if TYPE_CHECKING:
     from ledgerlib.archive.nightly import acknowledge, nightly
+    from ledgerlib.checks.findings import Finding
+    from ledgerlib.checks.report import Report
     from ledgerlib.fold.ledger import Ledger
     from ledgerlib.fold.store import Store
+    from ledgerlib.journal import Journal, load
     from ledgerlib.simulator.game import simulate
+    from ledgerlib.verification import verify_sources
 
 __all__ = [
     "Finding",
@@ -29,13 +29,19 @@ __all__ = [
     "verify_sources",
 ]
 
-# Imported on first use, because start-up is most of a small `verify`.
+# Imported on first use, because start-up is most of a small `verify`, and because the command
+# must be ready for Ctrl-C before it.
 _HOMES = {
+    "Finding": "checks.findings",
+    "Journal": "journal",
+    "Report": "checks.report",
+    "load": "journal",
     "Ledger": "fold.ledger",
     "Store": "fold.store",
     "acknowledge": "archive.nightly",
     "nightly": "archive.nightly",
     "simulate": "simulator.game",
+    "verify_sources": "verification",
 }
 
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
-from ledgerlib import output, progress
-from ledgerlib.economy.flows import PERIODS
+from ledgerlib import progress, stopping
 from ledgerlib.errors import InputError
-from ledgerlib.journal import Journal
 from ledgerlib.text import printable, redact, short_ref
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ledgerlib.journal import Journal
 
 Options = argparse.Namespace
 
@@ -38,6 +38,7 @@ _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "ba
 
 def run() -> NoReturn:
     """The command itself, with the settings that only a process of its own may make."""
+    stopping.take_charge()  # before the slow imports, which is why they are not at the top
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # see kernel.py
     gc.disable()  # a command makes few cycles, and may make millions of objects
@@ -80,6 +81,8 @@ def _load(options: Options) -> Journal:
 
 
 def _verify(options: Options) -> int:
+    from ledgerlib import output
+
     given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
     with progress.shown():
         report = ledgerlib.verify_sources(*options.sources, **given)
@@ -89,6 +92,8 @@ def _verify(options: Options) -> int:
 
 def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable[[Options], int]:
     def run(options: Options) -> int:
+        from ledgerlib import output
+
         with progress.shown():
             journal = _load(options)
             frame = question(journal, options)
@@ -127,6 +132,8 @@ def _ack(options: Options) -> int:
 def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
+    if options.archive:
+        stopping.may_have_stored()  # only the kernel knows when
     given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
     texts = {
         name: "true" if value is True else value
@@ -180,6 +187,8 @@ def _withdraw_report(words: list[str]) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
+    from ledgerlib.economy.flows import PERIODS
+
     parser = argparse.ArgumentParser(
         prog="ledgerlib",
         description=ledgerlib.__doc__,

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from ledgerlib import stopping
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.archives import FORMAT, LOCK, MANIFEST
 from ledgerlib.text import count
@@ -18,6 +18,7 @@ from ledgerlib.text import count
 VERSION = 1
 PATIENCE_SECONDS = 120
 SET_ASIDE = "set-aside"
+_NUMBERED = "[0-9]" * 6 + "-*"
 _PENDING = ".pending-"
 _SHELVES = ("parts", "cache")
 _RESTORE = "Copy it back from a backup, and leave the other files as they are."
@@ -30,9 +31,10 @@ class Folder:
 
     def __init__(self, path: str | os.PathLike[str], new: bool = False) -> None:
         self.path = Path(path).expanduser().absolute()
+        # Listed before the manifest is read, so that a commit in between adds no strangers.
+        self._parts = set(self.path.glob(f"parts/{_NUMBERED}")) - set(self._uncommitted("*"))
         self.manifest = _empty_manifest() if new else self._read_manifest()
         self._inherited = _paths(self.manifest)
-        self.committed = False
         self._id = os.urandom(6).hex()  # in the name of every file that this run writes
         self._pending = self.path / f"{_PENDING}{self._id}"
 
@@ -41,16 +43,26 @@ class Folder:
         """Tonight's number."""
         return int(self.manifest["runs"]) + 1
 
+    @property
+    def committed(self) -> bool:
+        """Asked of the disk, since a signal may come just after the manifest is replaced."""
+        manifest = self.path / MANIFEST
+        return manifest.exists() and self._id.encode() in manifest.read_bytes()
+
+    def find(self, entry: Entry) -> Path:
+        """Where a file is, or should be."""
+        path = self.path / str(entry["path"])
+        if path.parent.parent != self.path or path.parent.name not in _SHELVES:
+            raise InputError(f"The archive's manifest names {entry['path']}, which is outside it.")
+        places = path, self._pending / path.name, self.path / SET_ASIDE / path.name
+        return next(filter(Path.is_file, places), path)
+
     def checked(self, entry: Entry, thoroughly: bool = False) -> Path:
         """The file's path, once it is known to be whole.
 
         A file that the system says is untouched since its checksum was taken is not read again.
         """
-        path = self.path / str(entry["path"])
-        if path.parent.parent != self.path or path.parent.name not in _SHELVES:
-            raise InputError(f"The archive's manifest names {entry['path']}, which is outside it.")
-        places = path, self._pending / path.name, self.path / SET_ASIDE / path.name
-        path = next(filter(Path.is_file, places), path)
+        path = self.find(entry)
         if not path.is_file():
             raise InputError(f"The archive has lost {entry['path']}. {_RESTORE}")
         if thoroughly or _stamp(path) != entry["stamp"]:
@@ -65,31 +77,40 @@ class Folder:
         """Write a new file, which stays off its shelf until the commit."""
         # The random piece means that no name is ever used for two contents, even after a crash.
         path = self._pending / f"{self.run:06}-{self._id}{os.urandom(4).hex()}-{name}"
-        self._pending.mkdir(exist_ok=True)
         write(path)
         _sync(path)
-        return describe(path, shelf)
+        return _entry(path, shelf)
+
+    def take_back(self, part: Path) -> Entry:
+        entry = _entry(part, "parts")
+        self._inherited.add(entry["path"])
+        return entry
 
     def unnamed(self) -> list[Path]:
         """The parts that the manifest cannot account for, as when an older one was put back."""
         known = self._inherited | _paths(self.manifest) | set(self.manifest.get("superseded", ()))
-        parts = set(self.path.glob("parts/[0-9]*-*")) - set(self._uncommitted("*"))
-        return sorted(part for part in parts if f"parts/{part.name}" not in known)
+        return sorted(part for part in self._parts if f"parts/{part.name}" not in known)
 
     def notes(self) -> list[str]:
+        """What is set aside, or will be by the next commit."""
         named = _paths(self.manifest)
-        aside = [p for p in self.path.glob(f"{SET_ASIDE}/[0-9]*") if f"parts/{p.name}" not in named]
-        if not (names := sorted(path.name for path in [*aside, *self.unnamed()])):
+        files = [*self.path.glob(f"{SET_ASIDE}/{_NUMBERED}"), *self.unnamed()]
+        names = sorted(path.name for path in files if f"parts/{path.name}" not in named)
+        if not names:
             return []
+        shown = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
         return [
-            f"The archive does not use {count(len(names), 'file')} that its manifest does not "
-            f"name, such as {names[-1]}. Runs keep them in {self.path.name}/{SET_ASIDE}. Earlier "
-            "findings and balances there can be deleted; for journal rows, first send their "
-            "export again."
+            f"{self.path.name}/{SET_ASIDE} keeps {count(len(names), 'file')} that the archive "
+            f"does not use: {shown}. Old findings and balances can be deleted. Before you delete "
+            "journal rows, send their export again."
         ]
+
+    def begin(self) -> None:
+        self._pending.mkdir()
 
     def commit(self) -> None:
         """Shelve this run's files, replace the manifest, and clear up after earlier runs."""
+        stopping.may_have_stored()
         self._discard("*", sparing=self._pending)
         if not (self.path / MANIFEST).exists():  # so that a kill leaves no parts without one
             self._replace_manifest(_empty_manifest())
@@ -99,7 +120,7 @@ class Folder:
         self.manifest["superseded"] = sorted(needed - _paths(self.manifest))
         self._replace_manifest(self.manifest)
         with suppress(OSError):  # the run has counted, so this must not fail it
-            for path in [*self.path.glob("cache/[0-9]*-*"), *self.path.glob("parts/[0-9]*-*")]:
+            for path in [*self.path.glob(f"cache/{_NUMBERED}"), *self._parts]:
                 name = f"{path.parent.name}/{path.name}"
                 if path in unnamed:
                     (self.path / SET_ASIDE).mkdir(exist_ok=True)
@@ -112,7 +133,6 @@ class Folder:
         self._discard(self._id)
 
     def _replace_manifest(self, body: dict[str, Any]) -> None:
-        self._pending.mkdir(exist_ok=True)
         staged = self._pending / self._staged_name()
         staged.touch()
         _sync(self._pending)
@@ -127,7 +147,6 @@ class Folder:
         staged.write_text(json.dumps(stored | {"archive": body}, indent=1), "utf-8")
         _sync(staged)
         staged.replace(self.path / MANIFEST)
-        self.committed = body is self.manifest
         _sync(self.path)
 
     def _staged_name(self) -> str:
@@ -145,7 +164,7 @@ class Folder:
         for path in list(self._uncommitted(run_id)):
             path.unlink()
         for pending in set(self.path.glob(f"{_PENDING}{run_id}")) - {sparing}:
-            shutil.rmtree(pending, ignore_errors=True)
+            stopping.remove_folder(pending)
 
     def _read_manifest(self) -> dict[str, Any]:
         name = f"{self.path.name}/{MANIFEST}"
@@ -194,11 +213,10 @@ def writing(path: str | os.PathLike[str], create: bool = True) -> Iterator[Folde
                     with suppress(OSError):
                         (each.rmdir if each.is_dir() else each.unlink)()
 
-        try:
+        with stopping.finally_run(clear_up):
             archive = Folder(folder, new)
+            archive.begin()
             yield archive
-        finally:
-            clear_up()
 
 
 def _lock(folder: Path) -> sqlite3.Connection:
@@ -226,7 +244,7 @@ def _lock(folder: Path) -> sqlite3.Connection:
         time.sleep(0.05)
 
 
-def describe(path: Path, shelf: str = "parts") -> Entry:
+def _entry(path: Path, shelf: str) -> Entry:
     return {"path": f"{shelf}/{path.name}", "sha256": _digest(path), "stamp": _stamp(path)}
 
 

@@ -93,6 +93,8 @@ def nightly(
 def acknowledge(id_: str, reason: str, *, archive: str | PathLike[str]) -> list[Finding]:
     """Stop a finding, and those that it explains, from failing the run. Gives them all."""
     with writing(archive, create=False) as folder:
+        if folder.unnamed():  # later nights are taken back first, with their findings
+            joined(folder, (), read_config(folder.manifest.get("config") or None), None)
         covered = memory.acknowledge(folder, id_, reason)
         folder.commit()
     return covered

@@ -63,7 +63,8 @@ def join(source: Source, archive: Folder, known: Sequence[System]) -> list[Table
 def save(db: Database, archive: Folder, table: Table) -> int:
     """Write tonight's part of a table, and note it in the manifest. Gives the rows written."""
     headers = {column: table.header(column) for column in table.columns}
-    kept = archive.manifest["tables"].setdefault(table.name, {"headers": headers, "parts": []})
+    kept = archive.manifest["tables"].setdefault(table.name, {"headers": {}, "parts": []})
+    kept["headers"] = kept["headers"] or headers
     if table.role != "log":
         kept["parts"] = [_write(db, archive, table, table.name, table.name)]
         return 0
@@ -181,6 +182,8 @@ def _refuse_other_reading(source: Source, archive: Folder, tables: dict[str, Tab
             "Set that again, or start a new archive."
         )
     for name, kept in archive.manifest["tables"].items():
+        if not kept["headers"]:  # taken back, and not yet sent again
+            continue
         table = tables.get(name)
         headers = {c: fold(table.header(c)) for c in table.columns} if table else {}
         same = headers == {column: fold(header) for column, header in kept["headers"].items()}

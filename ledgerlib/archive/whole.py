@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ledgerlib import sources
-from ledgerlib.archive import memory, tables, vanished
+from ledgerlib.archive import memory, recovery, tables, vanished
 from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.config import Config, ConfigLike, read_config
@@ -47,10 +47,10 @@ def joined(
 ) -> tuple[Source, list[System], list[Table]]:
     """The whole tables, the systems to build on them, and the tables that came in the exports."""
     source = Source(Database(config.engine.memory), config, reducer)
+    source.notes += [*recovery.take_back(source, folder), *folder.notes()]
     if exports:
         sources.read_tables(source, exports, folder.manifest["next_part"])
     known = tables.candidates(source, folder)
-    source.notes += folder.notes()
     came = tables.join(source, folder, known)
     if exports and not any(
         source.db.rows(f"select 1 from {t.name}{'_sent' * (t.role == 'log')} limit 1")

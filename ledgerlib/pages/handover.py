@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ledgerlib.errors import InputError
+from ledgerlib.stopping import finally_run
 
 FROM_ENVIRONMENT = "env:"
 # Tells a notebook where `ledgerlib report` will put its page.
@@ -39,8 +40,9 @@ def replace(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        with finally_run(lambda: draft.unlink(missing_ok=True)):
+            draft.write_bytes(content)
+            draft.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -21,6 +21,7 @@ _OPTIONS = (
     "--log-level=CRITICAL",
     # Given this optional package, jsonschema spends half a second on a parser that no chart needs.
     "--IPKernelApp.exec_lines=__import__('sys').modules['rfc3987_syntax'] = None",
+    "--IPKernelApp.exec_lines=__import__('ledgerlib.stopping').stopping.take_charge_of_kernel()",
 )
 
 

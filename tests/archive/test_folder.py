@@ -62,6 +62,7 @@ def test_a_kill_at_any_step_leaves_last_night_or_tonight(nights, tmp_path, scree
         sizes.add(size(copy))
         assert ledgerlib.nightly(tonight, archive=copy, only=FIVE).findings == []
         assert size(copy) == len(rows)
+        assert not [*copy.glob("set-aside"), *copy.glob(".pending-*")]
     assert (ended, sizes) == (0, {24, len(rows)})
 
 
