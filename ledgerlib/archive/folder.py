@@ -100,9 +100,9 @@ class Folder:
             return []
         shown = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
         return [
-            f"{self.path.name}/{SET_ASIDE} keeps {count(len(names), 'file')} that the archive "
-            f"does not use: {shown}. Old findings and balances can be deleted. Before you delete "
-            "journal rows, send their export again."
+            f"The archive does not use {count(len(names), 'file')}, which runs move to "
+            f"{self.path.name}/{SET_ASIDE}: {shown}. Old findings and balances can be deleted. "
+            "Before you delete journal rows, send their export again."
         ]
 
     def begin(self) -> None:
