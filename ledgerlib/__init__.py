@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from ledgerlib.errors import InputError
 
 if TYPE_CHECKING:
+    from ledgerlib.api import load, verify_sources
     from ledgerlib.archive.nightly import acknowledge, nightly
     from ledgerlib.checks.findings import Finding
     from ledgerlib.checks.report import Report
     from ledgerlib.fold.ledger import Ledger
     from ledgerlib.fold.store import Store
-    from ledgerlib.journal import Journal, load
+    from ledgerlib.journal import Journal
     from ledgerlib.simulator.game import simulate
-    from ledgerlib.verification import verify_sources
 
 __all__ = [
     "Finding",
@@ -35,13 +35,13 @@ _HOMES = {
     "Finding": "checks.findings",
     "Journal": "journal",
     "Report": "checks.report",
-    "load": "journal",
+    "load": "api",
     "Ledger": "fold.ledger",
     "Store": "fold.store",
     "acknowledge": "archive.nightly",
     "nightly": "archive.nightly",
     "simulate": "simulator.game",
-    "verify_sources": "verification",
+    "verify_sources": "api",
 }
 
 

@@ -120,7 +120,10 @@ def _with_names(journal: Journal, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trace(journal: Journal, options: Options) -> pd.DataFrame:
-    return journal.forensics.trace(ref=options.ref, finding=options.finding, method=options.method)
+    case = journal.forensics.case(options.ref, options.finding, options.method)
+    for finding in () if case.ends else case.findings:
+        _say(f"Finding {finding.id} created no excess to follow.")
+    return case.holdings()
 
 
 def _ack(options: Options) -> int:

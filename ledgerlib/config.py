@@ -25,6 +25,7 @@ class JournalSettings:
     one_sided: bool = False
     opening: Literal["zero", "stated", "unknown"] | None = None  # None: told from the first rows
     asset: str = "units"  # for a table with no asset column
+    overlap: bool | None = None  # whether equal rows in two files are copies; None: if proved
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class InputSettings:
     time_format: str | None = None
     timezone: str = "UTC"  # of times written without an offset
     sheet: str | None = None
+    nulls: tuple[str, ...] | None = None  # texts that stand for no value; None if it was not said
 
     @property
     def is_utf8(self) -> bool:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
 from ledgerlib.errors import InputError
 from ledgerlib.spool import Spool
-from ledgerlib.sql import identifier, literal
+from ledgerlib.sql import Raw, identifier, literal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +23,16 @@ if TYPE_CHECKING:
 TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be kept exactly."
 TOO_MANY_BETWEEN_THEM = "The amounts need more than 38 digits between them."
 
+_FEW_ROWS = 100_000
+_MOST_BITS = 2**31
+_workspaces = count()
+
 
 class Database:
     """A private in-memory DuckDB, with a temporary folder that goes when it does."""
 
     local = True  # False for an engine whose rows do not fit this machine
+    _suffix = ""
 
     def __init__(self, memory: str | None = None) -> None:
         self._temporary = TemporaryDirectory(prefix="ledgerlib-", ignore_cleanup_errors=True)
@@ -104,23 +110,64 @@ class Database:
     def has(self, name: str) -> bool:
         return name in self._kinds
 
-    def view(self, name: str, query: str) -> None:
-        self._create("view", name, query)
+    def is_unique(self, rows: str, columns: Sequence[str]) -> bool:
+        """Whether no two rows agree in these columns."""
+        total, first = self.value(f"select count(*) from {rows}"), identifier(columns[0])
+        if self.local and total > _FEW_ROWS and self.columns(rows)[columns[0]] == "bigint":
+            # Numbers that are nearly dense all differ in their low bits, which a bitmap shows fast.
+            mask = (1 << (4 * total).bit_length()) - 1
+            bitmap = f"bitstring_agg({first} & {mask}, 0, {mask})"
+            if mask < _MOST_BITS and self.value(f"select bit_count({bitmap}) from {rows}") == total:
+                return True
+        listed = ", ".join(map(identifier, columns))
+        return bool(self.value(f"select count(distinct ({listed})) from {rows}") == total)
 
-    def table(self, name: str, query: str) -> None:
-        """Run the query now and keep its rows."""
-        self._create("table", name, query)
+    def view(self, name: str, query: str) -> Raw:
+        """Gives the handle to put in other queries."""
+        return self._make("view", name, query)
 
-    def drop(self, name: str) -> None:
-        if kind := self._kinds.pop(name, None):
+    def table(self, name: str, query: str) -> Raw:
+        """Run the query now and keep its rows. Gives the handle to put in other queries."""
+        return self._make("table", name, query)
+
+    def drop(self, handle: str) -> None:
+        if kind := self._kinds.pop(handle, None):
             self._described.clear()
-            self.run(f"drop {kind} {name}")
+            self.run(f"drop {kind} {handle}")
 
-    def rename(self, name: str, new_name: str) -> None:
-        self.drop(new_name)
-        self._described.clear()
-        kind = self._kinds[new_name] = self._kinds.pop(name)
-        self.run(f"alter {kind} {name} rename to {new_name}")
+    def workspace(self) -> Self:
+        """The same database, but what is made through it has a name that nothing else has."""
+        other = copy(self)
+        other._suffix = f"__{next(_workspaces)}"
+        return other
+
+    @contextmanager
+    def scratch(self) -> Iterator[Self]:
+        """A workspace whose relations go at the end."""
+        work = self.workspace()
+        try:
+            yield work
+        finally:
+            for handle in [name for name in self._kinds if name.endswith(work._suffix)]:
+                self.drop(handle)
+
+    def users_frame(self, query: str, frames: Mapping[str, Any]) -> pd.DataFrame:
+        """A user's own SQL. It reads our relations, but what it makes is in a schema of its own."""
+        from ledgerlib.frames import exact_frame
+
+        self.run("create schema if not exists own")
+        with _plain_errors(), self.connection.cursor() as cursor:
+            cursor.execute("set search_path = 'own,main'")
+            for name, frame in frames.items():
+                cursor.register(name, frame)
+            # A statement that is no query gives nothing.
+            result = cursor.sql(query)
+            result = cursor.sql("select 1 as done") if result is None else result
+            return exact_frame(result.to_arrow_table())
+
+    def use_one_thread(self) -> None:
+        """For a small journal, where handing tasks out takes longer than doing them."""
+        self.run("set threads = 1")
 
     @contextmanager
     def in_any_order(self) -> Iterator[None]:
@@ -139,7 +186,7 @@ class Database:
         other.run("set enable_progress_bar = false")
         return other
 
-    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> Raw:
         """Make a table of Python rows, without holding them all. Empty text becomes null."""
         path = self.folder / f"{name}.tsv"
         spool = Spool(path, dict.fromkeys(columns, "varchar"))
@@ -148,8 +195,28 @@ class Database:
             f"{cast_text(identifier(column), type_)} as {identifier(column)}"
             for column, type_ in columns.items()
         )
-        self.table(name, f"select {casts} from {spool.reader()}")
+        table = self.table(name, f"select {casts} from {spool.reader()}")
         path.unlink()
+        return table
+
+    def put_arrow(self, name: str, rows: pa.Table) -> Raw:
+        """Make a table of Arrow's rows. Times with a zone, as Spark gives them, become UTC."""
+        columns = [
+            f"cast({identifier(field.name)} as timestamp) as {identifier(field.name)}"
+            if str(field.type).startswith("timestamp")
+            else identifier(field.name)
+            for field in rows.schema
+        ]
+        self.connection.register("arrow_rows", rows)
+        try:
+            return self.table(name, f"select {', '.join(columns)} from arrow_rows")
+        finally:
+            self.connection.unregister("arrow_rows")
+
+    def _make(self, kind: str, name: str, query: str) -> Raw:
+        self._create(kind, handle := Raw(name + self._suffix), query)
+        self._kinds[handle] = kind
+        return handle
 
     def _create(self, kind: str, name: str, query: str) -> None:
         if self._kinds.get(name, kind) != kind:
@@ -157,7 +224,6 @@ class Database:
         self.run(f"create or replace {kind} {name} as {query}")
         if name in self._kinds:
             self._described.clear()
-        self._kinds[name] = kind
 
 
 def cast_text(text: str, type_: str) -> str:

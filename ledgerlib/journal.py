@@ -5,63 +5,44 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import duckdb
 
-from ledgerlib import progress, sources
-from ledgerlib.archive import refuse_options
+from ledgerlib import progress
 from ledgerlib.checks import catalogue
+from ledgerlib.checks.findings import Memory
 from ledgerlib.checks.report import Report
-from ledgerlib.checks.run import refuse_skipped, run_checks
-from ledgerlib.config import ConfigLike, read_config
+from ledgerlib.checks.run import Outcome, refuse_skipped, run_checks
 from ledgerlib.database import Database
 from ledgerlib.economy import flows
 from ledgerlib.errors import InputError
-from ledgerlib.forensics.history import history
+from ledgerlib.sources import lookup
 from ledgerlib.sources.postings import keep_openings
-from ledgerlib.sources.reading.archives import is_archive
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Reading, Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ledgerlib.checks.run import Screening
     from ledgerlib.economy.analyses import Economy
     from ledgerlib.forensics.analyses import Forensics
 
 
-def load(
-    *exports: Any, config: ConfigLike = None, reducer: Any = None, engine: Any = None
-) -> Journal:
-    """Read files, folders, globs, data frames, archives or a `postgresql://` address.
+class Past(Protocol):
+    """What an archive brings to a `verify`."""
 
-    `reducer` is a Python file, or a mapping of `Store`s, for Roblox records. `engine` is a Spark
-    session, or "spark" for the active one.
-    """
-    archives = [export for export in exports if is_archive(export)]
-    refuse_options(bool(archives), False, engine)
-    if engine not in (None, "duckdb"):
-        from ledgerlib.spark import open_source
+    @property
+    def screen(self) -> Screening | None: ...
 
-        return Journal(open_source(exports, read_config(config), engine))
-    if archives:
-        from ledgerlib.archive.whole import open_archive
-
-        if len(archives) > 1:
-            raise InputError("Give one archive at a time.")
-        others = [export for export in exports if export is not archives[0]]
-        return Journal(open_archive(archives[0], others, config, reducer))
-    settings = read_config(config)
-    source = Source(Database(settings.engine.memory), settings, reducer)
-    sources.build(source, sources.read_tables(source, exports))
-    return Journal(source)
+    def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]: ...
 
 
 class Journal:
     """A loaded export. Frames hold exact amounts: integers, or Decimals for fractions."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, past: Past | None = None) -> None:
+        self.source, self._past = source, past
 
     @cached_property
     def db(self) -> Database:
@@ -69,9 +50,14 @@ class Journal:
         return self.source.db
 
     @property
+    def reading(self) -> Reading:
+        """All that was decided about the export: its files, copies, order and openings."""
+        return self.source.reading
+
+    @property
     def notes(self) -> list[str]:
         """What a reader of any result should know about this export."""
-        return self.source.notes
+        return list(self.reading.notes)
 
     def verify(
         self,
@@ -81,10 +67,13 @@ class Journal:
     ) -> Report:
         """Run every check, or those in `only`. One in `require` must not be skipped."""
         required, wanted = catalogue.named(require), catalogue.named(only)
-        results, findings = run_checks(self.source, wanted and wanted | required)
-        refuse_skipped(results, required)
-        self.source.recall(findings, results)
-        return Report(results, findings, list(self.notes), self, strict)
+        screen = self._past.screen if self._past else None
+        outcome, memory = run_checks(self.source, wanted and wanted | required, screen), None
+        refuse_skipped(outcome.results, required)
+        if self._past:
+            outcome, memory = self._past.recall(outcome)
+        notes = [*self.notes, *outcome.notes]
+        return Report(outcome.results, outcome.findings, notes, self, strict, memory)
 
     def balances(self, at: str | date | None = None) -> pd.DataFrame:
         """`account, asset, balance, held`, after the last posting or at a moment."""
@@ -103,20 +92,20 @@ class Journal:
     ) -> pd.DataFrame:
         """The postings, in replay order. A player's name or a short ref will do."""
         progress.step("Finding the postings")
-        return self.db.frame(history(self.source, account, asset, ref))
+        return self.db.frame(lookup.history(self.source, account, asset, ref))
 
     def replay(self) -> pd.DataFrame:
         """`key, ref, verdict, reason` for each op of a request log or of Roblox records."""
-        if not self.db.has("verdicts"):
+        if "verdicts" not in self.source.extras:
             raise InputError(
                 "There is nothing to replay: give a request log, or Roblox records with a reducer."
             )
         return self.db.frame("select key, ref, verdict, reason from verdicts order by n")
 
-    def sql(self, query: str) -> pd.DataFrame:
-        """Any query over `postings`, `stated_balances`, `names` and the export's own tables."""
+    def sql(self, query: str, /, **frames: Any) -> pd.DataFrame:
+        """Any query over `postings`, the other relations, and these frames by name."""
         try:
-            return self.db.frame(query)
+            return self.db.users_frame(query, frames)
         except duckdb.Error as error:
             raise InputError(str(error)) from None
 
@@ -146,7 +135,7 @@ class Journal:
         return Forensics(self)
 
     def _need_postings(self) -> None:
-        if not self.source.first_legs:
+        if not self.source.size:
             raise InputError(" ".join(["This export gives no postings.", *self.notes]))
 
     def __repr__(self) -> str:

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 import ledgerlib
-from ledgerlib import InputError, lookup
+from ledgerlib import InputError
+from ledgerlib.sources import lookup
 from tests.journals import DATA
 
 UUID = "{0}0000000-0000-0000-0000-000000000000/{0}1111111-0000-0000-0000-000000000000"

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ledgerlib.archive.folder import Folder
-from ledgerlib.checks.scope import Scope
 from ledgerlib.checks.screen.scan import leg_columns
 from ledgerlib.checks.screen.screen import Screen
 from ledgerlib.checks.screen.shelves import Block, Spilled, spill
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.errors import InputError
+from ledgerlib.sources.source import Source
 
 _LAYOUT = 4
 
@@ -27,12 +27,12 @@ class CachedScreen:
         self._stored: dict[Path, dict[str, Any]] = {}  # blocks that are in the archive already
         self._saved: Future[dict[str, Any]] | None = None
 
-    def __call__(self, scope: Scope) -> Suspects:
-        shaped_by = _shaped_by(scope)
+    def __call__(self, source: Source, twin_print: str) -> Suspects:
+        shaped_by = _shaped_by(source)
         restored = self._restored(shaped_by)
         screen = restored or Screen()
         suspects = screen.take(
-            scope, self._new_legs if restored else "recorded_legs", scope.db.folder
+            source, twin_print, self._new_legs if restored else "recorded_legs", source.db.folder
         )
         self._saved = self._writer.submit(self._save, screen, shaped_by)
         return suspects
@@ -74,9 +74,7 @@ class CachedScreen:
         return {"shaped_by": shaped_by, "shelves": shelves, "counts": screen.counts}
 
 
-def _shaped_by(scope: Scope) -> str:
-    db, source = scope.db, scope.source
-    renamed = "select sum(hash(asset, address)) from asset_names" if db.has("asset_names") else "0"
-    engine = db.rows(f"select version(), hash('a text longer than twelve', 1), ({renamed})")
-    settings = scope.config.accounts, scope.config.journal, source.opening
-    return repr((_LAYOUT, engine, settings, scope.amount_type, leg_columns(scope)))
+def _shaped_by(source: Source) -> str:
+    engine = source.db.rows("select version(), hash('a text longer than twelve', 1)")
+    settings = source.config.accounts, source.config.journal, source.opening, source.stable_under
+    return repr((_LAYOUT, engine, settings, source.amount_type, leg_columns(source)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from ledgerlib.checks.findings import Finding
 from ledgerlib.database import Database
@@ -15,9 +16,9 @@ _TAIL_ROWS = 50
 _TAIL_SECONDS = 10
 
 
-def soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str, Finding]) -> None:
-    """An entry cut off by the end of the export warns, for the first run that sees it."""
-    new = [f for f in findings if f.check == "unbalanced" and f.id not in earlier]
+def soften_cut_entries(db: Database, findings: list[Finding], due: Collection[str]) -> None:
+    """An entry cut off by the end of the export only warns, unless its finding is `due`."""
+    new = [f for f in findings if f.check == "unbalanced" and f.id not in due]
     if not (new := [finding for finding in new if "last_seq" in finding.facts]):
         return
     first = db.value("select max(seq) from legs") - _TAIL_ROWS
@@ -29,7 +30,7 @@ def soften_cut_entries(db: Database, findings: list[Finding], earlier: dict[str,
     parties = {account: f.id for f in new if f.id in cut for account in f.facts["accounts"]}
     drifts = defaultdict(list)
     for finding in findings:
-        if finding.check == "balance-drift" and finding.id not in earlier and not finding.cause:
+        if finding.check == "balance-drift" and finding.id not in due and not finding.cause:
             drifts[finding.asset].append(finding)
     for alike in drifts.values():
         causes = [parties[each.account] for each in alike if each.account in parties]

@@ -1,49 +1,54 @@
 """What the archive remembers of findings: new, standing, acknowledged or resolved."""
 
-import json
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from decimal import Decimal
-from typing import Any
+from __future__ import annotations
 
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.catalogue import CHECKS
-from ledgerlib.checks.findings import FIELDS, CheckResult, Finding
-from ledgerlib.checks.run import status_of
+from ledgerlib.checks.findings import FIELDS, CheckResult, Finding, Memory, Night
+from ledgerlib.checks.run import Outcome, status_of
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.model import Amount
+from ledgerlib.sources.source import Source
 from ledgerlib.text import digits
+
+if TYPE_CHECKING:
+    from ledgerlib.checks.run import Screening
 
 # The facts that tell whether a finding has grown, and that let it be traced.
 _AMOUNTS = ("size", "times", "gap", "held_gap", "excess")
 
 
 @dataclass(frozen=True)
-class Night:
-    time: datetime
-    postings: int  # rows that the run added
-    errors: int
-    warnings: int
-    new: int
-    resolved: int
+class Past:
+    """What the archive knew before this journal's `verify`, however it was opened."""
 
-
-@dataclass(frozen=True)
-class Restated:
-    """What late rows did to a day that had closed."""
-
-    day: date
-    asset: str
-    late_postings: int
-    supply_change: Amount
-
-
-@dataclass(frozen=True)
-class Memory:
+    source: Source
+    earlier: Mapping[str, Finding]
     nights: list[Night]
-    resolved: list[Finding]
-    restated: list[Restated]
+    lacks_state: bool  # a table of balances or holds that some night had is absent now
+    moved_on: bool  # rows have come since those findings
+    screen: Screening | None = None
+
+    @staticmethod
+    def of(archive: Folder, source: Source, moved_on: bool) -> Past:
+        lacks_state = not set(archive.manifest["tables"]) <= set(source.extras)
+        return Past(source, remembered(archive), _nights(archive), lacks_state, moved_on)
+
+    def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]:
+        earlier = {id_: replace(finding) for id_, finding in self.earlier.items()}
+        # A cut entry is excused until later rows come without its other legs.
+        due = {id_ for id_, f in earlier.items() if self.moved_on or f.severity == "error"}
+        soften_cut_entries(self.source.db, outcome.findings, due)
+        resolved = _compare(outcome.findings, outcome.results, earlier, self.lacks_state)
+        return outcome, Memory(self.nights, resolved, [])
 
 
 def remembered(archive: Folder) -> dict[str, Finding]:
@@ -53,7 +58,7 @@ def remembered(archive: Folder) -> dict[str, Finding]:
     return {record["id"]: _finding(record) for record in records}
 
 
-def compare(
+def _compare(
     findings: list[Finding],
     results: list[CheckResult],
     earlier: dict[str, Finding],
@@ -90,8 +95,13 @@ def add_night(archive: Folder, rows: int, findings: list[Finding], resolved: int
     errors = sum(finding.severity == "error" for finding in findings)
     new = sum(finding.status == "new" for finding in findings)
     tonight = Night(datetime.now(UTC), rows, errors, len(findings) - errors, new, resolved)
+    stored = vars(tonight) | {"time": tonight.time.isoformat(timespec="seconds")}
+    archive.manifest["nights"].append(stored)
+    return _nights(archive)
+
+
+def _nights(archive: Folder) -> list[Night]:
     nights = archive.manifest["nights"]
-    nights.append(vars(tonight) | {"time": tonight.time.isoformat(timespec="seconds")})
     return [Night(**night | {"time": datetime.fromisoformat(night["time"])}) for night in nights]
 
 

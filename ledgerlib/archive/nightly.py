@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import asdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 from datetime import datetime
 from os import PathLike
 from typing import Any
 
-from ledgerlib import progress, sources
-from ledgerlib.archive import memory, tables, vanished
-from ledgerlib.archive.cut_entries import soften_cut_entries
+from ledgerlib import progress
+from ledgerlib.archive import memory, recovery, tables
 from ledgerlib.archive.folder import Folder, writing
-from ledgerlib.archive.whole import joined, lacks_state
+from ledgerlib.archive.tables import Growth
+from ledgerlib.archive.whole import joined
 from ledgerlib.checks import catalogue
-from ledgerlib.checks.findings import CheckResult, Finding
+from ledgerlib.checks.findings import Finding, Memory, Restated
 from ledgerlib.checks.report import Report
-from ledgerlib.checks.run import refuse_skipped, run_checks, worth_screening
+from ledgerlib.checks.run import is_screened
 from ledgerlib.config import Config, ConfigLike, read_config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.journal import Journal
 from ledgerlib.sources.reading.archives import is_archive
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.system import Source
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count
 
@@ -48,85 +47,74 @@ def nightly(
 
     `complete` declares that the exports hold the whole history, so an absent row is a finding.
     """
-    required, wanted = catalogue.named(require), catalogue.named(only)
+    only, require = catalogue.named(only), catalogue.named(require)  # refused before any reading
     if not str(archive):
         raise InputError("--archive is empty. Name a folder.")
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
-        source, known, came = joined(folder, exports, read_config(config), reducer)
-        db = source.db
+        settings = read_config(config)
+        source, delivery, growths, past = joined(folder, exports, settings, reducer, complete)
+        db, (name, growth) = source.db, next(iter(growths.items()))
         _recheck_one_part(folder)
-        # Written while the postings are built and checked, which leaves a core idle at times.
-        saved = {t.name: writer.submit(tables.save, db.sibling(), folder, t) for t in came}
-        logs = [t for s in known for t in s.tables if t.role == "log" and db.has(t.name)]
-        sources.build(source, known)
-        log = logs[0]
-        if complete:
-            vanished.compare(source, folder, log)
-        vanished.recall(source, folder)
-        new_legs = _new_legs(db, log)
-        results, findings = _verify(source, folder, wanted and wanted | required, new_legs, writer)
-        refuse_skipped(results, required)
-        progress.step("Writing the archive")
-        added = {name: rows.result() for name, rows in saved.items()}.get(log.name, 0)
+        # Written while the postings are checked, which leaves a core idle at times.
+        saving = [
+            writer.submit(tables.save, db.sibling(), folder, delivery.tables[t], growths.get(t))
+            for t in delivery.parts
+        ]
+        new_legs, screen = _new_legs(db, delivery.tables[name], growth), None
+        if source.stable_under is not None and is_screened(source):
+            from ledgerlib.archive.cache import CachedScreen
 
-        earlier = memory.remembered(folder)
-        soften_cut_entries(db, findings, earlier)
-        resolved = memory.compare(findings, results, earlier, lacks_state(db, folder))
-        memory.keep(folder, findings)
-        nights = memory.add_night(folder, added, findings, len(resolved))
+            screen = CachedScreen(folder, new_legs, writer)
+        report = Journal(source, replace(past, screen=screen)).verify(only, require, strict)
+        progress.step("Writing the archive")
+        for each in saving:
+            each.result()
+        # None if no check needed the screen, so that the next one that does starts afresh.
+        folder.manifest["cache"] = screen and screen.entry()
+        resolved = report.memory.resolved if report.memory else []
+        memory.keep(folder, report.findings)
+        nights = memory.add_night(folder, growth.added, report.findings, len(resolved))
         restated = _restated(db, folder, new_legs)
-        folder.manifest["config"] = _stored_config(source.config)
-        folder.manifest["next_part"] += len(source.parts)
+        folder.manifest["config"] = _stored_config(settings)
+        folder.manifest["next_part"] = delivery.next_part
         folder.manifest["runs"] += 1
         folder.commit()
-    notes = [*source.notes, f"Added {count(added, 'row')} to the archive."]
+    notes = [*report.notes, f"Added {count(growth.added, 'row')} to the archive."]
     if days := sorted({str(each.day) for each in restated}):
         notes.append(
             f"Late rows restated {count(len(days), 'closed day')}: {', '.join(days[-9:])}."
         )
-    remembered = memory.Memory(nights, resolved, restated)
-    return Report(results, findings, notes, Journal(source), strict, remembered)
+    earlier = {finding.id: finding for finding in report.findings}
+    journal = Journal(source, replace(past, earlier=earlier, nights=nights, moved_on=False))
+    return replace(report, notes=notes, journal=journal, memory=Memory(nights, resolved, restated))
 
 
 def acknowledge(id_: str, reason: str, *, archive: str | PathLike[str]) -> list[Finding]:
     """Stop a finding, and those that it explains, from failing the run. Gives them all."""
     with writing(archive, create=False) as folder:
         if folder.unnamed():  # later nights are taken back first, with their findings
-            joined(folder, (), read_config(folder.manifest.get("config") or None), None)
+            recovery.take_back(
+                Database(), read_config(folder.manifest.get("config") or None), folder
+            )
         covered = memory.acknowledge(folder, id_, reason)
         folder.commit()
     return covered
 
 
-def _verify(
-    source: Source, folder: Folder, only: set[str], new_legs: str, writer: Executor
-) -> tuple[list[CheckResult], list[Finding]]:
-    screen = None
-    if source.append_only and worth_screening(source):
-        from ledgerlib.archive.cache import CachedScreen
-
-        screen = CachedScreen(folder, new_legs, writer)
-    results = run_checks(source, only, screen)
-    # None if no check needed the screen, so that the next one that does starts afresh.
-    folder.manifest["cache"] = screen and screen.entry()
-    return results
-
-
-def _new_legs(db: Database, log: Table) -> Raw:
-    rows = f"{log.name}_new"
-    if not db.has(f"{log.name}_kept"):
+def _new_legs(db: Database, log: Table, growth: Growth) -> Raw:
+    if not growth.kept:
         return Raw("recorded_legs")
-    if not db.has(rows):
+    if not growth.new:
         return Raw("(select * from recorded_legs where false)")
-    if len(log.key) == 1 and (number := tables.numbering(db, log, rows)):
-        low = db.value(f"select min({number}) from {rows}")
-        return sql("new_by_number", low=low, number=number, rows=Raw(rows))
+    if len(log.key) == 1 and (number := tables.numbering(db, log, growth.new)):
+        low = db.value(f"select min({number}) from {growth.new}")
+        return sql("new_by_number", low=low, number=number, rows=growth.new)
     return sql("new_by_origin")
 
 
-def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restated]:
+def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[Restated]:
     """Days before the one that was still open after the last run."""
     previous = folder.manifest.get("last_time")
     # By the last row and not the latest time, which one wrong clock could put years ahead.
@@ -136,7 +124,7 @@ def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[memory.Restat
     if not previous:
         return []
     open_day = datetime.fromisoformat(previous[:10])
-    return [memory.Restated(*day) for day in db.rows(sql("days", rows=new_legs, before=open_day))]
+    return [Restated(*day) for day in db.rows(sql("days", rows=new_legs, before=open_day))]
 
 
 def _recheck_one_part(folder: Folder) -> None:

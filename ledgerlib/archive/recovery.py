@@ -15,23 +15,23 @@ from typing import Any
 import duckdb
 
 from ledgerlib.archive.folder import Entry, Folder
-from ledgerlib.archive.tables import candidates, numbering
+from ledgerlib.archive.tables import headers_seen, numbering
+from ledgerlib.config import Config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources import overlap
+from ledgerlib.sources.delivery import systems
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.system import Source
 from ledgerlib.sql import literal
 from ledgerlib.text import count
 
 
-def take_back(source: Source, archive: Folder) -> list[str]:
+def take_back(db: Database, config: Config, archive: Folder) -> list[str]:
     """Name the later nights' files in the manifest again. Gives a note if there were any."""
     manifest, unnamed = archive.manifest, archive.unnamed()
     if not unnamed or not manifest["runs"]:  # only a first night says how its columns were read
         return []
-    db = source.db
-    tables = {t.name: t for system in candidates(source, archive) for t in system.tables}
+    tables = {t.name: t for system in systems(config, headers_seen(archive)) for t in system.tables}
     parts = {path: facts for path in unnamed if (facts := _facts(db, path, tables))}
     logs = {path: facts for path, facts in parts.items() if _table(path, tables).role == "log"}
     if not _carry_on(db, archive, logs, tables):

@@ -1,53 +1,62 @@
 """Archived rows that an export declared complete no longer has."""
 
+from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
 from ledgerlib.archive.folder import Folder
 from ledgerlib.errors import InputError
 from ledgerlib.sources import overlap, rewritten
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.system import Probe, Source
+from ledgerlib.sources.delivery import Delivery
+from ledgerlib.sources.source import Source
+from ledgerlib.sources.system import Probe, with_probes
 from ledgerlib.sql import Queries, Raw, literal
 
 sql = Queries(__file__)
 
 
-def compare(source: Source, archive: Folder, log: Table) -> None:
+def compare(
+    source: Source, archive: Folder, delivery: Delivery, name: str, kept: Raw | None
+) -> Source:
     """Keep what is absent tonight. It stands until the next complete export."""
-    db = source.db
-    if not db.has(f"{log.name}_sent"):
-        raise InputError(f"--complete needs the whole of {log.name}, and it is not in the export.")
+    db, log, sent = source.db, delivery.tables[name], delivery.logs.get(name)
+    if not sent:
+        raise InputError(f"--complete needs the whole of {name}, and it is not in the export.")
     archive.manifest.pop("vanished", None)
-    if not db.has(f"{log.name}_kept"):
-        return
-    values = {"kept": Raw(f"{log.name}_kept"), "sent": Raw(f"{log.name}_sent")}
-    if set(log.key) == set(log.columns):
-        return  # records are replaced, not added to; their own source compares exports
+    # Records are replaced, not added to; their own source compares exports.
+    if not kept or set(log.key) == set(log.columns):
+        return source
+    values = {"kept": kept, "sent": sent}
     if log.key:
-        absent = sql("absent_keys", key=overlap.key(log), name=rewritten.row_name(log), **values)
+        query = sql("absent_keys", key=overlap.key(log), name=rewritten.row_name(log), **values)
     else:
-        absent = sql("absent_contents", content=overlap.content(log), **values)
-    db.table("absent", absent)
-    source.probes["rewritten-history"].append(Probe("", f"select count(*) from {values['kept']}"))
-    if db.rows("select 1 from absent limit 1"):
+        query = sql("absent_contents", content=overlap.content(log), **values)
+    absent = db.table("absent", query)
+    if db.rows(f"select 1 from {absent} limit 1"):
 
         def write(path: Path) -> None:
-            db.run(f"copy ({sql('vanished')}) to {literal(str(path))} (format parquet)")
+            rows = sql("vanished", absent=absent)
+            db.run(f"copy ({rows}) to {literal(str(path))} (format parquet)")
 
         archive.manifest["vanished"] = archive.add("vanished.parquet", write)
+    return _with_probe(source, Probe("", f"select count(*) from {kept}"))
 
 
-def recall(source: Source, archive: Folder) -> None:
+def recall(source: Source, archive: Folder, has_export: bool) -> Source:
     """Report the vanished rows, and excuse the purged holders from the table of balances."""
     db = source.db
-    if source.parts:
-        archive.manifest["purged"] = [name for (name,) in db.rows("from purged order by 1")]
+    if has_export:
+        archive.manifest["purged"] = sorted(name for (name,) in db.rows(source.purged_accounts))
     elif source.has_statements:
         # Only the export itself could show who was absent from it.
-        db.put("purged", {"account": "varchar"}, zip(archive.manifest["purged"]))
-    if entry := archive.manifest.get("vanished"):
-        db.table("vanished", sql("stored", file=escape(str(archive.checked(entry)))))
-        db.rename("purged", "purged_tonight")
-        db.table("purged", sql("purged"))
-        source.probes["rewritten-history"].append(Probe(sql("findings"), 0))
+        purged = db.put("purged", {"account": "varchar"}, zip(archive.manifest["purged"]))
+        source = replace(source, purged=f"select account from {purged}")
+    if not (entry := archive.manifest.get("vanished")):
+        return source
+    rows = db.table("vanished", sql("stored", file=escape(str(archive.checked(entry)))))
+    source = replace(source, purged=sql("purged", tonight=source.purged_accounts, vanished=rows))
+    return _with_probe(source, Probe(sql("findings", vanished=rows), 0))
+
+
+def _with_probe(source: Source, probe: Probe) -> Source:
+    return replace(source, probes=with_probes(source, {"rewritten-history": [probe]}))

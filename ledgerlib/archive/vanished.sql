@@ -16,7 +16,7 @@ from kept anti join sent on sent.content is not distinct from kept.content and s
 -- A holder with no row left and no stated balance was purged, which explains its whole entries.
 with legs as (
     select seq, entry, ref, time, account, asset, class, delta, origin,
-        origin in (select by_row from absent union select by_key from absent) as gone
+        origin in (select by_row from $absent union select by_key from $absent) as gone
     from recorded_legs
 ), purged as (
     select account from legs where class = 'holder' and account not in (select account from statements)
@@ -33,7 +33,7 @@ from legs where gone
 select * from read_parquet($file, hive_partitioning = false)
 
 -- name: purged
-select account from purged_tonight union select account from vanished where purged
+$tonight union select account from $vanished where purged
 
 -- name: findings
 select case when count(distinct origin) = 1 then 'A row' else '{absent} rows' end
@@ -43,4 +43,4 @@ select case when count(distinct origin) = 1 then 'A row' else '{absent} rows' en
     arg_max(account, (class = 'holder', seq)) as account, arg_max(asset, (class = 'holder', seq)) as asset,
     max(abs(delta)) as size, min(seq) as seq, min(time) as time, list(origin) as "rows",
     list(account) as accounts
-from vanished where not excused group by entry
+from $vanished where not excused group by entry

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from ledgerlib.checks import outliers, oversupply, parcels, twins
+from ledgerlib.checks import outliers, oversupply, twins
 from ledgerlib.checks.scope import Scope
 from ledgerlib.config import Config
 from ledgerlib.errors import unknown
@@ -42,7 +42,7 @@ def _on_replay(check: str, scope: Scope) -> str:
 
 def _unbalanced(scope: Scope) -> list[Probe]:
     probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entry"))]
-    if scope.db.has("lone_halves"):
+    if scope.source.lone_halves:
         probes.append(Probe(_query("unbalanced", "lost_halves", halves=scope.halves), 0))
     return probes
 
@@ -52,11 +52,11 @@ def _repeated_ref(scope: Scope) -> list[Probe]:
 
 
 def _balance_drift(scope: Scope) -> list[Probe]:
-    if not scope.has_statements:
+    if not scope.source.has_statements:
         return []
     return [
         Probe(
-            _query("balance-drift", drift=scope.drift, legs=scope.narrowed("holding")),
+            _query("balance-drift", drift=scope.comparison.drift, legs=scope.narrowed("holding")),
             scope.examined("compared"),
         )
     ]
@@ -68,30 +68,38 @@ def _broken_chain(scope: Scope) -> list[Probe]:
 
 def _overdraft(scope: Scope) -> list[Probe]:
     pooled = Probe(_on_replay("overdraft", scope), scope.examined("guarded"))
-    if scope.source.opening == "stated" and "balance" not in scope.given and scope.has_statements:
+    if (
+        scope.source.opening == "stated"
+        and "balance" not in scope.source.given
+        and scope.source.has_statements
+    ):
         pooled = Probe(
             _query("overdraft", "by_closing_balances"), "select count(*) from statements"
         )
-    return [pooled, *parcels.overdrawn(scope)]
+    if not (parcels := scope.parcels):
+        return [pooled]
+    overdrawn = parcels.query("overdrawn", from_zero=scope.from_zero) if parcels.overdrawn else ""
+    return [pooled, Probe(overdrawn, 0, parcels.notes)]
 
 
-def _bad_hold(scope: Scope) -> list[Probe]:
-    if scope.source.probes.get("bad-hold"):
-        _ = scope.drift  # the sources' probes read `lagging`, which comes with it
-    return []
+def _stuck(scope: Scope) -> list[Probe]:
+    if not (parcels := scope.parcels):
+        return []
+    seconds = scope.config.checks.parcel_days * 86400
+    stuck = parcels.query("stuck", seconds=seconds) if parcels.paired else ""
+    return [Probe(stuck, parcels.paired, parcels.notes)]
 
 
 def _missing_link(scope: Scope) -> list[Probe]:
-    if "related_ref" not in scope.given or not scope.from_zero:
+    if "related_ref" not in scope.source.given or not scope.from_zero:
         return []
-    lone = Raw(
-        "select seq from lone_halves" if scope.db.has("lone_halves") else "select 0 where false"
-    )
+    halves = scope.source.lone_halves
+    lone = Raw(f"select seq from ({halves}) as halves" if halves else "select 0 where false")
     return [Probe(_query("missing-link", lone=lone), _query("missing-link", "examined"))]
 
 
 def _stale_epoch(scope: Scope) -> list[Probe]:
-    if "epoch" not in scope.given:
+    if "epoch" not in scope.source.given:
         return []
     return [Probe(_query("stale-epoch"), _query("stale-epoch", "examined"))]
 
@@ -103,16 +111,20 @@ def _stale_export(scope: Scope) -> list[Probe]:
 
 
 def _export_skew(scope: Scope) -> list[Probe]:
-    if not scope.has_statements:
+    if not scope.source.has_statements:
         return []
-    return [Probe(_query("export-skew", drift=scope.drift), scope.examined("compared"))]
+    return [
+        Probe(_query("export-skew", lagging=scope.comparison.lagging), scope.examined("compared"))
+    ]
 
 
 def _missing_partner(scope: Scope) -> list[Probe]:
-    probes = [Probe(_query("missing-partner", "purged"), "select count(*) from purged")]
-    if scope.db.has("lone_halves"):
+    purged = scope.source.purged_accounts
+    counted = f"select count(*) from ({purged}) as purged"
+    probes = [Probe(_query("missing-partner", "purged", purged=purged), counted)]
+    if scope.source.lone_halves:
         halves = _query("missing-partner", halves=scope.halves)
-        probes.append(Probe(halves, _query("missing-partner", "examined")))
+        probes.append(Probe(halves, _query("missing-partner", "examined", halves=scope.halves)))
         probes.append(Probe("", scope.examined("entry")))
     return probes
 
@@ -152,7 +164,6 @@ CHECKS = (
         "bad-hold", "error", "a hold settled twice or for too much", "hold",
         "there are no holds",
         "Decide which settlement is the true one, and correct the other or the hold's status.",
-        _bad_hold,
     ),
     Check(
         "missing-link", "error", "a reference to a row that is not there", "link",
@@ -187,7 +198,7 @@ CHECKS = (
         "stuck", "warning", "value left in escrow too long", "parcel",
         "there are no holds, transfers or paired parcels",
         "Settle or release it, or raise the limit under [checks] if this age is normal.",
-        parcels.stuck,
+        _stuck,
     ),
     Check(
         "export-skew", "warning", "tables exported at different moments", "holding",

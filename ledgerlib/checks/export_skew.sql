@@ -5,4 +5,4 @@ select 'The balance table was exported before the journal''s last {entries} entr
     count(distinct entry) as entries, 0 as expected, count(distinct entry) as found, 0 as size,
     min(seq) as seq, min(time) as time, [min_by(origin, seq), max_by(origin, seq)] as "rows",
     epoch(max(recorded)) - epoch(min(recorded)) as lag_seconds
-from lagging having count(*) > 0
+from $lagging having count(*) > 0

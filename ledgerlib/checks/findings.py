@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -85,3 +85,32 @@ class Cause(NamedTuple):
     def unacknowledged(self) -> list[Finding]:
         """The findings that still count, the root first."""
         return [each for each in (self.finding, *self.consequences) if not each.acknowledged]
+
+
+@dataclass(frozen=True)
+class Night:
+    time: datetime
+    postings: int  # rows that the run added
+    errors: int
+    warnings: int
+    new: int
+    resolved: int
+
+
+@dataclass(frozen=True)
+class Restated:
+    """What late rows did to a day that had closed."""
+
+    day: date
+    asset: str
+    late_postings: int
+    supply_change: Amount
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What an archive adds to a report."""
+
+    nights: list[Night]
+    resolved: list[Finding]
+    restated: list[Restated]

@@ -7,8 +7,8 @@ select case when delta > 0 then '{account} received {size} {asset} under {ref}'
 from $halves where short_account is null
 
 -- name: examined
-select count(distinct entry) from halves
+select count(distinct entry) from $halves
 
 -- name: purged
 select '{account} is wholly absent from the latest export, as after a purge.' as message, account
-from purged
+from ($purged) as purged

@@ -37,19 +37,20 @@ def probes(scope: Scope) -> list[Probe]:
     db = scope.db
     period, span = _periods(scope)
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
-    db.table("faucet_takes", sql("takes", period=period, player=scope.key("account")))
-    db.table("faucet_periods", sql("periods", **enough))
-    periods = map(Period._make, db.rows(sql("uneven", each=EACH, **FACTORS)))
-    odd = [row for _, own in groupby(periods, lambda p: p[:2]) for row in _odd(list(own))]
-    if not odd:
-        return [Probe("", sql("examined"))]
+    takes = db.table("faucet_takes", sql("takes", period=period, player=scope.key("account")))
+    periods = db.table("faucet_periods", sql("periods", takes=takes, **enough))
+    examined = sql("examined", periods=periods)
+    uneven = map(Period._make, db.rows(sql("uneven", periods=periods, each=EACH, **FACTORS)))
+    rows = [row for _, own in groupby(uneven, lambda p: p[:2]) for row in _odd(list(own))]
+    if not rows:
+        return [Probe("", examined)]
     columns = dict.fromkeys(["kind", "asset", "level"], "varchar")
     columns |= dict.fromkeys(["period", "episode"], "bigint")
-    columns |= dict.fromkeys(["usual", "fence", "typical"], db.columns("faucet_periods")["total"])
-    db.put("odd_periods", columns, odd)
-    flagged = fill("kind in ($kinds)", kinds=sorted({row[0] for row in odd}))
-    offending = sql("offending", period=period, flagged=flagged, far=FAR, span=span)
-    return [Probe(offending, sql("examined"))]
+    columns |= dict.fromkeys(["usual", "fence", "typical"], db.columns(periods)["total"])
+    odd = db.put("odd_periods", columns, rows)
+    flagged = fill("kind in ($kinds)", kinds=sorted({row[0] for row in rows}))
+    offending = sql("offending", odd=odd, period=period, flagged=flagged, far=FAR, span=span)
+    return [Probe(offending, examined)]
 
 
 def _periods(scope: Scope) -> tuple[Raw, str]:

@@ -13,7 +13,7 @@ from takes group by 1, 2, 3, 4
 
 -- name: periods
 -- A kind is a faucet of an asset if the world pays in at least half of its entries.
-select kind, asset, period, entries, players, entry, player, total from faucet_takes
+select kind, asset, period, entries, players, entry, player, total from $takes
 where period is not null
 window faucet as (partition by kind, asset)
 qualify not from_world
@@ -22,13 +22,13 @@ qualify not from_world
     and count(case when not from_world then 1 end) over faucet >= $fewest_periods
 
 -- name: examined
-select sum(entries) from faucet_periods
+select sum(entries) from $periods
 
 -- name: uneven
 -- A faucet whose periods are all alike needs no closer look. The 0.99 allows for rounding.
 select kind, asset, period, cast(entries as bigint) as entries, entry, player, total,
     cast(total as double) / players as mean_take
-from faucet_periods
+from $periods
 window faucet as (partition by kind, asset)
 qualify max(entry) over faucet / min(entry) over faucet > 0.99 * $entry
     or max(player) over faucet / min(player) over faucet > 0.99 * $player
@@ -50,7 +50,7 @@ with gains as (
         sum(delta) over (
             partition by kind, asset, period, case when level = 'player' then account end
         ) as taken
-    from gains join odd_periods using (kind, asset, period)
+    from gains join $odd using (kind, asset, period)
 ), bad as (
     select *, case when level = 'entry' then delta - typical else least(delta, so_far - usual) end
         as excess

@@ -1,58 +1,63 @@
 """Escrow by parcel: what went in under an id, against what came out under it."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import duckdb
 
-from ledgerlib.checks.scope import Scope
+from ledgerlib.database import Database
 from ledgerlib.errors import InputError
-from ledgerlib.sources.system import Probe, Source
-from ledgerlib.sql import Queries, fill
+from ledgerlib.sources.source import Source
+from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)
 
 
-def overdrawn(scope: Scope) -> list[Probe]:
-    if not scope.has_escrow or not any(over for *_, over in match(scope.source)):
-        return []
-    return [Probe(sql("overdrawn", from_zero=scope.from_zero), 0)]
+@dataclass(frozen=True)
+class Parcels:
+    parcels: Raw
+    escrow_legs: Raw  # each with its `parcel`
+    paired_legs: Raw  # those whose parcel the amounts bear out
+    paired: int
+    overdrawn: int
+    notes: Sequence[str]
+
+    def query(self, name: str, **values: object) -> Raw:
+        return sql(name, parcels=self.parcels, escrow_legs=self.escrow_legs, **values)
 
 
-def stuck(scope: Scope) -> list[Probe]:
-    if not scope.has_escrow:
-        return []
-    paired = sum(paired for _, paired, *_ in match(scope.source))
-    seconds = scope.config.checks.parcel_days * 86400
-    return [Probe(sql("stuck", seconds=seconds), paired)] if paired else []
+def match(db: Database, source: Source) -> Parcels:
+    legs = _with_ids(db, source.config.checks.parcel_pattern)
+    parcels = db.table(
+        "parcels", sql("parcels", escrow_legs=legs, from_zero=source.opening == "zero")
+    )
+    accounts = db.rows(sql("summary", parcels=parcels))
+    return Parcels(
+        parcels,
+        legs,
+        db.view("parcel_legs", sql("paired_legs", parcels=parcels, escrow_legs=legs)),
+        paired=sum(paired for _, paired, _, _ in accounts),
+        overdrawn=sum(over for *_, over in accounts),
+        notes=[_on_pool(account, paired) for account, paired, pooled, _ in accounts if pooled],
+    )
 
 
-def match(source: Source) -> list[tuple[str, int, int, int]]:
-    """Make `parcels` and `parcel_legs`. Gives each account's paired, pooled and overdrawn count."""
-    db = source.db
-    if not db.has("parcel_legs"):
-        _read_ids(source)
-        db.table("parcels", sql("parcels", from_zero=source.opening == "zero"))
-        db.view("parcel_legs", sql("paired_legs"))
-    summary = db.rows(sql("summary"))
-    for account, paired, pooled, _ in summary:
-        note = (
-            f"{'Some' if paired else 'The'} refs of {account} do not pair into parcels, so "
-            f"{'that part' if paired else 'it'} is treated as one pool. "
-            "If they share an id, set [checks] parcel_pattern."
-        )
-        if pooled and note not in source.notes:
-            source.notes.append(note)
-    return summary
+def _on_pool(account: str, paired: int) -> str:
+    which, pool = ("Some", "that part") if paired else ("The", "it")
+    return (
+        f"{which} refs of {account} do not pair into parcels, so {pool} is treated as one pool. "
+        "If they share an id, set [checks] parcel_pattern."
+    )
 
 
-def _read_ids(source: Source) -> None:
-    pattern = source.config.checks.parcel_pattern
+def _with_ids(db: Database, pattern: str | None) -> Raw:
     found_id = sql("usual_id")
     if pattern:
         group = min(re.compile(pattern).groups, 1)
         found_id = fill("regexp_extract(ref, $pattern, $group)", pattern=pattern, group=group)
     try:
-        source.db.table("escrow_legs", sql("legs", found_id=found_id, configured=bool(pattern)))
+        return db.table("escrow_legs", sql("legs", found_id=found_id, configured=bool(pattern)))
     except duckdb.InvalidInputException as error:
         if not pattern:
             raise

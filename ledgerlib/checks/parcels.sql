@@ -28,7 +28,7 @@ with summed as (
             and coalesce(max(delta) = -min_by(delta, case when delta < 0 then seq end), false)
             as released_whole,
         bool_and(declared) as declared, min(kind) as one_kind, max(kind) as other_kind
-    from escrow_legs group by account, asset, parcel
+    from $escrow_legs as escrow_legs group by account, asset, parcel
 ), judged as (
     select *, case when put = 0 then 'orphan' when put = taken or released_whole then 'exact'
         when taken > put then 'over' when taken > 0 and moves = 2 then 'short' else 'open' end as fit
@@ -60,25 +60,25 @@ join verdicts as one on one.account = judged.account and one.kind = one_kind
 join verdicts as other on other.account = judged.account and other.kind = other_kind
 
 -- name: paired_legs
-select escrow_legs.* from escrow_legs
-join (select account, asset, parcel from parcels where paired) as known using (account, asset, parcel)
+select escrow_legs.* from $escrow_legs as escrow_legs
+join (select account, asset, parcel from $parcels where paired) as known using (account, asset, parcel)
 
 -- name: summary
 select account, count(case when paired then 1 end), count(case when pooled then 1 end),
     count(case when paired and taken > put then 1 end)
-from parcels group by account order by account
+from $parcels group by account order by account
 
 -- name: overdrawn
 -- Mid-history, a parcel may have had a deposit before the first row, so only a whole repeat counts.
 with bad as (
-    select account, asset, parcel, put, taken from parcels
+    select account, asset, parcel, put, taken from $parcels
     where paired and taken > put and ($from_zero or (released_whole and taken % put = 0))
 ), moves as (
     select account, asset, parcel, put, taken, seq, leg,
         delta < 0 and sum(greatest(-delta, 0)) over (
             partition by account, asset, parcel order by seq, leg rows unbounded preceding
         ) > put as beyond
-    from escrow_legs join bad using (account, asset, parcel)
+    from $escrow_legs as escrow_legs join bad using (account, asset, parcel)
 ), located as (
     select moves.*, ref, entry, time, origin from moves join movements using (seq, leg, account, asset)
 ), payees as (
@@ -103,7 +103,7 @@ group by account, asset, parcel, put, taken
 with old as (
     select account, asset, parcel, seq, put - taken as found,
         epoch(last_time) - epoch(last_moved) as open_seconds
-    from parcels cross join (select max(recorded) as last_time from movements) as clock
+    from $parcels cross join (select max(recorded) as last_time from movements) as clock
     where paired and put > taken and epoch(last_time) - epoch(last_moved) > $seconds
 )
 select 'The parcel {parcel} has kept {found} {asset} in {account} for {open_seconds}.' as message,

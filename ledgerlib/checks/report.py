@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from ledgerlib.checks import summary
-from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding
+from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding, Memory
 from ledgerlib.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ledgerlib.archive.memory import Memory
     from ledgerlib.journal import Journal
 
 _AT_ONCE = 2000

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ledgerlib import progress
 from ledgerlib.checks import causes, twins, wording
@@ -14,62 +12,66 @@ from ledgerlib.checks.catalogue import CHECKS, Check
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
 from ledgerlib.errors import InputError
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 
 if TYPE_CHECKING:
     from ledgerlib.checks.screen.suspects import Suspects
+
+    # It is given SQL for the fingerprint of twins, or nothing if they are not looked for.
+    Screening = Callable[[Source, str], Suspects]
 
 # Below this many rows the exact queries take less time than importing numpy.
 FEWEST_SCREENED_ROWS = 60_000
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Findings make no cycles, so searching a million of them for any is wasted work."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+class Outcome(NamedTuple):
+    results: list[CheckResult]
+    findings: list[Finding]
+    notes: list[str]
 
 
-@_uncollected()
-def run_checks(
-    source: Source, only: Collection[str], screen: Callable[[Scope], Suspects] | None = None
-) -> tuple[list[CheckResult], list[Finding]]:
+def run_checks(source: Source, only: Collection[str], screen: Screening | None = None) -> Outcome:
     """The checks named in `only`, or all, and their findings grouped by cause."""
-    db = source.db
-    if not screen and worth_screening(source):
-        from ledgerlib.checks.screen.screen import screen_all
-
-        screen = screen_all
-    scope = Scope(source, screen)
     asked = [check for check in CHECKS if check.is_asked(only, source.config)]
-    if any(check.probes is twins.probes for check in asked):
-        scope.twin_print = twins.fingerprint(scope)
-    names = cache(lambda: dict(db.sibling().rows("select account, name from names")))
-    results, findings = [], []
-    for check in CHECKS:
-        if check not in asked and check.stands_in_for not in only:
-            continue
-        progress.step(f"Checking {check.name}")
-        shared = [] if check.name in source.skipped else check.probes(scope)
-        probes = [*shared, *source.probes.get(check.name, ())]
-        batches = (rows for p in probes if p.offending for rows in db.records(p.offending))
-        found = wording.findings(check, batches, names)
-        counts = [probe.examined for probe in probes]
-        examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
-        if found or check in asked:
-            results.append(_result(check, int(examined), found, source))
-            findings += found
-    causes.link(findings)
-    return results, findings
+    names = cache(lambda: dict(source.db.sibling().rows("select account, name from names")))
+    outcome = Outcome([], [], [])
+    with source.db.scratch() as db:
+        scope = Scope(db, source, _screening(source, asked, screen))
+        for check in CHECKS:
+            if check not in asked and check.stands_in_for not in only:
+                continue
+            progress.step(f"Checking {check.name}")
+            shared = [] if check.name in source.skipped else check.probes(scope)
+            probes = [*shared, *source.probes.get(check.name, ())]
+            queries = [p.offending for p in probes if p.offending]
+            queries = [each(scope.excused) if callable(each) else each for each in queries]
+            batches = (rows for query in queries for rows in db.records(str(query)))
+            found = wording.findings(check, batches, names)
+            counts = [probe.examined for probe in probes]
+            examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
+            if found or check in asked:
+                outcome.results.append(_result(check, int(examined), found, source))
+                outcome.findings.extend(found)
+            outcome.notes.extend(n for p in probes for n in p.notes if n not in outcome.notes)
+    causes.link(outcome.findings)
+    return outcome
 
 
-def worth_screening(source: Source) -> bool:
-    return source.db.local and source.first_legs >= FEWEST_SCREENED_ROWS
+def is_screened(source: Source) -> bool:
+    return source.db.local and source.size >= FEWEST_SCREENED_ROWS
+
+
+def _screening(
+    source: Source, asked: Sequence[Check], screen: Screening | None
+) -> Callable[[], Suspects] | None:
+    if not is_screened(source):
+        return None
+    from ledgerlib.checks.screen.screen import screen_all
+
+    wants_twins = any(check.probes is twins.probes for check in asked)
+    return partial(
+        screen or screen_all, source, twins.fingerprint(source.config) if wants_twins else ""
+    )
 
 
 def status_of(findings: Sequence[Finding]) -> Literal["passed", "warned", "failed"]:

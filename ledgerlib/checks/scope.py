@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ledgerlib.checks import skew
-from ledgerlib.sources.system import Source
+from ledgerlib.checks import parcels, skew
+from ledgerlib.database import Database
+from ledgerlib.sources.source import Source
+from ledgerlib.sources.system import Excused
 from ledgerlib.sql import Queries, Raw
 
 if TYPE_CHECKING:
@@ -16,25 +18,26 @@ if TYPE_CHECKING:
 sql = Queries(__file__)
 
 
-class Scope:
-    """Each property is the name of a relation, made when a check first asks for it."""
+class Comparison(NamedTuple):
+    """The journal against the table of balances."""
 
-    def __init__(self, source: Source, screen: Callable[[Scope], Suspects] | None = None) -> None:
-        self.source = source
-        self.db = source.db
-        self.config = source.config
+    drift: Raw  # the holdings that differ, once `lagging` is allowed for
+    lagging: Raw  # the journal's last legs, which the table was exported too early to have
+
+
+class Scope:
+    """What several checks share. Each property is worked out when a check first asks for it."""
+
+    def __init__(self, db: Database, source: Source, screen: Callable[[], Suspects] | None) -> None:
+        self.db, self.source, self.config = db, source, source.config
         self.from_zero = source.opening == "zero"
-        self.given = source.db.columns("legs")
-        self.amount_type = source.db.columns("movements")["delta"]
-        self.has_statements = source.has_statements
-        self.twin_print = ""  # SQL for the screen's one scan, if `retry-twin` is to run
         self._screen = screen
         self._examined: dict[str, int] = {}
         self._narrowed: dict[str, Raw] = {}
 
     @cached_property
     def suspects(self) -> Suspects | None:
-        return self._screen(self) if self._screen else None
+        return self._screen() if self._screen else None
 
     @cached_property
     def extent(self) -> tuple[Any, ...]:
@@ -42,10 +45,15 @@ class Scope:
         return self.db.rows(sql("extent"))[0]
 
     @cached_property
-    def has_escrow(self) -> bool:
+    def parcels(self) -> parcels.Parcels | None:
+        """None if nothing is ever in escrow."""
         if self.suspects:
-            return bool(self.suspects.examined["escrow"])
-        return bool(self.db.rows("select 1 from movements where class = 'escrow' limit 1"))
+            has_escrow = bool(self.suspects.examined["escrow"])
+        else:
+            has_escrow = bool(
+                self.db.rows("select 1 from movements where class = 'escrow' limit 1")
+            )
+        return parcels.match(self.db, self.source) if has_escrow else None
 
     @cached_property
     def states_world(self) -> bool:
@@ -58,35 +66,40 @@ class Scope:
     def replayed(self) -> Raw:
         """Each holding's rows with their running balance."""
         rows = self.narrowed("holding")
-        self.db.table("replayed", sql("replayed", rows=rows, from_zero=self.from_zero))
-        return Raw("replayed")
+        return self.db.table("replayed", sql("replayed", rows=rows, from_zero=self.from_zero))
 
     @cached_property
-    def drift(self) -> Raw:
-        """The holdings that differ from the stated, less the rows in `lagging`, which it makes."""
-        stated = self.suspects.statements(self) if self.suspects else Raw("statements")
-        values = {"from_zero": self.from_zero, "states_world": self.states_world}
-        gaps = sql("gaps", replayed=self.replayed, stated=stated, **values)
-        self.db.table("gaps", gaps if self.has_statements else f"select * from ({gaps}) limit 0")
-        skew.find_lagging(self.db, self.states_world)
-        self.db.table("drift", sql("drift", states_world=self.states_world))
-        return Raw("drift")
+    def comparison(self) -> Comparison:
+        db, purged = self.db, self.source.purged_accounts
+        stated = self.suspects.statements(db) if self.suspects else Raw("statements")
+        values = {"from_zero": self.from_zero, "states_world": self.states_world, "purged": purged}
+        query = sql("gaps", replayed=self.replayed, stated=stated, **values)
+        if not self.source.has_statements:
+            query = Raw(f"select * from ({query}) limit 0")
+        gaps = db.table("gaps", query)
+        lagging = skew.lagging(db, gaps, self.replayed, purged, self.states_world)
+        query = sql("drift", gaps=gaps, lagging=lagging, states_world=self.states_world)
+        return Comparison(db.table("drift", query), lagging)
+
+    @property
+    def excused(self) -> Excused:
+        return Excused(self.comparison.lagging, self.source.purged_accounts)
 
     @cached_property
     def halves(self) -> Raw:
         """The lone halves, each with the holding, if any, that drifts by just its missing leg."""
-        self.db.table("halves", sql("halves", drift=self.drift))
-        return Raw("halves")
+        query = sql("halves", lone=Raw(self.source.lone_halves), drift=self.comparison.drift)
+        return self.db.table("halves", query)
 
     def examined(self, what: str) -> int:
         """A count from the screen, or else from its query."""
         if self.suspects:
             return self.suspects.examined[what]
         if what not in self._examined:
-            if what in ("compared", "guarded", "stated_rows"):
-                _ = self.replayed
-            query = sql(what, from_zero=self.from_zero, states_world=self.states_world)
-            self._examined[what] = self.db.value(query)
+            values: dict[str, Any] = {"from_zero": self.from_zero}
+            if what not in ("entry", "ref"):
+                values |= {"replayed": self.replayed, "states_world": self.states_world}
+            self._examined[what] = self.db.value(sql(what, **values))
         return self._examined[what]
 
     def key(self, columns: str) -> Raw:
@@ -95,7 +108,13 @@ class Scope:
 
     def narrowed(self, group: str) -> Raw:
         """The rows of each suspect "entry", "ref", "holding" or "twin" holding."""
+        if not self.suspects:
+            return Raw(f"({sql('none_skipped')})" if group == "holding" else "recorded_legs")
         if group not in self._narrowed:
-            whole = f"({sql('none_skipped')})" if group == "holding" else "recorded_legs"
-            self._narrowed[group] = self.suspects.rows(self, group) if self.suspects else Raw(whole)
+            self._narrowed[group] = self.suspects.rows(self.db, self.source, group, self._fetched)
         return self._narrowed[group]
+
+    @cached_property
+    def _fetched(self) -> Raw:
+        assert self.suspects
+        return self.suspects.fetch(self.db)

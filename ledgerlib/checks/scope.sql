@@ -83,23 +83,23 @@ with totals as (
 )
 select * from compared
 where (gap <> 0 or held_gap <> 0) and (class = 'holder' or ($states_world and class <> 'unseen'))
-    and account not in (select account from purged)
+    and account not in ($purged)
 
 -- name: drift
 with behind as (
-    select account, asset, sum(delta) as delta, sum(held) as held from lagging
+    select account, asset, sum(delta) as delta, sum(held) as held from $lagging
     where class = 'holder' or $states_world group by account, asset
 )
 select gaps.* replace (
     gap + coalesce(behind.delta, 0) as gap, held_gap + coalesce(behind.held, 0) as held_gap
 )
-from gaps left join behind on behind.account = gaps.account and behind.asset = gaps.asset
+from $gaps as gaps left join behind on behind.account = gaps.account and behind.asset = gaps.asset
 where gap + coalesce(behind.delta, 0) <> 0 or held_gap + coalesce(behind.held, 0) <> 0
 
 -- name: halves
 with lone as (
     select *, row_number() over (partition by asset, delta order by seq desc) as nth
-    from lone_halves
+    from ($lone) as halves
 ), short as (
     select account, asset, gap, row_number() over (partition by asset, gap order by account) as nth
     from $drift where held_gap = 0
@@ -114,17 +114,17 @@ select count(distinct entry) from recorded_legs where paired
 select count(distinct ref) from recorded_legs
 
 -- name: stated_rows
-select count(balance) from replayed
+select count(balance) from $replayed
 
 -- name: guarded
 select count(*) from (
-    select distinct account, asset from replayed
+    select distinct account, asset from $replayed
     where class in ('holder', 'escrow') and opening is not null
 ) as holdings
 
 -- name: compared
 select count(*) from (
-    select account, asset, class from replayed where opening is not null
+    select account, asset, class from $replayed where opening is not null
     union
     select account, asset, class from statements where $from_zero
 ) as holdings

@@ -28,26 +28,26 @@ class Row(NamedTuple):
     must_lag: bool
 
 
-def find_lagging(db: Database, states_world: bool) -> None:
-    """Make `lagging`: the last rows of the journal, if any, that the stated balances lack."""
-    lagging: set[str] = set()
-    first = None
-    for seq, recorded in db.rows(sql("best_cut")) if db.value("select count(*) from gaps") else ():
-        first, lagging = _around(db, seq, recorded, states_world)
-    if lagging:
-        db.put("lagging_entries", {"entry": "varchar"}, ([entry] for entry in lagging))
-    chosen = f"seq >= {first} and entry in (select entry from lagging_entries)"
-    db.table("lagging", sql("lagging", chosen=Raw(chosen if lagging else "false")))
+def lagging(db: Database, gaps: Raw, replayed: Raw, purged: Raw, states_world: bool) -> Raw:
+    """A table of the last rows of the journal, if any, that the stated balances lack."""
+    chosen = "false"
+    if db.value(f"select count(*) from {gaps}"):
+        for seq, recorded in db.rows(sql("best_cut", gaps=gaps, replayed=replayed)):
+            first, entries = _around(db, seq, recorded, gaps, purged, states_world)
+            if entries:
+                listed = db.put("lagging_entries", {"entry": "varchar"}, zip(entries))
+                chosen = f"seq >= {first} and entry in (select entry from {listed})"
+    return db.table("lagging", sql("lagging", chosen=Raw(chosen)))
 
 
 def _around(
-    db: Database, cut: int, recorded: datetime | None, states_world: bool
+    db: Database, cut: int, recorded: datetime | None, table: Raw, purged: Raw, states_world: bool
 ) -> tuple[int, set[str]]:
     """The first row that may lag, and the lagging entries, for a cut just before `cut`."""
     first = db.value(sql("first_near", cut=cut, earliest=recorded and recorded - _SLACK))
     values = {"cut": cut, "latest": recorded and recorded + _SLACK, "states_world": states_world}
-    gaps = {(account, asset): gap for account, asset, *gap in db.rows(sql("gaps"))}
-    tail = sql("tail", first=first, **values)
+    gaps = {(account, asset): gap for account, asset, *gap in db.rows(sql("gaps", gaps=table))}
+    tail = sql("tail", first=first, purged=purged, **values)
     # Most of what came after the cut must show as drift; if not, spare fetching it.
     if db.value(sql("holdings_after", tail=tail, enough=50 * len(gaps))) > 2 * len(gaps) + 10:
         return first, set()

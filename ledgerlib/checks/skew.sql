@@ -4,15 +4,15 @@ with turns as (
     select replayed.seq, recorded,
         cast(running - delta = gaps.balance and set_aside - replayed.held = gaps.held as integer)
             - cast(running = gaps.balance and set_aside = gaps.held as integer) as turn
-    from replayed join gaps on gaps.account = replayed.account and gaps.asset = replayed.asset
+    from $replayed as replayed join $gaps as gaps on gaps.account = replayed.account and gaps.asset = replayed.asset
 ), agreeing as (
     select seq, recorded, sum(turn) over (order by seq desc) as holdings from turns where turn <> 0
 )
-select seq, recorded from agreeing where holdings * 3 >= (select count(*) from gaps)
+select seq, recorded from agreeing where holdings * 3 >= (select count(*) from $gaps)
 order by holdings desc, seq desc limit 1
 
 -- name: gaps
-select account, asset, gap, held_gap from gaps
+select account, asset, gap, held_gap from $gaps as gaps
 
 -- name: first_near
 select min(seq) from recorded_legs where seq = $cut or recorded >= $earliest
@@ -21,7 +21,7 @@ select min(seq) from recorded_legs where seq = $cut or recorded >= $earliest
 select seq, entry, account, asset, delta, held,
     seq >= $cut and coalesce(recorded > $latest, true) as must_lag
 from recorded_legs where seq >= $first and (class = 'holder' or ($states_world and not implied))
-    and account not in (select account from purged)
+    and account not in ($purged)
 
 -- name: holdings_after
 select count(*) from (

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from ledgerlib.checks import parcels
 from ledgerlib.checks.scope import Scope
+from ledgerlib.config import Config
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw
 
@@ -18,35 +18,34 @@ def probes(scope: Scope) -> list[Probe]:
     if earliest is None:
         return []
     entries = scope.examined("ref")
-    window = _window(scope)
+    window = _window(scope.config)
     key = Raw(scope.source.entry_key)
     keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}
-    rows = scope.narrowed("twin")
-    db.table("twin_dealings", sql("dealings", eligible=sql("eligible"), rows=rows, **keys))
-    db.table("twin_history", sql("history", window=window))
-    if not db.rows("select 1 from twin_history limit 1"):
+    query = sql("dealings", eligible=sql("eligible"), rows=scope.narrowed("twin"), **keys)
+    history = db.table(
+        "history", sql("history", dealings=db.table("dealings", query), window=window)
+    )
+    if not db.rows(f"select 1 from {history} limit 1"):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
     period = max(latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
-    chances = sql("chances", window=window, period=period)
-    db.table("twin_legs", sql("unlikely", chances=chances, **limits))
-    if not db.rows("select 1 from twin_legs limit 1"):
+    chances = sql("chances", history=history, window=window, period=period)
+    twins = db.table("twins", sql("unlikely", history=history, chances=chances, **limits))
+    if not db.rows(f"select 1 from {twins} limit 1"):
         return [Probe("", entries)]
-    return [Probe(sql("offending", entry_key=key, releases=_releases(scope), **limits), entries)]
+    # Two releases are no twins if they come from different parcels.
+    releases = f"select seq, leg, account, asset, '' as parcel from {twins} where false"
+    if scope.parcels:
+        columns = "seq, leg, account, asset, parcel"
+        releases = f"select {columns} from {scope.parcels.paired_legs} where delta < 0"
+    offending = sql("offending", twins=twins, entry_key=key, releases=Raw(releases), **limits)
+    return [Probe(offending, entries)]
 
 
-def _releases(scope: Scope) -> Raw:
-    """Two releases are no twins if they come from different parcels."""
-    if not scope.has_escrow:
-        return Raw("select seq, leg, account, asset, '' as parcel from twin_legs where false")
-    parcels.match(scope.source)
-    return Raw("select seq, leg, account, asset, parcel from parcel_legs where delta < 0")
-
-
-def fingerprint(scope: Scope) -> str:
+def fingerprint(config: Config) -> str:
     """SQL for a number that is nearly the same for a leg and its twin, or 0 if it can have none."""
-    return sql("fingerprint", eligible=sql("eligible"), window=_window(scope))
+    return sql("fingerprint", eligible=sql("eligible"), window=_window(config))
 
 
-def _window(scope: Scope) -> int:
-    return max(1, round(scope.config.checks.twin_seconds * 1000))
+def _window(config: Config) -> int:
+    return max(1, round(config.checks.twin_seconds * 1000))

@@ -25,7 +25,7 @@ with repeats as (
         abs(played - lag(played) over alike) as played_gap,
         stored - lag(stored) over alike as stored_gap,
         coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause
-    from twin_dealings where eligible
+    from $dealings where eligible
     window alike as (partition by dealing, delta, held order by stored, seq, leg)
 ), compared as (
     select seq, leg, first_seq, first_leg, dealing, delta, held, stored, twin, stored_gap,
@@ -37,7 +37,7 @@ with repeats as (
     window dealings as (partition by dealing order by stored, seq, leg)
 )
 select * from compared
-join (select distinct dealing, account, kind, asset from twin_dealings) as named using (dealing)
+join (select distinct dealing, account, kind, asset from $dealings) as named using (dealing)
 
 -- name: chances
 -- The chance that ordinary play gives this twin: that the next entry comes so soon, times that it
@@ -45,15 +45,15 @@ join (select distinct dealing, account, kind, asset from twin_dealings) as named
 with clock as (
     select min(case when stored % 1000 <> 0 then 50 when stored % 60000 <> 0 then 1000
         when stored % 86400000 <> 0 then 60000 else 86400000 end) as tick
-    from twin_history
+    from $history as twin_history
 ), banded as (
     select twin_history.*, greatest(gap, tick) as span,
         case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
             as band
-    from twin_history cross join clock where tick <= $window
+    from $history as twin_history cross join clock where tick <= $window
 ), amounts as (
     select kind, asset, delta, count(*) as legs from movements
-    where asset in (select asset from twin_history) group by kind, asset, delta
+    where asset in (select asset from $history as twin_history) group by kind, asset, delta
 ), kinds as (
     select kind, asset, delta, legs,
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
@@ -114,7 +114,7 @@ from rated
 -- No twin can rank lower than after all its player's twins and one of every other player's.
 select * from ($chances) as rated
 join (
-    select account, count(*) + count(*) over () as lowest_place from twin_history where twin
+    select account, count(*) + count(*) over () as lowest_place from $history as twin_history where twin
     group by account
 ) as ranks using (account)
 where chance * $entries <= $false_share * lowest_place
@@ -124,7 +124,7 @@ where chance * $entries <= $false_share * lowest_place
 -- It is reported if chance would give under `false_share` of the twins that are at least as
 -- unlikely (Benjamini and Hochberg's rule).
 with ends as (
-    select seq, leg, account from twin_legs union select first_seq, first_leg, account from twin_legs
+    select seq, leg, account from $twins as twin_legs union select first_seq, first_leg, account from $twins as twin_legs
 ), located as (
     select seq, leg, account, entry as located_entry, $entry_key
     from movements join ends using (seq, leg, account)
@@ -144,7 +144,7 @@ with ends as (
         first.origin as first_origin, twin_legs.account, kind, asset, delta, held, stored_gap,
         copy.chosen, min(case when copy.chosen then chance_if_chosen else chance end)
             over (partition by copy.entry) as chance
-    from twin_legs
+    from $twins as twin_legs
     join located as here on here.seq = twin_legs.seq and here.leg = twin_legs.leg
         and here.account = twin_legs.account
     join located as there on there.seq = first_seq and there.leg = first_leg

@@ -3,7 +3,7 @@
 from datetime import date
 
 from ledgerlib.errors import unknown
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 from ledgerlib.sql import Queries, Raw, fill
 from ledgerlib.text import moment
 

@@ -16,7 +16,7 @@ from ledgerlib import progress
 from ledgerlib.database import Database
 from ledgerlib.economy import flows
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 from ledgerlib.sql import Queries, Raw, fill, literal
 from ledgerlib.text import moment
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ledgerlib import lookup
 from ledgerlib.economy import flows
 from ledgerlib.economy.attributes import groups_in
 from ledgerlib.economy.flows import period, step_start
@@ -16,6 +15,7 @@ from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection
 from ledgerlib.errors import InputError
 from ledgerlib.exact import exact_decimals
+from ledgerlib.sources import lookup
 from ledgerlib.sql import Queries, Raw, fill
 from ledgerlib.text import moment
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ledgerlib import lookup, progress
+from ledgerlib import progress
 from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.checks.report import Report
 from ledgerlib.errors import InputError, unknown
@@ -18,6 +18,7 @@ from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import purse_for
+from ledgerlib.sources import lookup
 from ledgerlib.sql import fill
 from ledgerlib.text import moment
 
@@ -53,11 +54,7 @@ class Forensics:
         self, ref: Refs = None, finding: Findings = None, method: str = "fifo", **window: Any
     ) -> pd.DataFrame:
         """`account, asset, amount`: where some value is now. It takes what `case` takes."""
-        case = self.case(ref, finding, method, **window)
-        if not case.ends:
-            notes = (f"Finding {each.id} created no excess to follow." for each in case.findings)
-            self._journal.notes.extend(note for note in notes if note not in self._journal.notes)
-        return case.holdings()
+        return self.case(ref, finding, method, **window).holdings()
 
     def case(
         self,

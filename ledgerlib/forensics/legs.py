@@ -13,7 +13,7 @@ from ledgerlib.exact import EXACT, decimal_places
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.tape import Tape, whole_units
 from ledgerlib.model import CLASS, Amount
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 from ledgerlib.sql import FEW, Queries, Raw, fill
 from ledgerlib.text import short_ref
 
@@ -61,7 +61,7 @@ class Reader:
             )
         self.source, self.db = source, source.db
         self._scale = decimal_places(self.db.columns("postings")["delta"])
-        self._has_parcels = any(paired for _, paired, *_ in parcels.match(source))
+        self._parcels = parcels.match(self.db.workspace(), source)
         self._entries: dict[int, list[Row]] = {}
         self._tapes: dict[frozenset[str], Tape] = {}
 
@@ -134,7 +134,7 @@ class Reader:
             return own
         self.db.put("wanted_parcels", {"account": "varchar", "parcel": "varchar"}, wanted)
         moved = defaultdict(list)
-        for row in self.rows(f"seq in ({sql('parcel_rows')})"):
+        for row in self.rows(f"seq in ({sql('parcel_rows', legs=self._parcels.paired_legs)})"):
             moved[row.account, row.parcel].append(row.entry)
         every = self.entries({entry for entries in moved.values() for entry in entries}) | own
         deals = {}
@@ -181,8 +181,11 @@ class Reader:
         return sql(
             "keyed",
             entry_key=Raw(self.source.entry_key),
-            openings=sql("openings", **values) if self.db.has("openings") else Raw(""),
-            with_parcels=sql("with_parcels" if self._has_parcels else "without_parcels"),
+            openings=sql("openings", **values) if self.source.opening == "stated" else Raw(""),
+            with_parcels=sql(
+                "with_parcels" if self._parcels.paired else "without_parcels",
+                legs=self._parcels.paired_legs,
+            ),
             **values,
         )
 

@@ -12,7 +12,7 @@ from $with_parcels
 union all select hash(entry) as entry_id, $columns from openings where $condition
 
 -- name: with_parcels
-chosen left join (select seq, leg, account, asset, parcel from parcel_legs) as known
+chosen left join (select seq, leg, account, asset, parcel from $legs) as known
     using (seq, leg, account, asset)
 
 -- name: without_parcels
@@ -31,7 +31,7 @@ select entry_id, row_id, seq, ref, kind, time, account, class, asset, delta, hel
 from ($keyed) order by seq, leg, account, asset limit $most
 
 -- name: parcel_rows
-select distinct seq from parcel_legs semi join wanted_parcels using (account, parcel)
+select distinct seq from $legs semi join wanted_parcels using (account, parcel)
 
 -- name: purses
 select distinct purse, account, asset, class from ($keyed)

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from ledgerlib import lookup
 from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
 from ledgerlib.checks.findings import Finding
@@ -19,6 +18,7 @@ from ledgerlib.markup import Html, banner, heading, table, unbroken
 from ledgerlib.pages import inputs
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
+from ledgerlib.sources import lookup
 from ledgerlib.text import count
 
 _PLACES = {

@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from ledgerlib.sources.reading.files import short_names
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 
 
 def hashed(source: Source, others: Sequence[Path]) -> pd.DataFrame:
     """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""
-    files = [*(part.origin or part.file for part in source.parts_read), *others]
+    files = [*source.reading.files.values(), *others]
     paths = sorted({path.absolute() for path in files if path and path.is_file()})
     rows = [(name, path.stat().st_size, _sha256(path)) for path, name in short_names(paths).items()]
     return pd.DataFrame(rows, columns=["file", "bytes", "SHA-256"])

@@ -9,8 +9,9 @@ from typing import Any
 import psutil
 from IPython.core.getipython import get_ipython
 
+from ledgerlib.api import load
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.journal import Journal, load
+from ledgerlib.journal import Journal
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
 from ledgerlib.pages.handover import FROM_ENVIRONMENT, assigned

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ledgerlib.api import load
 from ledgerlib.config import ConfigLike
 from ledgerlib.errors import InputError
 from ledgerlib.fold.ledger import Ledger
-from ledgerlib.journal import Journal, load
+from ledgerlib.journal import Journal
 
 _COLUMNS = ["seq", "time", "ref", "kind", "account", "asset", "delta", "balance", "related_ref"]
 

@@ -8,9 +8,19 @@ from ledgerlib.errors import InputError
 from ledgerlib.fold.core import Core, Entry, Holding
 from ledgerlib.model import Amount, Leg
 from ledgerlib.sources import postings
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.reading.spellings import put_exactly
+from ledgerlib.sources.source import Reading, Source
+from ledgerlib.sources.system import Built
 from ledgerlib.sql import literal
 from ledgerlib.text import moment
+
+_TYPES = {
+    **dict.fromkeys(Leg._fields, "varchar"),
+    **dict.fromkeys(["seq", "leg", "epoch"], "bigint"),
+    **dict.fromkeys(["delta", "held", "balance"], "amount"),
+    **dict.fromkeys(["implied", "paired", "reversal"], "boolean"),
+    "time": "timestamp",
+}
 
 
 def source_of(ledger: Core, config: ConfigLike) -> Source:
@@ -18,13 +28,18 @@ def source_of(ledger: Core, config: ConfigLike) -> Source:
         cause = "was made with history=False" if ledger.entries is None else "is still empty"
         raise InputError(f"There is no journal, because this ledger {cause}.")
     settings = read_config(config)
-    source = Source(Database(settings.engine.memory), settings, system="Ledger", opening="zero")
-    accounts = {account for account, _ in ledger.balances}
-    if world := sorted(filter(ledger.is_world, accounts)):
-        source.also_world = f"account in ({literal(world)})"
-    source.put_legs(_legs(ledger.entries))
-    postings.complete(source)
-    return source
+    db = Database(settings.engine.memory)
+    legs = put_exactly(db, "ledger_legs", _TYPES, _legs(ledger.entries))
+    world = sorted(filter(ledger.is_world, {account for account, _ in ledger.balances}))
+    built = Built(
+        system="Ledger",
+        legs=f"select * from {legs}",
+        order="the order of the calls",
+        from_zero=True,
+        also_world=f"account in ({literal(world)})" if world else "false",
+    )
+    reading = Reading(used=db.value(f"select count(*) from {legs}"))
+    return postings.complete(db, settings, built, reading)
 
 
 def _legs(entries: Sequence[Entry]) -> Iterator[Leg]:

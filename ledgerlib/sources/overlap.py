@@ -1,69 +1,59 @@
-"""Several exports of one table to one relation, in which each row counts once."""
+"""Several exports of one log to one relation, in which each row counts once."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
+from ledgerlib.sources import copies
+from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import Numbered
 from ledgerlib.sql import Queries, Raw, identifier
 
 sql = Queries(__file__)
 
-_FEW_ROWS = 100_000
-_MOST_BITS = 2**31
+
+@dataclass(frozen=True)
+class Log:
+    rows: Raw  # the first version of each
+    sent: Raw  # with the copies
+    later: Raw | None = None  # later versions that differ
+    compared: int = 0  # rows that came more than once under one key
+    copies: int = 0
+    changed: int = 0
 
 
-def add_up(db: Database, table: Table, rows: str, several: bool) -> int:
-    """Make the log `table` from the relation `rows`, keeping the first version of each row.
-
-    Later versions that differ go to `<table>_rewritten`. Gives how many rows were compared.
-    """
+def merge(db: Database, delivery: Delivery, name: str, rows: Raw, overlap: bool | None) -> Log:
+    """`rows` has the delivery's rows of the log, after any that an archive has."""
+    table, parts = delivery.tables[name], delivery.parts[name]
     if not table.key:
-        db.view(table.name, f"select * from {rows}")
-        if several:
-            copies = Raw(f"{rows}_copies")
-            db.table(copies, sql("copies", rows=Raw(rows), content=content(table)))
-            if db.rows(f"select 1 from {copies} limit 1"):
-                db.table(table.name, sql("first_occurrences", rows=Raw(rows), copies=copies))
-        return 0
-    if set(table.key) == set(table.columns) or _keys_differ(db, table, rows):
-        db.view(table.name, f"select * from {rows}")
-        return 0
-    repeated, versions = Raw(f"{rows}_repeated"), Raw(f"{rows}_versions")
-    values = {"rows": Raw(rows), "repeated": repeated, "versions": versions}
-    values |= {"key": key(table), "content": content(table), "place": sql("place")}
-    db.table(repeated, sql("repeated", **values))
-    db.table(versions, sql("versions", **values))
+        found = copies.find(db, table, content(table), rows, parts, delivery.read, overlap)
+        if not found:
+            return Log(rows, rows)
+        firsts = db.table(f"{name}_firsts", sql("without_copies", rows=rows, copies=found))
+        return Log(firsts, rows, copies=db.value(f"select count(*) from {found}"))
+    if set(table.key) == set(table.columns) or db.is_unique(rows, table.key):
+        return Log(rows, rows)
+    values = {"rows": rows, "key": key(table), "content": content(table), "place": sql("place")}
+    values["repeated"] = db.table(f"{name}_repeated", sql("repeated", **values))
+    values["versions"] = db.table(f"{name}_versions", sql("versions", **values))
+    headers = ", ".join(map(table.header, table.key))
     for file, first, second in db.rows(sql("clash_in_one_file", **values)):
-        headers = ", ".join(map(table.header, table.key))
         raise InputError(
             f"{file}, rows {first} and {second}: these differ but have the same {headers}, "
             "which must identify a row."
         )
-    db.view(table.name, sql("first_versions", **values))
-    db.view(f"{table.name}_rewritten", sql("later_versions", **values))
-    return int(db.value(f"select count(*) from {repeated}"))
-
-
-def latest(db: Database, log: Table, parts: Sequence[Numbered]) -> list[Numbered]:
-    """The parts of a state table that came with the export whose journal reaches furthest."""
-    order = identifier(log.key[0]) if log.key else "export"
-    reach = dict(db.rows(f"select export, max({order}) from {log.name}_read group by export"))
-    dated = [part.export for part in parts if part.export in reach]
-    if not dated:
-        return list(parts)
-    chosen = max(dated, key=lambda export: (reach[export], export))
-    return [part for part in parts if part.export == chosen]
-
-
-def refuse_two_states(db: Database, table: Table) -> None:
-    query = sql("two_states", rows=Raw(table.name), key=key(table), content=content(table))
-    for first, second in db.rows(query):
-        raise InputError(
-            f"{first} and {second} disagree, and nothing says which is the later. "
-            "Give one of them, or put each in a folder with the journal of its own export."
-        )
+    compared, extra, changed = db.rows(sql("counts", **values))[0]
+    if changed and table.mapped:
+        for file, shared, differing in db.rows(sql("renumbered", first=parts[0].number, **values)):
+            raise InputError(
+                f"{file} shares {shared:,} values of {headers} with earlier rows, and "
+                f"{differing:,} of those rows differ, so it seems to have a numbering of its own. "
+                "If no row is in two files, set [journal] overlap = false. Otherwise add the "
+                'column that tells them apart: [columns] seq = ["id", "server"].'
+            )
+    firsts = db.view(f"{name}_firsts", sql("first_versions", **values))
+    later = db.view(f"{name}_later", sql("later_versions", **values))
+    return Log(firsts, rows, later, int(compared), int(extra), int(changed))
 
 
 def key(table: Table) -> Raw:
@@ -73,27 +63,10 @@ def key(table: Table) -> Raw:
 def content(table: Table) -> Raw:
     """The columns that two copies of a row must share."""
 
-    def compared(column: str) -> str:
-        if (
-            column != "memo"
-            and table.columns[column].blank
-            and table.columns[column].type == "text"
-        ):
-            return f"nullif({identifier(column)}, '')"
-        if column != "memo":
-            return identifier(column)
-        # D1's dump cannot tell a line break from a backslash and a letter.
-        return r"replace(replace(nullif(memo, ''), '\n', chr(10)), '\r', chr(13))"
+    def compared(name: str) -> str:
+        column, spec = identifier(name), table.columns[name]
+        if name == "memo":  # D1's dump cannot tell a line break from a backslash and a letter
+            return r"replace(replace(nullif(memo, ''), '\n', chr(10)), '\r', chr(13))"
+        return f"nullif({column}, '')" if spec.blank and spec.type == "text" else column
 
     return Raw(", ".join(compared(name) for name, spec in table.columns.items() if spec.compared))
-
-
-def _keys_differ(db: Database, table: Table, rows: str) -> bool:
-    total = db.value(f"select count(*) from {rows}")
-    if total > _FEW_ROWS and db.local and db.columns(rows)[table.key[0]] == "bigint":
-        # Numbers that are nearly dense all differ in their low bits, which a bitmap shows quickly.
-        mask = (1 << (4 * total).bit_length()) - 1
-        bitmap = f"bitstring_agg({identifier(table.key[0])} & {mask}, 0, {mask})"
-        if mask < _MOST_BITS and db.value(f"select bit_count({bitmap}) from {rows}") == total:
-            return True
-    return bool(db.value(f"select count(distinct ({key(table)})) from {rows}") == total)

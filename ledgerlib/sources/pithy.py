@@ -1,9 +1,10 @@
 """Pithy's refs and holds."""
 
-from ledgerlib.database import Database
+from collections.abc import Callable
+
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.schema import Column, Table, optional
-from ledgerlib.sources.system import Probe, Source, System
+from ledgerlib.sources.system import Built, Excused, Export, Probe, System
 from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
@@ -48,12 +49,8 @@ HOLDS = Table(
 )
 
 
-def build(source: Source) -> None:
-    db = source.db
-    if db.has(ACCOUNTS.name):
-        db.view("stated_balances", sql("stated_balances"))
-    if not db.has(TRANSACTIONS.name):
-        return
+def build(export: Export) -> Built:
+    db = export.db
     for file, row, kind, amount in db.rows(sql("malformed", kinds=KINDS)):
         cause = f"column kind: {kind!r} is not one of {', '.join(KINDS)}"
         if kind in KINDS:
@@ -63,32 +60,45 @@ def build(source: Source) -> None:
     for name in ("holds", "odd_transfers", "partial_settlements"):
         db.table(f"pithy_{name}", sql(name))
     db.view("pithy_legs", sql("own_legs"))
-    db.view("legs", sql("legs"))
-    db.view("lone_halves", sql("lone_halves"))
-    if db.has(ACCOUNTS.name):
-        with_holds = HOLDS.name if db.has(HOLDS.name) else ACCOUNTS.name
-        db.table("purged", sql("purged", with_holds=Raw(with_holds)))
-        # An archive with no new export brings its own list of the purged, later.
-        if not source.parts or db.rows("select 1 from purged limit 1"):
-            source.probes["balance-drift"].append(Probe(sql("returned_drift"), 0))
-    if _starts_late(db):
-        source.opening = "stated" if db.has(ACCOUNTS.name) else "unknown"
-    holds = "select count(*) from pithy_holds"
-    probes = source.probes
-    probes["bad-hold"].append(Probe(sql("bad_settlements"), holds))
-    probes["bad-hold"].append(Probe(sql("settlements_of_no_hold"), 0))
-    if db.has(HOLDS.name):
-        probes["bad-hold"].append(Probe(sql("bad_statuses"), 0))
-    probes["stuck"].append(
-        Probe(sql("stuck", seconds=source.config.checks.hold_hours * 3600), holds)
+    purged = None
+    if export.has(ACCOUNTS):
+        with_holds = Raw(HOLDS.name if export.has(HOLDS) else ACCOUNTS.name)
+        query = sql("purged", sent=export.sent[TRANSACTIONS.name], with_holds=with_holds)
+        purged = f"select * from {db.table('pithy_purged', query)}"
+    return Built(
+        system=SYSTEM.name,
+        legs=sql("legs"),
+        stated_balances=sql("stated_balances") if export.has(ACCOUNTS) else None,
+        purged=purged,
+        lone_halves=sql("lone_halves"),
+        probes=_probes(export),
+        from_zero=not _starts_late(export),
     )
-    probes["missing-link"].append(Probe(sql("bad_reversals"), 0))
 
 
-def _starts_late(db: Database) -> bool:
+def _probes(export: Export) -> dict[str, list[Probe]]:
+    def excusing(query: str, **values: object) -> Callable[[Excused], str]:
+        return lambda excused: sql(query, **excused._asdict(), **values)
+
+    holds = "select count(*) from pithy_holds"
+    seconds = export.config.checks.hold_hours * 3600
+    probes = {
+        "bad-hold": [Probe(sql("bad_settlements"), holds), Probe(sql("settlements_of_no_hold"), 0)],
+        "stuck": [Probe(excusing("stuck", seconds=seconds), holds)],
+        "missing-link": [Probe(sql("bad_reversals"), 0)],
+    }
+    if export.has(HOLDS):
+        probes["bad-hold"].append(Probe(excusing("bad_statuses"), 0))
+    if export.has(ACCOUNTS):
+        probes["balance-drift"] = [Probe(excusing("returned_drift"), 0)]
+    return probes
+
+
+def _starts_late(export: Export) -> bool:
     """Whether the first rows are absent in a way that a purge of a few users would not explain."""
+    db = export.db
     first_id = db.value(f"select min(id) from {TRANSACTIONS.name}") or 1
-    if first_id > 1 and db.has(ACCOUNTS.name):
+    if first_id > 1 and export.has(ACCOUNTS):
         return bool(db.value(sql("accounts_before_journal")) >= _FEWEST_OLDER_ACCOUNTS)
     return bool(first_id > _MOST_PURGED_FIRST_IDS)
 

@@ -97,7 +97,7 @@ where seq in (select id from pithy_odd_transfers where lone)
 -- A purge leaves no marker: the user is only absent from all of a later export, or has come back
 -- to accounts newer than their first row. If many are absent, it is the table that lost rows.
 with latest as (
-    select user_id, min(created_at) as first_sent from pithy_ledger_transactions_read
+    select user_id, min(created_at) as first_sent from $sent
     where export = (select max(export) from pithy_ledger_accounts) group by user_id
 ), stated as (
     select user_id, min(created_at) as created from pithy_ledger_accounts group by user_id
@@ -120,7 +120,7 @@ with stated as (
     select user_id as account, currency as asset, balance, held,
         min(created_at) over (partition by user_id) - interval 1 second as since,
         file || ', row ' || cast("row" as varchar) as origin
-    from pithy_ledger_accounts where user_id in (select account from purged)
+    from pithy_ledger_accounts where user_id in ($purged)
 ), compared as (
     select stated.account, stated.asset, balance, stated.origin, max(seq) as seq, max(time) as time,
         balance - coalesce(sum(delta), 0) as gap, stated.held - coalesce(sum(legs.held), 0) as held_gap
@@ -135,8 +135,8 @@ select 'The balance table gives {account} {found} {asset}, where the rows since 
     abs(case when gap <> 0 then gap else held_gap end) as size, seq, time, [origin] as "rows"
 from compared
 where (gap <> 0 or held_gap <> 0) and not coalesce(seq > (
-        select max(seq) from pithy_legs anti join purged using (account)
-        where seq < (select min(seq) from lagging)
+        select max(seq) from pithy_legs anti join ($purged) as purged using (account)
+        where seq < (select min(seq) from $lagging)
     ), false)
     and not coalesce(time > (select max(created_at) - interval 5 minute from pithy_ledger_transactions), false)
 
@@ -208,8 +208,8 @@ where (hold.ref is null or stated.ref is null or stated.status <> hold.status
         or stated.amount <> hold.amount or stated.user_id <> hold.user_id
         or stated.currency <> hold.currency)
     and coalesce(hold.settlements, 0) < 2
-    and coalesce(hold.last_id, hold.id, 0) not in (select seq from lagging)
-    and coalesce(hold.user_id, '') not in (select account from purged)
+    and coalesce(hold.last_id, hold.id, 0) not in (select seq from $lagging)
+    and coalesce(hold.user_id, '') not in ($purged)
     and (hold.ref is not null or (select first_expected_seq from extent) <= 0)
 
 -- name: stuck
@@ -219,7 +219,7 @@ select '{account} has had {found} {asset} on hold under {ref} for {open_seconds}
 from pithy_holds
 cross join (select max(created_at) as last_time from pithy_ledger_transactions)
 where status = 'open' and epoch(last_time) - epoch(created_at) > $seconds
-    and user_id not in (select account from purged)
+    and user_id not in ($purged)
 
 -- name: bad_reversals
 with undos as (

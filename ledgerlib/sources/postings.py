@@ -1,108 +1,101 @@
-"""From a source's `legs` to the `postings` that everything else reads."""
+"""From a system's `legs` to the relations that everything else reads."""
 
-from functools import partial
-from typing import Literal
+from dataclasses import replace
+from typing import Any
 
-from ledgerlib.config import AccountSettings
-from ledgerlib.database import TOO_MANY_DIGITS
+from ledgerlib.config import AccountSettings, Config
+from ledgerlib.database import TOO_MANY_DIGITS, Database
 from ledgerlib.errors import InputError
 from ledgerlib.exact import decimal_places
 from ledgerlib.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
+from ledgerlib.sources import openings
 from ledgerlib.sources.reading.typed import widest
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Reading, Source
+from ledgerlib.sources.system import Built
 from ledgerlib.sql import Queries, Raw, identifier, matches
 
 sql = Queries(__file__)
 
 _FEW_ROWS = 20_000
-_FIRST_ROWS = 2000
-_FEWEST_OPEN_HOLDINGS = 4
-_NOTES = {
-    "stated": "Opening balances are taken from the first stated ones, and cannot be checked.",
-    "unknown": "Opening balances are unknown, so each balance is a net change.",
-}
 
 
-def complete(source: Source) -> None:
-    """Make `movements` (the legs, with their class), `postings` (with openings) and `extent`."""
-    db, accounts = source.db, source.config.accounts
-    source.has_statements = db.has("stated_balances")
-    for name, columns in (SIDE_RELATIONS | {"purged": {"account": "varchar"}}).items():
-        if not db.has(name):
-            nulls = ", ".join(f"cast(null as {type_}) as {c}" for c, type_ in columns.items())
-            db.view(name, f"select {nulls} where false")
+def complete(
+    db: Database,
+    config: Config,
+    built: Built,
+    reading: Reading,
+    reducer: Any = None,
+    from_zero: bool | None = None,
+) -> Source:
+    """Make `legs`, `movements` (the legs, with their class) and `postings` (with the openings)."""
+    db.view("legs", built.legs)
+    size = int(db.value("select count(*) from (select 1 from legs limit 100000) as few"))
+    if not size and not built.skipped:
+        raise InputError("The journal is empty: it has no rows.")
+    for name, columns in SIDE_RELATIONS.items():
+        nulls = ", ".join(f"cast(null as {type_}) as {c}" for c, type_ in columns.items())
+        db.view(name, getattr(built, name) or f"select {nulls} where false")
     given, stated = db.columns("legs"), db.columns("stated_balances")
-    amounts = [c for c in ("delta", "held", "balance") if c in given]
-    amount = Raw(widest([*(given[c] for c in amounts), stated["balance"], stated["held"]]))
+    amounts = [given[c] for c in ("delta", "held", "balance") if c in given]
+    amount = Raw(widest([*amounts, stated["balance"], stated["held"]]))
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
-    escrow = matches("account", accounts.escrow)
-    # A one-sided `mail:7` is a faucet or a sink, whose account only happens to be `world/mail`.
-    chosen = matches("account", sorted(set(accounts.escrow) - set(AccountSettings().escrow)))
-    leg_escrow = (
-        f"case when implied then {chosen} else {escrow} end" if "implied" in given else escrow
-    )
-    class_of = partial(
-        sql,
-        "class",
-        unseen=UNSEEN,
-        holder=matches("account", accounts.holders),
-        world=Raw(f"{matches('account', accounts.world)} or {source.also_world}"),
-    )
-    filled = Raw(", ".join(["*", *defaults]))
     movements = sql(
-        "movements", defaults=filled, amount=amount, account_class=class_of(escrow=Raw(leg_escrow))
+        "movements",
+        defaults=Raw(", ".join(["*", *defaults])),
+        amount=amount,
+        account_class=_class(config, built, "implied" if "implied" in given else "false"),
     )
     # On a small journal most of a query's time goes on planning the views under it.
-    small = db.local and source.first_legs <= _FEW_ROWS
-    if small:
-        db.run("set threads = 1")  # handing such small tasks out takes longer than doing them
-    (db.table if small else db.view)("movements", movements)
+    if db.local and size <= _FEW_ROWS:
+        db.use_one_thread()
+        db.table("movements", movements)
+    else:
+        db.view("movements", movements)
     db.view("recorded_legs", "select * from movements where paired or not implied")
-    db.view("statements", sql("statements", amount=amount, account_class=class_of(escrow=escrow)))
+    db.view("statements", sql("statements", amount=amount, account_class=_class(config, built)))
     if amount.startswith("decimal(38"):
-        _refuse_long_sums(source, amount)
+        _refuse_long_sums(db, amount)
 
-    source.opening = source.config.journal.opening or source.opening or _opening(source, given)
-    if source.opening != "zero" and not source.config.journal.opening:
-        source.notes.append(
-            "The journal starts mid-history. If it should start from nothing, "
-            'set [journal] opening = "zero".'
-        )
-    if source.opening in _NOTES:
-        source.notes.append(_NOTES[source.opening])
-    db.view("extent", sql("extent", from_zero=source.opening == "zero"))
-    columns_ = Raw(", ".join(map(identifier, POSTING_COLUMNS)))
-    postings = f"select {columns_} from movements"
-    if source.opening == "stated":
-        names = {"kind": OPENING, "unseen": UNSEEN, "amount": amount}
-        db.view("openings", sql("opening_legs", opened=sql("opened"), **names))
-        postings += f" union all select {columns_} from openings"
+    opening, notes = openings.decide(db, config, built, "balance" in given, from_zero)
+    db.view("extent", sql("extent", from_zero=opening == "zero"))
+    listed = ", ".join(map(identifier, POSTING_COLUMNS))
+    postings = f"select {listed} from movements"
+    if opening == "stated":
+        opened = Raw(built.openings or sql("opened"))
+        values = {"kind": OPENING, "unseen": UNSEEN, "amount": amount}
+        db.view("openings", sql("opening_legs", opened=opened, **values))
+        postings += f" union all select {listed} from openings"
     db.view("postings", postings)
+    notes = [*reading.notes, *built.notes, *notes]
+    reading = replace(reading, order=built.order, opening=opening, notes=tuple(notes))
+    facts: dict[str, Any] = {"given": frozenset(given), "amount_type": amount, "size": size}
+    return Source(**vars(built), db=db, config=config, reducer=reducer, reading=reading, **facts)
 
 
 def keep_openings(source: Source) -> None:
-    """Work the openings out once. Most checks need none, so this waits for a question."""
+    """Store the view `openings`. Most checks need none, so this waits for a question."""
     if source.opening == "stated":
-        source.db.table("kept_openings", "select * from openings")
-        source.db.view("openings", "select * from kept_openings")
+        kept = source.db.table("kept_openings", "select * from openings")
+        source.db.view("openings", f"select * from {kept}")
 
 
-def _opening(source: Source, columns: dict[str, str]) -> Literal["zero", "stated"]:
-    """Openings are stated ones if the first rows show that the journal starts mid-history."""
-    if "balance" not in columns:
-        return "zero"
-    first = source.db.value("select seq from legs order by seq limit 1") or 0
-    query = sql("open_at_start", before=first + _FIRST_ROWS)
-    was_open = [flag for (flag,) in source.db.rows(query)]
-    # A few lost or edited rows look the same, but they are not found at the very start of a
-    # numbering that begins late, and they are never most rows.
-    starts_late = first > 1 and any(was_open[:10]) and sum(was_open) >= _FEWEST_OPEN_HOLDINGS
-    mostly_open = sum(was_open) > max(len(was_open) // 2, _FEWEST_OPEN_HOLDINGS)
-    return "stated" if starts_late or mostly_open else "zero"
+def _class(config: Config, built: Built, implied: str = "false") -> Raw:
+    """SQL for the class of `account`."""
+    accounts = config.accounts
+    # A one-sided `mail:7` is a faucet or a sink, whose account only happens to be `world/mail`.
+    chosen = matches("account", sorted(set(accounts.escrow) - set(AccountSettings().escrow)))
+    escrow = f"case when {implied} then {chosen} else {matches('account', accounts.escrow)} end"
+    return sql(
+        "class",
+        unseen=UNSEEN,
+        escrow=Raw(escrow),
+        holder=matches("account", accounts.holders),
+        world=Raw(f"{matches('account', accounts.world)} or {built.also_world}"),
+    )
 
 
-def _refuse_long_sums(source: Source, amount: str) -> None:
+def _refuse_long_sums(db: Database, amount: str) -> None:
     """DuckDB lets a sum run a little past its type before it objects."""
-    largest = source.db.value(sql("largest_total"))
+    largest = db.value(sql("largest_total"))
     if largest is not None and int(largest) >= 10 ** (38 - decimal_places(amount)):
         raise InputError(TOO_MANY_DIGITS)

@@ -19,10 +19,6 @@ from stated_balances
 select case when $from_zero then -9223372036854775807 else (select min(seq) from legs) end
     as first_expected_seq
 
--- name: open_at_start
-select min_by(balance <> delta, seq) as was_open from legs
-where seq < $before and balance is not null group by account, asset order by min(seq)
-
 -- name: largest_total
 select max(abs(total)) from (select sum(delta) as total from movements group by account, asset) as t
 

@@ -10,11 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.files import JSON, UNREADY, suffix
+from ledgerlib.sources.reading.files import JSON, suffix
 from ledgerlib.sources.reading.parts import Part, fold
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sources.table import JOURNAL, guesses, lacking, unrecognised
+from ledgerlib.sources.reading.unread import PACKED
+from ledgerlib.sources.table.mapping import BALANCES, JOURNAL
+from ledgerlib.sources.table.proposal import guesses, lacking, unrecognised
 
 
 def sort_parts(
@@ -24,7 +26,9 @@ def sort_parts(
     claims = [(part, _table_of(part, tables)) for part in parts]
     logs = [(part, table) for part, table in claims if table and table.role == "log"]
     # One part stands for all that have its table, its columns and its kind of name.
-    kin = {(t.name, *p.columns, _shape(p)): (p, t) for p, t in logs}.values()
+    kin = {
+        (t.name, *p.columns, _series(p), p.origin and _format(p.origin)): (p, t) for p, t in logs
+    }.values()
     found: dict[str, list[Numbered]] = {}
     exports: dict[Path | None, int] = {}
     strangers = []
@@ -33,18 +37,20 @@ def sort_parts(
             if _is_damaged(part, table, sibling, log):
                 raise lacking(part, log, f" It looks like the same table as {sibling.label}.")
         # A journal whose amounts go by another name would pass for a table of balances.
-        if table and not logs and table.name == "balances" and "delta" in guesses(part):
+        if table and not logs and table.name == BALANCES and "delta" in guesses(part):
             table = None
         if table:
             export = exports.setdefault(_export_of(part, table), number)
             found.setdefault(table.name, []).append(Numbered(number, export, part))
             continue
-        if tables[0].name == JOURNAL:
+        if tables[0].name == JOURNAL and not part.foreign:
             part = replace(part, problem=str(lacking(part, tables[0])))
         if not part.holds_export and (part.origin is None or part.origin in named):
             raise unrecognised(part)
         strangers.append(part)
-    return found, sorted(strangers, key=lambda part: 0 if logs else -len(guesses(part)))
+    if not logs:  # the likeliest journal first
+        strangers.sort(key=lambda part: (part.foreign, -len(guesses(part))))
+    return found, strangers
 
 
 def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
@@ -87,7 +93,7 @@ def _has_name(part: Part, table: Table) -> bool:
 def _is_named_for(part: Part, table: Table) -> bool:
     """Writers of tables leave JSON beside them that describes them: a manifest or a schema."""
     describes = part.origin and re.search(r"^_|manifest|schema|meta", part.origin.name.lower())
-    return _has_name(part, table) and not (describes and part.document)
+    return _has_name(part, table) and not part.foreign and not (describes and part.document)
 
 
 def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> bool:
@@ -102,10 +108,14 @@ def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> 
         return True
     if not part.origin or not sibling.origin or part.holds_export:
         return False
-    if _shape(part) == _shape(sibling):
-        return True
-    if _format(part.origin) != _format(sibling.origin):
+    # A name that does not show the format, as `day2` or `day2.zip`, may hide any.
+    if _format(part.origin) not in ("", _format(sibling.origin)):
         return False
+    in_series = _series(part) == _series(sibling)
+    if part.foreign:
+        return in_series and not suffix(part.origin)
+    if in_series:
+        return True
     if part.problem:
         # Where the journal's files bear its name, so would a damaged one.
         return not _has_name(sibling, log) and (bool(shared) or _says_nothing(part))
@@ -129,17 +139,16 @@ def _lost_header(part: Part, sibling: Part, size: int) -> bool:
 
 
 def _format(path: Path) -> str:
-    ending = suffix(path.with_suffix("") if suffix(path) in UNREADY else path)
+    ending = suffix(path.with_suffix("") if suffix(path) in PACKED else path)
     return ".json" if ending in JSON else ending
 
 
-def _shape(part: Part) -> object:
-    """What the files of one series share: their place and name, less any numbers, and format."""
+def _series(part: Part) -> str | None:
+    """What the files of one series share: their place and name, less any numbers."""
     if part.origin is None:
         return None
-    stem, *endings = part.origin.name.lower().split(".")
-    name = re.sub(r"[0-9a-f-]*\d[0-9a-f-]*", "#", f"{part.origin.parent}/{stem}")
-    return name, next((e for e in endings if e.isalpha() and e not in ("snappy", "zstd")), None)
+    stem = part.origin.name.lower().split(".")[0]
+    return re.sub(r"[0-9a-f-]*\d[0-9a-f-]*", "#", f"{part.origin.parent}/{stem}")
 
 
 def _own_folder(part: Part, table: Table) -> Path | None:

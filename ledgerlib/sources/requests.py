@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any
 
 from ledgerlib import progress
+from ledgerlib.database import Database
 from ledgerlib.errors import InputError, unknown
 from ledgerlib.model import Amount
 from ledgerlib.sources import pithy, vixen
 from ledgerlib.sources.reading.schema import Column, Table, optional
-from ledgerlib.sources.system import Probe, Source, System
+from ledgerlib.sources.reading.spellings import put_exactly
+from ledgerlib.sources.system import Built, Export, Probe, System, with_probes
 from ledgerlib.sql import Queries, Raw
 from ledgerlib.text import count
 
@@ -25,6 +28,7 @@ sql = Queries(__file__)
 _TEXT = Column(blank=True)
 _PLAYER = re.compile("/".join(["-".join(f".{{{size}}}" for size in (8, 4, 4, 4, 12))] * 2))
 _VERBS = ("credit", "debit", "transfer", "hold", "capture", "release", "reverse")
+_ERRORS = ("missing-link", "stale-epoch", "rewritten-history")
 _EXCUSES = ("export-skew", "missing-partner")
 # One row for each leg that a request asked for, and at least one for each request.
 _DECIDED = {"n": "bigint", "leg": "bigint"}
@@ -54,57 +58,75 @@ VIXEN = Table(
 )
 
 
-def build(source: Source) -> None:
+def build(export: Export) -> Built:
     from ledgerlib.fold.ledger import Ledger
 
-    db = source.db
-    if db.has(PITHY.name) and db.has(VIXEN.name):
+    db = export.db
+    if export.has(PITHY) and export.has(VIXEN):
         raise InputError("These are request logs of Pithy and of Vixen. Load one at a time.")
-    log, system = (PITHY, pithy.SYSTEM) if db.has(PITHY.name) else (VIXEN, vixen.SYSTEM)
-    name, journal, has_journal = system.name.lower(), system.tables[0].name, db.has("legs")
-    if has_journal and not db.has(journal):
+    log, system = (PITHY, pithy.SYSTEM) if export.has(PITHY) else (VIXEN, vixen.SYSTEM)
+    if any(map(export.has, (vixen.SYSTEM if log is PITHY else pithy.SYSTEM).tables)):
         raise InputError(f"A {system.name} request log can be compared only with its own journal.")
+    name = system.name.lower()
+    journal = system.build(export) if export.has(system.tables[0]) else None
 
     progress.step("Replaying the requests")
     db.table("requests", sql("in_order", log=Raw(log.name), named=sql(f"{name}_named")))
     requests = sql(f"{name}_requests")
-    if has_journal:
-        db.table("before_requests", sql("before_requests"))
+    if journal:
+        db.table("before_requests", sql("before_requests", legs=Raw(f"({journal.legs})")))
         requests = Raw(f"{sql(f'{name}_before')} union all {requests}")
     rows = db.stream(f"{requests} order by 1")
     if log is PITHY:
         decided = _decide_verbs(Ledger(), rows)
     else:
         decided = _decide_intents(Ledger(is_world=_is_vixen_world, history=False), rows)
-    source.put("decided", _DECIDED, (row for row in decided if row[0] > 0))
+    put_exactly(db, "decided", _DECIDED, (row for row in decided if row[0] > 0))
     db.view("verdicts", sql("verdicts"))
     db.view("asked", sql(f"{name}_asked"))
 
-    if has_journal:
-        traits = {"purges": log is PITHY, "also_world": Raw(source.also_world)}
-        db.table("differences", sql("differences", rows=sql(f"{name}_written"), **traits))
-        for check in ("missing-link", "stale-epoch", "rewritten-history", *_EXCUSES):
-            examined = "select count(*) from requests" if check not in _EXCUSES else 0
-            source.probes[check].append(Probe(sql("different", check=check), examined))
-        if earlier := db.value("select count(distinct entry) from before_requests"):
-            source.notes.append(f"The log is replayed after {count(earlier, 'earlier entry')}.")
-    else:
-        # The rows that the store would have written, so that they are read as its journal is.
-        db.table(journal, sql(f"{name}_journal"))
-        db.view(f"{journal}_read", f"select * from {journal}")
-        system.build(source)
-        if log is VIXEN:
-            db.view("legs", sql("vixen_legs", legs=vixen.sql("legs", rows=Raw(journal))))
-        source.append_only = False
-        source.skipped["broken-chain"] = "a request log states no running balance"
-        source.system = f"{system.name} requests"
-    db.view("spent", sql("spent", also_world=Raw(source.also_world)))
-    source.probes["repeated-ref"].append(Probe(sql("spent_findings"), 0))
+    built = _compared(db, journal) if journal else _as_journal(export, system)
+    db.view("spent", sql("spent", also_world=Raw(built.also_world)))
+    notes = list(built.notes)
     if spent := db.value("select count(*) from decided where reason = 'spent' and leg = 0"):
-        source.notes.append(
+        notes.append(
             f"{count(spent, 'request')} reused a ref for another movement, and silently did "
             "nothing. The table `spent` and the warnings of repeated-ref say what was lost."
         )
+    probes = with_probes(built, {"repeated-ref": [Probe(sql("spent_findings"), 0)]})
+    return replace(built, probes=probes, notes=notes, extras=[*built.extras, "verdicts", "spent"])
+
+
+def _compared(db: Database, journal: Built) -> Built:
+    """The journal, with the ways in which it differs from what the rules decide."""
+    legs = Raw(f"({journal.legs})")
+    traits = {"purges": journal.system == pithy.SYSTEM.name, "also_world": Raw(journal.also_world)}
+    rows = sql(f"{journal.system.lower()}_written", legs=legs)
+    db.table("differences", sql("differences", rows=rows, legs=legs, **traits))
+    counts = dict.fromkeys(_ERRORS, "select count(*) from requests") | dict.fromkeys(_EXCUSES, 0)
+    probes = {check: [Probe(sql("different", check=check), n)] for check, n in counts.items()}
+    notes = []
+    if earlier := db.value("select count(distinct entry) from before_requests"):
+        notes.append(f"The log is replayed after {count(earlier, 'earlier entry')}.")
+    extras = ["differences", "before_requests"]
+    return replace(journal, probes=with_probes(journal, probes), notes=notes, extras=extras)
+
+
+def _as_journal(export: Export, system: System) -> Built:
+    """The rows that the store would have written, read as its journal is."""
+    table = system.tables[0]
+    rows = export.db.table(table.name, sql(f"{system.name.lower()}_journal"))
+    tables = {**export.tables, table.name: table}
+    built = system.build(replace(export, tables=tables, sent={table.name: rows}))
+    return replace(
+        built,
+        system=f"{system.name} requests",
+        legs=sql("vixen_legs", legs=Raw(built.legs)) if system is vixen.SYSTEM else built.legs,
+        order="the requests' order",
+        from_zero=True,
+        stable_under=None,
+        skipped={"broken-chain": "a request log states no running balance"},
+    )
 
 
 def _decide_verbs(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
@@ -169,4 +191,6 @@ def _number(text: str | None) -> Amount:
         return -1
 
 
-SYSTEM = System("requests", [PITHY, VIXEN], build)
+SYSTEM = System(
+    "requests", [PITHY, VIXEN], build, [pithy.SYSTEM.name, vixen.SYSTEM.name], folds=True
+)

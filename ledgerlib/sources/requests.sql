@@ -33,10 +33,10 @@ from requests
 with began as (
     select min_by("at", n) as time from requests
 ), first_asked as (
-    select min(seq) as seq from legs semi join requests on requests.stored_ref = legs.ref
+    select min(seq) as seq from $legs as legs semi join requests on requests.stored_ref = legs.ref
     where legs.time >= (select time from began)
 )
-select seq - (select seq from first_asked) as n, * from legs
+select seq - (select seq from first_asked) as n, * from $legs as legs
 where seq < (select seq from first_asked) and time < (select time from began)
 
 -- name: pithy_before
@@ -114,10 +114,10 @@ select '{ref} was reused for another movement, which silently did nothing: {acco
 from spent qualify row_number() over (partition by n order by lost > 0 desc, abs(lost) desc, account) = 1
 
 -- name: pithy_written
-select * from legs where not implied
+select * from $legs as legs where not implied
 
 -- name: vixen_written
-select *, 0 as held from legs
+select *, 0 as held from $legs as legs
 
 -- name: differences
 -- One row for each ref on which the rules and the journal disagree, told by its largest gap.
@@ -146,12 +146,12 @@ with written as (
         max_by(origin, n) as origin
     from asked where verdict <> 'applied' group by stored_ref
 ), ends as (
-    select (select max(time) from legs) as journal_ends,
+    select (select max(time) from $legs as legs) as journal_ends,
         (select max(seq) from sides where applied) as log_ends
 ), named as (
     select ref, case when applied and present then 'altered'
             when not present and time > journal_ends then 'later'
-            when not present and $purges and account not in (select account from legs) then 'purged'
+            when not present and $purges and account not in (select account from $legs as legs) then 'purged'
             when not present then 'absent'
             when reason is not null then 'refused'
             when seq < log_ends then 'unasked' end as difference,

@@ -1,6 +1,6 @@
 """Rows that came back changed in a later export."""
 
-from ledgerlib.sources.overlap import key
+from ledgerlib.sources.overlap import Log, key
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.system import Probe
 from ledgerlib.sql import Queries, Raw, identifier, literal
@@ -8,14 +8,14 @@ from ledgerlib.sql import Queries, Raw, identifier, literal
 sql = Queries(__file__)
 
 
-def overlaps(table: Table, compared: int) -> Probe:
-    """Compare each later version in `<table>_rewritten` with the version that was kept."""
+def overlaps(table: Table, log: Log) -> Probe:
+    """Compare each later version with the version that was kept."""
     changes = ", ".join(
         sql("change", column=identifier(column), header=table.header(column))
         for column in table.columns
     )
-    values = {"kept": Raw(table.name), "later": Raw(f"{table.name}_rewritten"), "key": key(table)}
-    return Probe(sql("rewritten", changes=Raw(changes), name=row_name(table), **values), compared)
+    values = {"kept": log.rows, "later": log.later, "key": key(table), "name": row_name(table)}
+    return Probe(sql("rewritten", changes=Raw(changes), **values), log.compared)
 
 
 def row_name(table: Table) -> Raw:

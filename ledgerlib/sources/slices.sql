@@ -17,17 +17,17 @@ from entries cross join bounds
 -- name: edges
 select account, asset, max(case when side = 'before' then seq end) as last_before,
     min(case when side = 'after' then seq end) as first_after
-from slice_rows where side <> 'inside' group by account, asset
+from $placed where side <> 'inside' group by account, asset
 
 -- name: inside
 -- Times may run against `seq`. A stated balance is left out where it would not add up for that.
-select slice_rows.* replace (
+select placed.* replace (
     case when seq < last_before or seq > first_after then null else balance end as balance
 )
-from slice_rows left join slice_edges using (account, asset) where side = 'inside'
+from $placed as placed left join $edges using (account, asset) where side = 'inside'
 
 -- name: earlier
-select account, asset, class, delta, held from slice_rows where side = 'before'
+select account, asset, class, delta, held from $placed where side = 'before'
 
 -- name: opened
 select account, asset, class, delta, held from openings where $of_asset

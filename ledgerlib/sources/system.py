@@ -1,25 +1,20 @@
-"""What a system declares, and what it hands to the shared code."""
+"""What a system declares, what it is given, and what it hands back."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
-
-import duckdb
+from typing import Any, NamedTuple
 
 from ledgerlib.config import Config
-from ledgerlib.database import TOO_MANY_BETWEEN_THEM, Database
-from ledgerlib.errors import InputError
-from ledgerlib.model import Leg
+from ledgerlib.database import Database
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import exact_type
-from ledgerlib.sql import FEW, Raw, identifier, literal
+from ledgerlib.sql import Raw
 
-if TYPE_CHECKING:
-    from ledgerlib.sources.reading.parts import Part
+
+class Excused(NamedTuple):
+    """Relations of what a table of balances may lack: the `lagging` legs and `purged` accounts."""
+
+    lagging: Raw
+    purged: Raw
 
 
 @dataclass(frozen=True)
@@ -31,79 +26,73 @@ class Probe:
     or a query for one.
     """
 
-    offending: str
+    offending: str | Callable[[Excused], str]
     examined: str | int
+    notes: Sequence[str] = ()  # what a reader of the report should know of the method
 
 
-@dataclass
-class Source:
-    """A loaded export: its relations in `db`, and what only its system can know."""
+@dataclass(frozen=True)
+class Export:
+    """The recognised tables. Each is in `db` under its own name, with each row once."""
 
     db: Database
     config: Config
-    reducer: Any = None
-    system: str = ""
-    parts: Sequence[Part] = ()
-    parts_read: Sequence[Part] = ()  # less the files that are no known table
-    probes: dict[str, list[Probe]] = field(default_factory=lambda: defaultdict(list))
-    # Check: why its shared probes cannot run. The source's own probes still do.
-    skipped: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    opening: Literal["zero", "stated", "unknown"] | None = None
+    reducer: Any
+    tables: Mapping[str, Table]
+    # Each log as it was sent, with its copies, which shows what each export had.
+    sent: Mapping[str, Raw]
+    # The logs that came as text, whose rows a person or another program may have left slips in.
+    typed_in: Mapping[str, Raw]
+
+    def has(self, table: Table) -> bool:
+        return table.name in self.tables
+
+
+@dataclass(frozen=True, kw_only=True)
+class Built:
+    """What a system makes of its export. The strings that are not words are SQL."""
+
+    system: str
+    legs: str
+    stated_balances: str | None = None
+    names: str | None = None
+    purged: str | None = None  # `account`: holders whose rows a later export has lost on purpose
+    lone_halves: str | None = None  # legs stored apart from a partner that is not there
+    openings: str | None = None  # `account, asset, class, amount, held`, if they are known
+    # Further relations for `journal.sql`, such as `verdicts`.
+    extras: Sequence[str] = ()
+    probes: Mapping[str, Sequence[Probe]] = field(default_factory=dict)
+    # Check: why its shared probes cannot run. The system's own probes still do.
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    order: str = "the journal's own numbers"
+    numbered: bool = True  # `seq` is the export's own, so where it starts means something
+    from_zero: bool | None = None  # None: told from the stated balances
     # A condition on `account`, for a system that has world accounts beyond the config's.
     also_world: str = "false"
     # Columns of `legs` that tell refs and entries apart, if cheaper than the joined text.
     # The last column of `ref_key` must end the ref.
     ref_key: str = "ref"
     entry_key: str = "entry"
-    has_statements: bool = False
-    # Brings what an archive remembers to bear on the findings and results of a `verify`.
-    recall: Callable[[list[Any], list[Any]], None] = lambda *_: None
-    # True if later rows never change the legs of earlier ones, so a screen can carry on.
-    append_only: bool = False
-
-    @cached_property
-    def first_legs(self) -> int:
-        """How many legs there are, up to 100,000, which is enough to tell a large journal."""
-        return int(self.db.value("select count(*) from (select 1 from legs limit 100000) as few"))
-
-    def ref_hint(self, endings: Collection[str]) -> Raw:
-        """A cheap test that `movements` pass if their ref ends so, which spares joining it."""
-        *others, last = self.ref_key.split(", ")
-        if not others or len(endings) > FEW:
-            return Raw("true")
-        text = literal(" ".join(endings))
-        return Raw(f"(contains({text}, {last}) or contains({last}, {text}))")
-
-    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
-        """Like `db.put`; columns of the type "amount" get one exact type that fits them all."""
-        amounts = [identifier(column) for column, type_ in columns.items() if type_ == "amount"]
-        as_text = {c: "varchar" if type_ == "amount" else type_ for c, type_ in columns.items()}
-        self.db.put(name, as_text, rows)
-        if amounts:
-            type_ = exact_type(self.db, name, amounts)
-            casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
-            try:
-                self.db.table(name, f"select * replace ({casts}) from {name}")
-            except duckdb.ConversionException:
-                raise InputError(TOO_MANY_BETWEEN_THEM) from None
-
-    def put_legs(self, legs: Iterable[Leg], name: str = "legs") -> None:
-        types = dict.fromkeys(Leg._fields, "varchar")
-        types |= dict.fromkeys(["seq", "leg", "epoch"], "bigint") | {"time": "timestamp"}
-        types |= dict.fromkeys(["delta", "held", "balance"], "amount")
-        types |= dict.fromkeys(["implied", "paired", "reversal"], "boolean")
-        self.put(name, types, legs)
+    # Set if later rows never change the legs of earlier ones, so that a screen can carry on.
+    # It is a value that changes with anything else that would.
+    stable_under: str | None = None
 
 
 @dataclass(frozen=True)
 class System:
-    """A kind of export. `build` runs once those of `tables` that were found are in the database.
-
-    It makes `legs` if its journal is there, and may make `stated_balances`, `names` and
-    `lone_halves`.
-    """
+    """A kind of export. The first of its `tables` is its journal."""
 
     name: str
     tables: Sequence[Table]
-    build: Callable[[Source], None]
+    build: Callable[[Export], Built]
+    reads: Sequence[str] = ()  # other systems, whose tables may come with its own
+    folds: bool = False  # it works through the rows in Python
+
+
+def with_probes(built: Built, probes: Mapping[str, Sequence[Probe]]) -> dict[str, list[Probe]]:
+    """The probes of `built`, and these."""
+    return {
+        check: [*built.probes.get(check, ()), *probes.get(check, ())]
+        for check in {*built.probes, *probes}
+    }

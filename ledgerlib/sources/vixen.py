@@ -1,7 +1,7 @@
 """Vixen's double-entry journal."""
 
 from ledgerlib.sources.reading.schema import Column, Table, optional
-from ledgerlib.sources.system import Probe, Source, System
+from ledgerlib.sources.system import Built, Export, Probe, System
 from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
@@ -42,28 +42,28 @@ PLAYERS = Table(
 ASSET_NAMES = Table("asset_names", {"asset": Column(), "address": Column()}, "lookup", ("asset",))
 
 
-def build(source: Source) -> None:
-    db = source.db
-
+def build(export: Export) -> Built:
     def named(table: Table) -> Raw:
         rows = Raw(table.name)
-        return Raw(f"({sql('named_assets', rows=rows)})") if db.has(ASSET_NAMES.name) else rows
+        return Raw(f"({sql('named_assets', rows=rows)})") if export.has(ASSET_NAMES) else rows
 
-    if db.has(PLAYERS.name):
-        db.view("names", sql("names"))
-    if db.has(BALANCES.name):
-        db.view("stated_balances", sql("stated_balances", rows=named(BALANCES)))
-    if not db.has(LEDGER.name):
-        return
-    db.view("legs", sql("legs", rows=named(LEDGER)))
-    source.also_world = NOT_A_PLAYER
-    source.ref_key = ", ".join(_INTENT)
-    source.entry_key = f"{source.ref_key}, recorded"
-    source.append_only = True
-    if db.has(KEYS.name):
-        source.probes["missing-link"].append(
-            Probe(sql("keys_without_rows"), f"select count(*) from ({sql('keys')})")
-        )
+    probes = {}
+    if export.has(KEYS):
+        keys = f"select count(*) from ({sql('keys')})"
+        probes["missing-link"] = [Probe(sql("keys_without_rows"), keys)]
+    stated = sql("stated_balances", rows=named(BALANCES)) if export.has(BALANCES) else None
+    renamed = export.db.value(sql("asset_names_digest")) if export.has(ASSET_NAMES) else None
+    return Built(
+        system=SYSTEM.name,
+        legs=sql("legs", rows=named(LEDGER)),
+        stated_balances=stated,
+        names=sql("names") if export.has(PLAYERS) else None,
+        probes=probes,
+        also_world=NOT_A_PLAYER,
+        ref_key=", ".join(_INTENT),
+        entry_key=", ".join([*_INTENT, "recorded"]),
+        stable_under=f"asset names {renamed}",
+    )
 
 
 SYSTEM = System("Vixen", [LEDGER, KEYS, BALANCES, PLAYERS, ASSET_NAMES], build)

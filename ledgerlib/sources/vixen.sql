@@ -27,6 +27,9 @@ from $rows as hashed
 left join (select asset, min(address) as address from asset_names group by asset) as known
     on known.asset = hashed.asset
 
+-- name: asset_names_digest
+select sum(hash(asset, address)) from asset_names
+
 -- name: keys
 -- A journal that starts mid-history has no rows for the keys before it.
 select distinct op_account, op_character, op_kind, op_id from live_ledger_op

@@ -6,7 +6,7 @@ from typing import Any
 
 from ledgerlib.config import Config
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 
 
 def open_source(exports: Sequence[Any], config: Config, engine: Any) -> Source:

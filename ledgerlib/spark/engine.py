@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 from uuid import uuid4
 
+import pandas as pd
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
@@ -19,6 +20,7 @@ from ledgerlib.database import TOO_MANY_DIGITS, Database
 from ledgerlib.errors import InputError
 from ledgerlib.spark.session import private_session
 from ledgerlib.spark.translate import parse, shared_steps, to_spark, whole_numberings
+from ledgerlib.sql import Raw
 
 # A table of no more rows than this is kept in one piece, which Spark can join without a shuffle.
 SMALL_ROWS = 50_000
@@ -38,6 +40,7 @@ class SparkDatabase(Database):
         self.staging = staging  # for what starts on this machine: small files and Python rows
         self.folder = staging.folder
         self._columns: dict[str, dict[str, str]] = {}
+        self._kinds = {}
         self._steps = count()
 
     def run(self, statement: str) -> None:
@@ -67,30 +70,34 @@ class SparkDatabase(Database):
         with plain_errors():
             return _types(self.session.sql(self._text(f"select * from {relation}")))
 
-    def has(self, name: str) -> bool:
-        return name in self._columns
-
-    def view(self, name: str, query: str) -> None:
+    def _create(self, kind: str, name: str, query: str) -> None:
+        if kind == "table":
+            with self._planned(query) as frame:
+                self.register(name, kept(frame))
+            return
         # Made from text, a view follows the relations under it when they are replaced.
         with plain_errors():
             self.session.sql(f"create or replace temporary view `{name}` as {self._text(query)}")
             self._columns[name] = _types(self.session.table(f"`{name}`"))
 
-    def table(self, name: str, query: str) -> None:
-        with self._planned(query) as frame:
-            self.register(name, kept(frame))
+    def users_frame(self, query: str, frames: Mapping[str, Any]) -> pd.DataFrame:
+        if frames:
+            raise InputError("Joining a frame needs one machine. Take a part with journal.slice().")
+        return self.frame(query)
 
     def sibling(self) -> Database:
         return self
 
-    def drop(self, name: str) -> None:
-        if self._columns.pop(name, None):
-            self.session.catalog.dropTempView(name)
+    def drop(self, handle: str) -> None:
+        self._kinds.pop(handle, None)
+        if self._columns.pop(handle, None):
+            self.session.catalog.dropTempView(handle)
 
-    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
-        self.staging.put(name, columns, rows)
-        self.send(name, f"select * from {name}")
-        self.staging.drop(name)
+    def put(self, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> Raw:
+        with self.staging.scratch() as work:
+            handle = Raw(name + self._suffix)
+            self.send(handle, f"select * from {work.put(name, columns, rows)}")
+        return handle
 
     def send(self, name: str, query: str) -> None:
         """Make a table from a query on `staging`."""
@@ -114,7 +121,7 @@ class SparkDatabase(Database):
 
     def register(self, name: str, frame: DataFrame) -> None:
         frame.createOrReplaceTempView(f"`{name}`")
-        self._columns[name] = _types(frame)
+        self._columns[name], self._kinds[name] = _types(frame), "table"
 
     def _text(self, query: str) -> str:
         return to_spark(parse(query, self._columns))

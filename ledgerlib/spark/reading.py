@@ -8,17 +8,17 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as fn
 
-from ledgerlib import sources
 from ledgerlib.config import Config
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
+from ledgerlib.sources import delivery, loading
 from ledgerlib.sources.reading import typed
 from ledgerlib.sources.reading.files import flattened
 from ledgerlib.sources.reading.formats import staging_name
 from ledgerlib.sources.reading.parts import Part
 from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
 from ledgerlib.spark.columns import described, typed_frame
 from ledgerlib.spark.engine import SparkDatabase, numbered, plain_errors
 from ledgerlib.spark.parquet import ParquetFiles
@@ -41,19 +41,17 @@ def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -
             addresses.append(export)
         else:
             here.append({name: export})
-    local, named = sources.find(db.staging, here, config)
-    source = Source(db, config, parts=[*parts, *reader.files.parts(addresses), *local])
-    systems = sources.take_parts(source, named, reader.read)
+    local, named = delivery.find(db.staging, here, config)
+    parts += [*reader.files.parts(addresses), *local]
+    systems = delivery.systems(config, parts)
+    delivered = delivery.recognised(db, systems, parts, named, reader.read)
     for system in systems:
-        if system.name not in ("Vixen", "Pithy", "table") and any(
-            db.has(table.name) for table in system.tables
-        ):
+        if system.folds and any(table.name in delivered.parts for table in system.tables):
             raise InputError(
                 "Request logs and Roblox records are folded in Python, which needs one machine. "
                 "Leave out the engine."
             )
-    sources.build(source, systems)
-    return source
+    return loading.load(db, config, delivered)
 
 
 class _Reader:
@@ -90,10 +88,12 @@ class _Reader:
         return self.files.manner(part)
 
     def _rows(self, parts: Sequence[Part]) -> DataFrame:
-        if parts[0].reader in self._frames:
+        if (name := parts[0].reader) not in self._frames:
+            return self.files.rows(parts)
+        if "_index" not in self._frames[name].columns:
             # A copy, so that every check sees the same rows of a table that is still growing.
-            return numbered(self._frames.pop(parts[0].reader)).withColumn("_which", fn.lit(0))
-        return self.files.rows(parts)
+            self._frames[name] = numbered(self._frames[name])
+        return self._frames[name].withColumn("_which", fn.lit(0))
 
     def _widened(self, table: Table, query: str) -> str:
         """Spark sums integers in 64 bits, so amounts that could need more become decimals."""

@@ -110,6 +110,8 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return _spark("unix_millis(:a)", node.this)  # `epoch_ms`, of a time
         case exp.Anonymous() if node.name.lower() == "epoch_us":
             return _spark("unix_micros(:a)", *node.expressions)
+        case exp.Anonymous() if node.name.lower() == "hash":  # Spark's own has only 32 bits
+            return exp.Anonymous(this="xxhash64", expressions=node.expressions)
         case exp.Anonymous() if node.name.lower() == "strlen":
             return _spark("octet_length(:a)", *node.expressions)
         case exp.JarowinklerSimilarity():

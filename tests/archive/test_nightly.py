@@ -97,7 +97,7 @@ def test_roblox_exports_on_two_nights_equal_the_two_given_together(tmp_path):
 
 def test_rows_without_a_seq_count_once_by_content_and_occurrence(night):
     row = {"account": "ann", "delta": 5}
-    config = {"journal": {"one_sided": True}}
+    config = {"journal": {"one_sided": True, "overlap": True}}
     for copies in (1, 2, 2, 3, 1):
         report = night([row] * copies, config=config)
     assert report.journal.balances()["balance"].tolist() == [15, -15]
@@ -269,7 +269,10 @@ def test_an_archive_inside_the_export_folder_is_not_read_as_part_of_it(tmp_path)
     saved(tmp_path / "journal.csv", paid(1, "a", 9))
     for _ in range(2):
         report = ledgerlib.nightly(tmp_path, archive=tmp_path / "archive")
-    assert report.notes == ["Added 0 rows to the archive."]
+    assert (report.journal.reading.left_out, report.notes[-1]) == (
+        {},
+        "Added 0 rows to the archive.",
+    )
 
 
 def test_an_acknowledgement_does_not_cover_a_second_overdraft_or_rewrite(night, tmp_path):

@@ -20,7 +20,7 @@ THEIRS = {"seq": "id", "time": "created_at", "account": "player_id", "kind": "re
 def config_for(export, row):
     return {
         "columns": {ours: THEIRS.get(ours, ours) for ours in row},
-        "journal": {"one_sided": export.shape == "one-sided"},
+        "journal": {"one_sided": export.one_sided},
         "accounts": {"escrow": list(ESCROW)},
         "activities": ACTIVITIES,
         "economy": {"dormant_days": DORMANT_DAYS},

@@ -17,13 +17,17 @@ ITEMS = ("herb", "ore", "silk")
 class Export:
     """How large a game is, and how its journal is written down."""
 
-    shape: str  # legs, transfers or one-sided
+    shape: str  # legs, transfers, one-sided or one-sided-transfers
     via: str  # csv, daily (a CSV file a day), parquet, frame or archive
-    has: str  # which of ref, seq, uuid, time, kind, balance and owners it has
+    has: str  # which of ref, related, seq, uuid, time, kind, balance and owners it has
     rows: int = 700
     places: int = 0
     order: str = "played"  # or newest-first, or shuffled
     clock: str = "steady"  # skewed runs some entries early; gappy leaves some undated
+
+    @property
+    def one_sided(self):
+        return self.shape.startswith("one-sided")
 
     def __contains__(self, column):
         return column in self.has.split()
@@ -81,6 +85,7 @@ class Game:
     def attempt(self, player, other):
         item, quantity = self.random.choice(ITEMS), self.random.randint(1, 4)
         price, fee = self.gold(10, 60), self.gold(1, 5)
+        toll = self.random.choice([price, fee])  # so that rows cancel in some entries only
 
         def earn(kind, amount, asset="gold"):
             return kind, f"world/{kind}", player, asset, amount
@@ -115,6 +120,12 @@ class Game:
                 [earn("bounty", price + fee)],
                 [earn("daily", 25)],
                 [earn("quest", price), earn("bonus", fee)],
+                [
+                    earn("raid", price),
+                    ("bonus", "world/bonus", other, "gold", price),
+                    spend("toll", toll),
+                ],
+                [spend("tip-sent", price), ("tip-received", "world/tip", other, "gold", toll)],
                 [earn("loot", quantity, item)],
                 [spend("repair", price)],
                 [spend("bet", fee)],
@@ -135,6 +146,11 @@ def rows_of(moves, shape):
     if shape == "transfers":
         names = ("kind", "from", "to", "asset", "amount")
         return [dict(zip(names, move, strict=True)) for move in moves]
+    if shape == "one-sided-transfers":
+        return [
+            row | {side: None for side in ("from", "to") if row[side].startswith("world/")}
+            for row in rows_of(moves, "transfers")
+        ]
     # A trade's seller has one row, net of the fee. A sale's fee has its own kind and row.
     legs = defaultdict(int)
     for kind, giver, taker, asset, amount in moves:
@@ -168,7 +184,9 @@ def generate(export, seed):
             if "kind" not in export:
                 del row["kind"]
             if "ref" in export:
-                row |= {"ref": ref, "related_ref": related}
+                row["ref"] = ref
+            if "related" in export:
+                row["related_ref"] = related
             if "seq" in export:
                 row["seq"] = written
             if "uuid" in export:

@@ -141,6 +141,7 @@ class Books:
     def legs_of(self, row, number, one_sided):
         if "from" in row:
             sides = [(row["from"], -row["amount"]), (row["to"], row["amount"])]
+            sides = [(account, delta) for account, delta in sides if account]
         else:
             sides = [(row["account"], row["delta"])]
         ref, time = row.get("ref"), row.get("time")

@@ -19,7 +19,7 @@ def supply(books, asset, by, dormant_days, start=None, end=None):
     by_day = grouped(books.owned, lambda leg: leg.day)
     flows = books.flows(lambda leg: leg.day, lambda leg: leg.asset == asset)
     periods = books.periods(by, start, end)
-    if None in by_day and not (start or end):
+    if any(leg.asset == asset for leg in by_day.get(None, [])) and not (start or end):
         periods = {"undated": [None], **periods}
     balances, last_seen, escrow = defaultdict(int), {}, 0
 

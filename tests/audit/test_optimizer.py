@@ -7,12 +7,12 @@ import pytest
 from tests.audit import delivery
 from tests.audit.games import Export, generate
 
-FULL = "ref seq time kind"
+FULL = "ref related seq time kind"
 EXPORTS = [
     Export("legs", "parquet", f"{FULL} balance owners", places=2),
-    Export("transfers", "csv", "ref time kind"),
+    Export("transfers", "csv", "ref related time kind"),
     Export("one-sided", "archive", f"{FULL} balance"),
-    Export("one-sided", "csv", FULL, rows=21_000),
+    Export("one-sided", "csv", "ref time kind", rows=21_000),
 ]
 
 

@@ -3,7 +3,7 @@ import pytest
 import ledgerlib
 from tests.journals import FIVE, answers, errors, saved, written
 
-ONE_SIDED = {"journal": {"one_sided": True}}
+ONE_SIDED = {"journal": {"one_sided": True, "overlap": True}}
 
 
 def test_a_fuller_export_shows_where_rows_without_a_seq_belong(tmp_path):

@@ -1,7 +1,9 @@
 import gzip
+import io
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -33,7 +35,7 @@ def test_strangers_are_left_out_with_a_note(tmp_path, name, data):
     for file, content in (STRANGERS | {name: data}).items():
         (tmp_path / file).write_bytes(content)
     assert postings(tmp_path) == 1
-    assert "Left out 8 files" in ledgerlib.load(tmp_path).notes[0]
+    assert "Left out 9 files" in ledgerlib.load(tmp_path).notes[0]
 
 
 @pytest.mark.parametrize("system", ["vixen", "pithy"])
@@ -86,7 +88,7 @@ def test_our_own_balances_do_not_replace_the_games(tmp_path):
 
 def test_a_folder_that_links_to_itself_is_read_once(tmp_path):
     (written(tmp_path, log=LOG) / "latest").symlink_to(tmp_path)
-    assert len(ledgerlib.load(tmp_path).source.parts) == 1
+    assert len(ledgerlib.load(tmp_path).reading.files) == 1
 
 
 def test_a_small_verify_is_light_and_may_write_into_its_folder(tmp_path):
@@ -97,3 +99,55 @@ sys.exit(status or " ".join({"pandas", "numpy", "pyarrow", "pydantic"} & set(sys
         command = [sys.executable, "-c", script, tmp_path]
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def zipped(name, text):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as file:
+        file.writestr(name, text)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("february.zip", zipped("february.csv", LOG)),
+        ("more.7z", b"7z"),
+        ("february", LOG.encode()),
+        ("february.gz", gzip.compress(LOG.encode())),
+        ("february.txt", LOG.encode()),
+        ("february.log", LINE.replace(b"{", b'{"time": 1, "asset": "a", ')),
+        ("day2", b"s,2026-01-02,ann,gold,0,0"),
+        ("000000_0", b"PAR1"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_is_not_read_but_may_be_a_part_stops_the_run(tmp_path, name, data):
+    (written(tmp_path, day1=LOG) / name).write_bytes(data)
+    with pytest.raises(InputError, match=f"^{name}"):
+        ledgerlib.load(tmp_path)
+
+
+def test_every_other_file_that_is_not_read_is_named(tmp_path):
+    others = {
+        "LICENSE": b"MIT",
+        "day1.png": b"\x89PNG",
+        "export.zip": zipped("day1.csv", LOG),
+        "screenshots.zip": zipped("one.png", ""),
+    }
+    for name, data in (others | {"_SUCCESS": b""}).items():
+        (written(tmp_path, day1=LOG) / name).write_bytes(data)
+    assert set(ledgerlib.load(tmp_path).reading.left_out) == set(others)
+
+
+@pytest.mark.parametrize("given", [".", "data"])
+@pytest.mark.parametrize(
+    ("sign", "kind"),
+    [("metadata/v2.metadata.json", "Iceberg"), (".hoodie/a", "Hudi"), ("_delta_log/0", "Delta")],
+)
+def test_a_lakehouse_table_is_refused(tmp_path, given, sign, kind):
+    written(tmp_path / "data", log=LOG)
+    (tmp_path / sign).parent.mkdir()
+    (tmp_path / sign).write_text("{}")
+    with pytest.raises(InputError, match=f"{kind} table"):
+        ledgerlib.load(tmp_path / given)

@@ -1,11 +1,9 @@
 """The one scan of a journal, which turns each leg into integers."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,50 +11,48 @@ from ledgerlib.arrays import Columns, joined
 from ledgerlib.database import Database
 from ledgerlib.exact import decimal_places
 from ledgerlib.model import CLASS
-
-if TYPE_CHECKING:
-    from ledgerlib.checks.scope import Scope
+from ledgerlib.sources.source import Source
 
 T = TypeVar("T")
 
 # Stands for an amount that 64 bits cannot hold. Whatever has one is a suspect.
 HUGE = 2**62
 
-_HOLDING = "hash(account, asset)"
+HOLDING = "hash(account, asset)"
 
 
-def group_hashes(scope: Scope) -> dict[str, str]:
+def group_hashes(source: Source) -> dict[str, str]:
     """SQL for the hash of each group that a row is in."""
-    ref, entry = scope.source.ref_key, scope.source.entry_key
+    ref, entry = source.ref_key, source.entry_key
     rest = entry.removeprefix(f"{ref}, ")
     return {
         # Sharing the ref's hash spares hashing its text twice.
         "entry": f"hash({entry})" if rest == entry else f"hash(hash({ref}), {rest})",
         "ref": f"hash({ref})",
-        "holding": _HOLDING,
+        "holding": HOLDING,
     }
 
 
-def leg_columns(scope: Scope) -> dict[str, str]:
-    columns = group_hashes(scope) | {
+def leg_columns(source: Source) -> dict[str, str]:
+    columns = group_hashes(source) | {
         "seq": "seq",
         "asset": "hash(asset)",
-        "delta": _whole("delta", scope),
+        "delta": _whole("delta", source),
         "class": CLASS,
         "paired": "cast(paired as tinyint)",
     }
-    if "leg" in scope.given:
+    if "leg" in source.given:
         columns["leg"] = "cast(leg as integer)"
-    if "held" in scope.given:
-        columns["held"] = _whole("held", scope)
-    if "balance" in scope.given:
-        columns["balance"] = _whole("coalesce(balance, 0)", scope)
+    if "held" in source.given:
+        columns["held"] = _whole("held", source)
+    if "balance" in source.given:
+        columns["balance"] = _whole("coalesce(balance, 0)", source)
         columns["stated"] = "cast(balance is not null as tinyint)"
     return columns
 
 
-def statement_columns(scope: Scope) -> dict[str, str]:
-    return {"key": _HOLDING, "class": CLASS} | {n: _whole(n, scope) for n in ("balance", "held")}
+def statement_columns(source: Source) -> dict[str, str]:
+    return {"key": HOLDING, "class": CLASS} | {n: _whole(n, source) for n in ("balance", "held")}
 
 
 def scan(
@@ -96,9 +92,9 @@ def _blocks(db: Database, query: str, size: int) -> Iterator[list[Columns]]:
     yield pieces
 
 
-def _whole(amount: str, scope: Scope) -> str:
+def _whole(amount: str, source: Source) -> str:
     """SQL for an amount as a count of its smallest unit."""
-    if not (type_ := scope.amount_type).startswith("decimal"):
+    if not (type_ := source.amount_type).startswith("decimal"):
         return f"cast({amount} as bigint)"
     unit = 10 ** decimal_places(type_)
     return f"coalesce(try(cast(cast({amount} as {type_}) * {unit} as bigint)), {HUGE})"

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,7 @@ from ledgerlib.checks.screen.shelves import Block, Shelf, Span
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.checks.screen.telling import telling_rows
 from ledgerlib.model import ESCROW, HOLDER
-
-if TYPE_CHECKING:
-    from ledgerlib.checks.scope import Scope
+from ledgerlib.sources.source import Source
 
 BLOCK_ROWS = 500_000
 _MOST_BLOCKS = 40
@@ -34,9 +31,9 @@ _SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {
 }
 
 
-def screen_all(scope: Scope) -> Suspects:
-    with TemporaryDirectory(dir=scope.db.folder, ignore_cleanup_errors=True) as folder:
-        return Screen().take(scope, "recorded_legs", Path(folder))
+def screen_all(source: Source, twin_print: str) -> Suspects:
+    with TemporaryDirectory(dir=source.db.folder, ignore_cleanup_errors=True) as folder:
+        return Screen().take(source, twin_print, "recorded_legs", Path(folder))
 
 
 def _empty_shelves() -> dict[str, Shelf]:
@@ -54,13 +51,13 @@ class Screen:
     shelves: dict[str, Shelf] = field(default_factory=_empty_shelves)
     counts: dict[str, int] = field(default_factory=dict)
 
-    def take(self, scope: Scope, rows: str, folder: Path) -> Suspects:
+    def take(self, source: Source, twin_print: str, rows: str, folder: Path) -> Suspects:
         """Add the relation `rows`, legs that were not screened before, and judge the whole."""
-        legs = self.counts.get("legs", 0) + scope.db.value(f"select count(*) from {rows}")
+        legs = self.counts.get("legs", 0) + source.db.value(f"select count(*) from {rows}")
         size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
-        spill_to = folder if legs * _MEMORY_A_ROW > scope.db.memory_bytes else None
-        run = _Run(self, scope, size, spill_to)
-        run.read(rows)
+        spill_to = folder if legs * _MEMORY_A_ROW > source.db.memory_bytes else None
+        run = _Run(self, source, size, spill_to)
+        run.read(rows, twin_print)
         progress.step("Screening")
         # NumPy lets go of the interpreter, so threads do work side by side.
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
@@ -102,25 +99,25 @@ class _Part:
 
 
 class _Run:
-    def __init__(self, screen: Screen, scope: Scope, size: int, spill_to: Path | None) -> None:
-        self._old, self._scope, self._size, self._spill_to = screen, scope, size, spill_to
+    def __init__(self, screen: Screen, source: Source, size: int, spill_to: Path | None) -> None:
+        self._old, self._source, self._size, self._spill_to = screen, source, size, spill_to
         self.new: dict[str, Shelf] = defaultdict(list)
         self.counts = Counter(screen.counts)
         self.states_world = False
 
-    def read(self, rows: str) -> None:
-        scope, db, size = self._scope, self._scope.db, self._size
+    def read(self, rows: str, twin_print: str) -> None:
+        source, db, size = self._source, self._source.db, self._size
         progress.step("Reading the journal")
-        columns, twins = scan.leg_columns(scope), {"twin": scope.twin_print}
-        if scope.twin_print and rows == "recorded_legs":
+        columns, twins = scan.leg_columns(source), {"twin": twin_print}
+        if twin_print and rows == "recorded_legs":
             columns |= twins
-        elif scope.twin_print:
+        elif twin_print:
             self.new["twin"] = scan.scan(db, twins, "recorded_legs", size, self._prints)
         for blocks, counts in scan.scan(db, columns, rows, size, self._blocks):
             self.counts += counts
             for group, block in blocks.items():
                 self.new[group].append(block)
-        stated = scan.scan(db, scan.statement_columns(scope), "statements", size, self._stated)
+        stated = scan.scan(db, scan.statement_columns(source), "statements", size, self._stated)
         self.new["stated"] = [block for block, _ in stated]
         self.states_world = bool(self.counts["others"]) and any(others for _, others in stated)
 
@@ -164,7 +161,7 @@ class _Run:
         part.seqs.append(ranges(found["seq"], found["size"]))
 
     def _judge_holdings(self, part: _Part, span: Span) -> None:
-        from_zero = self._scope.from_zero
+        from_zero = self._source.opening == "zero"
         legs = shelves.between(self.new["holding"], span)
         replay = holdings.Replay(
             legs, shelves.between(self._old.shelves["snapshot"], span), from_zero
@@ -175,7 +172,7 @@ class _Run:
             np.count_nonzero((snapshot["class"] <= ESCROW) & snapshot["known"])
         )
         stated, drifting = shelves.in_order(self.new["stated"], span), NONE
-        if self._scope.has_statements:
+        if self._source.has_statements:
             drifting, part.examined["compared"] = holdings.drifting(
                 snapshot, stated, from_zero, self.states_world
             )

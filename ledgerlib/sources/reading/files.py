@@ -12,7 +12,7 @@ from typing import Any
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import documents, dumps, formats, sheets
+from ledgerlib.sources.reading import documents, dumps, formats, sheets, unread
 from ledgerlib.sources.reading.archives import is_archive
 from ledgerlib.sources.reading.formats import File
 from ledgerlib.sources.reading.parts import Part
@@ -26,8 +26,13 @@ _READERS: dict[str, Callable[[File], list[Part]]] = {
 }
 JSON = (".json", ".jsonl", ".ndjson")
 _FORMATS = (*_READERS, *JSON)
-# Endings of a file that is packed in a way that we cannot open, or is still being written.
-UNREADY = (".zip", ".zst", ".bz2", ".xz", ".7z", ".lz4", ".tmp", ".part", ".partial")
+_HIDDEN = (".", "~$", "__MACOSX", "_temporary", "_SUCCESS")
+# Lakehouse tables keep deleted rows in their files. Each is known by what lies beside those.
+_LAKEHOUSES = {
+    "_delta_log": "a Delta",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+}
 
 
 def find_parts(
@@ -56,7 +61,7 @@ def find_parts(
     read = {part.origin: [part] for part in documents.read_all(together)}
     for file in files:
         with file.reading():
-            parts += read.get(file.path) or _read(file)
+            parts += read.get(file.path) or _read(file, paths[file.path])
     return parts, {path for path, named in paths.items() if named}
 
 
@@ -83,10 +88,10 @@ def suffix(path: Path) -> str:
     return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
 
 
-def _read(file: File) -> list[Part]:
-    if suffix(file.path) in UNREADY:
-        return [file.part("", [], problem=f"{file.label} is still packed, or not fully written.")]
-    return _READERS.get(suffix(file.path), sheets.delimited)(file)
+def _read(file: File, named: bool) -> list[Part]:
+    if reader := _READERS.get(suffix(file.path)):
+        return reader(file)
+    return sheets.delimited(file) if named else [unread.part(file, _FORMATS)]
 
 
 def flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
@@ -112,8 +117,10 @@ def _files(given: str) -> Iterator[tuple[Path, bool]]:
             yield from ((file, False) for file in _folder(found, ()))
         elif found == path and suffix(found) not in (*_FORMATS, ".txt"):
             raise InputError(f"{given} is of no known format: {', '.join(_FORMATS)}, or .gz.")
-        elif found == path or suffix(found) == ".txt" == suffix(path) or _is_wanted(found):
-            yield found, found == path
+        elif found == path or suffix(found) == ".txt" == suffix(path):
+            yield found, True
+        elif _is_listed(found):
+            yield found, False
 
 
 def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -123,28 +130,28 @@ def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         paths = sorted(folder.iterdir(), key=natural)
     except OSError as error:
         raise formats.unreadable(str(folder), error) from error
-    for path in paths:
-        if path.name.startswith((".", "~$", "__MACOSX", "_temporary")):
-            continue
-        if path.name == "_delta_log":
+    table = folder.parent if folder.name == "data" else folder
+    for sign, kind in _LAKEHOUSES.items():
+        if any(table.glob(sign)):
             raise InputError(
-                f"{folder.name} is a Delta table, whose files may hold deleted rows. "
-                "Read it with a Delta reader, and give the frame."
+                f"{table.name} is {kind} table, whose files may hold deleted rows. "
+                f"Read it with {kind} reader, and give the frame."
             )
-        if path.is_dir():
-            yield from () if is_archive(path) else _folder(path, (*above, real))
-        elif _is_wanted(path):
+    for path in filter(_is_listed, paths):
+        if not path.is_dir():
             yield path
+        elif not is_archive(path):
+            yield from _folder(path, (*above, real))
 
 
-def _is_wanted(path: Path) -> bool:
-    if suffix(path) in UNREADY:
-        return suffix(path.with_suffix("")) in _FORMATS and not path.with_suffix("").exists()
+def _is_listed(path: Path) -> bool:
+    """False for what programs leave beside an export, which is no part of it."""
+    if path.name.startswith(_HIDDEN) or path.name.endswith(("-wal", "-shm")):
+        return False
     # The shell makes the file for `> findings.csv` before we start.
     with suppress(OSError):
-        if os.path.samestat(path.stat(), os.fstat(1)):
-            return False
-    return suffix(path) in _FORMATS
+        return not os.path.samestat(path.stat(), os.fstat(1))
+    return True
 
 
 def natural(path: Path | str) -> str:

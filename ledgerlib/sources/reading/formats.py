@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from urllib.parse import unquote
 
 import duckdb
@@ -18,8 +18,11 @@ import duckdb
 from ledgerlib.config import InputSettings
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part, fold, scan
+from ledgerlib.sources.reading.parts import Part, fold, listed, scan
 from ledgerlib.sql import identifier, literal
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 LONGEST_LINE = 16_000_000
 HEAD = 1 << 16
@@ -143,8 +146,33 @@ def unreadable(label: str, error: BaseException) -> InputError:
 def parquet(file: File) -> list[Part]:
     reader = "read_parquet($files, hive_partitioning = false)"
     path = file.copy() if file.zipped else file.path
-    rows = scan([Part("", "", {}, reader, path)])[0]
-    return [file.part(reader, _described(file.db, rows), file=path)]
+    columns = _described(file.db, scan([Part("", "", {}, reader, path)])[0])
+    widest = f"select max(precision) from parquet_schema({listed([path])})"
+    # DuckDB reads a decimal of over 38 digits as a double.
+    if any(type_ == "double" for *_, type_ in columns) and (file.db.value(widest) or 0) > 38:
+        path = _with_narrow_decimals(path, file.db.folder / staging_name())
+        columns = _described(file.db, scan([Part("", "", {}, reader, path)])[0])
+    return [file.part(reader, columns, file=path)]
+
+
+def _with_narrow_decimals(source: Path, copy: Path) -> Path:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(source) as file:
+        schema = _wide_decimals_as_text(file.schema_arrow)
+        with pq.ParquetWriter(copy, schema) as writer:
+            for batch in file.iter_batches():
+                writer.write_batch(batch.cast(schema))
+    return copy
+
+
+def _wide_decimals_as_text(schema: "pa.Schema") -> "pa.Schema":
+    import pyarrow as pa
+
+    return pa.schema(
+        field.with_type(pa.string()) if pa.types.is_decimal256(field.type) else field
+        for field in schema
+    )
 
 
 def frame(db: Database, data: Any, label: str) -> Part:
@@ -164,6 +192,7 @@ def frame(db: Database, data: Any, label: str) -> Part:
             ]
             data = pa.table(arrays, names=list(map(str, data.columns)))
         table = pa.table(data)
+        table = table.cast(_wide_decimals_as_text(table.schema))
         db.connection.register(
             "frame", table.rename_columns([c[1] for c in numbered(table.column_names)])
         )

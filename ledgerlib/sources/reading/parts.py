@@ -34,6 +34,7 @@ class Part:
     # What a CSV file or a sheet has between cells. People edit these, so they may be untidy.
     separator: str | None = None
     problem: str | None = None  # why it cannot be used, which matters only if it is wanted
+    foreign: bool = False  # nothing in its name says that it holds a table
     # The same rows by a slower reader, which takes more and says more exactly what is wrong.
     reread: Callable[[], "Part"] | None = field(default=None, compare=False)
 

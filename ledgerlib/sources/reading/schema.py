@@ -43,6 +43,8 @@ class Table:
     role: Literal["log", "state", "lookup"] = "log"
     key: tuple[str, ...] = ()
     often_empty: bool = False  # so a file with not even a header is no sign of a failed export
+    mapped: bool = False  # only the config, and no known system, vouches for its key
+    clock: str | None = None  # a header that a state may have, with the time of each row
 
     def header(self, column: str) -> str:
         return self.columns[column].header or column

@@ -1,15 +1,16 @@
 """Text to numbers and times, however people spell them. What reads two ways is never guessed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import duckdb
 
 from ledgerlib.config import TIME_UNITS, InputSettings
-from ledgerlib.database import TOO_MANY_DIGITS, Database
+from ledgerlib.database import TOO_MANY_BETWEEN_THEM, TOO_MANY_DIGITS, Database
 from ledgerlib.errors import InputError
 from ledgerlib.sources.reading.formats import staging_name
 from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sql import Queries, Raw, literal
+from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 
@@ -110,3 +111,18 @@ def times(db: Database, rows: str, text: str, settings: InputSettings) -> str:
     raw = {key: Raw(value) for key, value in values.items()}
     db.table(name, sql("times", readings=name, zone=settings.timezone, **raw))
     return name
+
+
+def put_exactly(
+    db: Database, name: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]
+) -> Raw:
+    """Like `db.put`; columns of the type "amount" get one exact type that fits them all."""
+    amounts = [identifier(column) for column, type_ in columns.items() if type_ == "amount"]
+    as_text = {c: "varchar" if type_ == "amount" else type_ for c, type_ in columns.items()}
+    texts = db.put(name, as_text, rows)
+    type_ = exact_type(db, texts, amounts)
+    casts = ", ".join(f"cast({column} as {type_}) as {column}" for column in amounts)
+    try:
+        return db.table(name, f"select * replace ({casts}) from {texts}")
+    except duckdb.ConversionException:
+        raise InputError(TOO_MANY_BETWEEN_THEM) from None

@@ -8,7 +8,7 @@ import os
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
@@ -23,11 +23,8 @@ from ledgerlib.sources.reading import careful
 from ledgerlib.sources.reading.formats import ends, staging_name, unreadable
 from ledgerlib.sources.reading.parts import Part, fold, listed, pick, scan
 from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.spellings import exact_type
 from ledgerlib.sources.reading.usual import Cell, bets, cells, selected
 from ledgerlib.sql import identifier, literal
-
-__all__ = ["Numbered", "exact_type", "read", "union", "widest"]
 
 
 class Numbered(NamedTuple):
@@ -36,6 +33,9 @@ class Numbered(NamedTuple):
     number: int
     export: int
     part: Part
+
+
+Read = Callable[[Table, Sequence[Numbered]], str]  # `read`, on either engine
 
 
 def read(db: Database, table: Table, parts: Sequence[Numbered], settings: InputSettings) -> str:

@@ -88,6 +88,8 @@ def _cell(
         given = sql("float_text", value=Raw(given), exact_below=_EXACT_BELOW[type_])
     elif not native and type_ != "varchar":
         given = f"cast({given} as varchar)"
+    if settings.nulls and not native and spec.type not in _TEXTS:
+        given = f"case when {given} not in ({literal(settings.nulls)}) then {given} end"
 
     odd = [] if spec.blank else [f"{name} is null"]
     usual = native or name

@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stdout
 
 from ledgerlib.sources.reading.schema import Column, Table, optional
-from ledgerlib.sources.system import Source, System
+from ledgerlib.sources.system import Built, Export, System
 
 _COLUMNS = {
     "path": Column(),
@@ -19,12 +19,12 @@ _COLUMNS = {
 ENTRIES = Table("roblox_entries", _COLUMNS, key=(*_COLUMNS,))
 
 
-def build(source: Source) -> None:
+def build(export: Export) -> Built:
     from ledgerlib.sources.roblox import relations
 
     # What a reducer prints must not end up among the results.
     with redirect_stdout(sys.stderr):
-        relations.build(source)
+        return relations.build(export)
 
 
-SYSTEM = System("Roblox", [ENTRIES], build)
+SYSTEM = System("Roblox", [ENTRIES], build, folds=True)

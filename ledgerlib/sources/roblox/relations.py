@@ -14,7 +14,7 @@ from ledgerlib.sources.reading.usual import selected
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql
-from ledgerlib.sources.system import Probe, Source
+from ledgerlib.sources.system import Built, Export, Probe
 from ledgerlib.spool import Spool
 from ledgerlib.sql import Raw
 from ledgerlib.text import count
@@ -35,6 +35,7 @@ _TABLES = {
     "supply": "time asset supply",
 }
 _AMOUNTS = ("delta", "held", "expected", "found", "excess", "supply")
+_NEED_AMOUNTS = ("unbalanced", "overdraft", "oversupply", "retry-twin", "outlier")
 # Each check that the fold itself makes, with what it counts as examined.
 _EXAMINED = {
     "unbalanced": ["pairs", "unpaired"],
@@ -47,9 +48,9 @@ _EXAMINED = {
 }
 
 
-def build(source: Source) -> None:
-    db = source.db
-    stores = {} if source.reducer is None else load_stores(source.reducer)
+def build(records: Export) -> Built:
+    db = records.db
+    stores = {} if records.reducer is None else load_stores(records.reducer)
     progress.step("Folding the records")
     exports.number_exports(db)
     present = [store for (store,) in db.rows("select distinct store from roblox_revisions")]
@@ -57,7 +58,7 @@ def build(source: Source) -> None:
         raise unknown("store in the export called", next(iter(stores)), present)
 
     latest = db.value("select coalesce(max(export), 0) from roblox_revisions")
-    stuck_after = source.config.checks.hold_hours * 3600
+    stuck_after = records.config.checks.hold_hours * 3600
     spools = {
         table: Spool(db.folder / table, {c: _TYPES.get(c, "varchar") for c in columns.split()})
         for table, columns in _TABLES.items()
@@ -71,7 +72,7 @@ def build(source: Source) -> None:
     for time, supply in supplies.items():
         spools["supply"].extend((time or None, *holding) for holding in supply.items())
     spools["sites"].extend(evidence.order())
-    _explain(source, evidence, stores)
+    notes = _explain(evidence, stores)
 
     rows = {table: _typed(db, spool, _TABLES[table].split()) for table, spool in spools.items()}
     try:
@@ -84,16 +85,24 @@ def build(source: Source) -> None:
                 db.view(name, sql(name, **rows))
     except duckdb.ConversionException:
         raise InputError(TOO_MANY_BETWEEN_THEM) from None
-    db.view("legs", sql("legs"))
-    for check, counters in _EXAMINED.items():
-        examined = sum(evidence.examined[counter] for counter in counters)
-        source.probes[check].append(Probe(sql("findings", check=check), examined))
-    source.opening = "zero"  # the snapshots are among the legs
+    probes = {
+        check: [Probe(sql("findings", check=check), sum(evidence.examined[c] for c in counters))]
+        for check, counters in _EXAMINED.items()
+    }
     # Ids are unique only within a key, so the shared test of refs does not apply.
-    source.skipped["repeated-ref"] = "the records hold no ops"
+    skipped = {"repeated-ref": "the records hold no ops"}
     if not stores:
-        for check in ("unbalanced", "overdraft", "oversupply", "retry-twin", "outlier"):
-            source.skipped[check] = "it needs the game's reducer (--reducer)"
+        skipped |= dict.fromkeys(_NEED_AMOUNTS, "it needs the game's reducer (--reducer)")
+    return Built(
+        system="Roblox",
+        legs=sql("legs"),
+        extras=["transactions", *(("verdicts", "states", "export_supply") if stores else ())],
+        probes=probes,
+        skipped=skipped,
+        notes=notes,
+        order="each key's log",
+        from_zero=True,  # the snapshots are among the legs
+    )
 
 
 def _typed(db: Database, spool: Spool, columns: list[str]) -> Raw:
@@ -107,9 +116,9 @@ def _typed(db: Database, spool: Spool, columns: list[str]) -> Raw:
     return Raw(f"select {selected(values)} from {rows}")
 
 
-def _explain(source: Source, evidence: Evidence, stores: Mapping[str, Store]) -> None:
+def _explain(evidence: Evidence, stores: Mapping[str, Store]) -> list[str]:
     """Say what the results leave out, and warn where that could hide a fault."""
-    notes = source.notes
+    notes = []
     if not evidence.examined["records"]:
         raise InputError("None of these data store entries is a Ledger record: none has `Ops`.")
     if not stores:
@@ -142,3 +151,4 @@ def _explain(source: Source, evidence: Evidence, stores: Mapping[str, Store]) ->
             f"Ops compacted away: at least {compacted:,}. Their net effect is in the balances, "
             "but not in the flows."
         )
+    return notes

@@ -1,15 +1,9 @@
 """What a person typed, to the account, asset or ref that they meant."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ledgerlib.database import Database
 from ledgerlib.errors import InputError, unknown
-from ledgerlib.sql import Queries
-
-if TYPE_CHECKING:
-    from ledgerlib.sources.system import Source
+from ledgerlib.sources.source import Source
+from ledgerlib.sql import Queries, literal
 
 sql = Queries(__file__)
 
@@ -34,6 +28,25 @@ def refs(source: Source, given: str) -> list[str]:
     if found:
         return [given] if given in found else found
     return [_one(db, "ref", given, ("ref_loosely",), hint=source.ref_hint([given]))]
+
+
+def history(source: Source, of_account: str | None, of_asset: str | None, ref: str | None) -> str:
+    """The query for the postings that meet every condition given, in replay order."""
+    db = source.db
+    conditions = ["true"]
+    if of_account is not None:
+        conditions.append(f"postings.account = {literal(account(db, of_account))}")
+    if of_asset is not None:
+        conditions.append(f"asset = {literal(asset(db, of_asset))}")
+    if ref is not None:
+        found = refs(source, ref)
+        conditions.append(chosen := f"ref in ({literal(found)})")
+        span = (
+            f"select min(seq), max(seq) from movements where {source.ref_hint(found)} and {chosen}"
+        )
+        conditions.append("seq between {} and {}".format(*map(literal, db.rows(span)[0])))
+    return f"""select postings.*, name from postings left join names using (account)
+        where {" and ".join(conditions)} order by seq, leg, postings.account, asset"""
 
 
 def _one(db: Database, what: str, given: str, ways: tuple[str, ...], **values: object) -> str:

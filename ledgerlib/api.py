@@ -1,0 +1,68 @@
+"""The ways in: `load`, and the one call by which the command and the notebook verify."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any
+
+from ledgerlib.checks.report import Report
+from ledgerlib.config import ConfigLike, read_config
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError
+from ledgerlib.journal import Journal
+from ledgerlib.sources import delivery, loading
+from ledgerlib.sources.reading.archives import is_archive
+
+
+def load(
+    *exports: Any, config: ConfigLike = None, reducer: Any = None, engine: Any = None
+) -> Journal:
+    """Read files, folders, globs, data frames, archives or a `postgresql://` address.
+
+    `reducer` is a Python file, or a mapping of `Store`s, for Roblox records. `engine` is a Spark
+    session, or "spark" for the active one.
+    """
+    if archives := [export for export in exports if is_archive(export)]:
+        from ledgerlib.archive.whole import open_archive
+
+        _refuse_engine(engine)
+        if len(archives) > 1:
+            raise InputError("Give one archive at a time.")
+        others = [export for export in exports if export is not archives[0]]
+        return open_archive(archives[0], others, config, reducer)
+    settings = read_config(config)
+    if engine not in (None, "duckdb"):
+        from ledgerlib.spark import open_source
+
+        return Journal(open_source(exports, settings, engine))
+    db = Database(settings.engine.memory)
+    return Journal(loading.load(db, settings, delivery.receive(db, exports, settings), reducer))
+
+
+def verify_sources(
+    *sources: Any,
+    config: ConfigLike = None,
+    reducer: Any = None,
+    engine: Any = None,
+    archive: str | PathLike[str] | None = None,
+    complete: bool = False,
+    only: str | Iterable[str] | None = None,
+    require: str | Iterable[str] | None = None,
+    strict: bool = False,
+) -> Report:
+    """`load(...).verify(...)` or, with an `archive`, `nightly(...)`."""
+    if complete and archive is None:
+        raise InputError("`complete` compares an export with an archive, so it needs `archive`.")
+    checks: dict[str, Any] = {"only": only, "require": require or (), "strict": strict}
+    if archive is None:
+        return load(*sources, config=config, reducer=reducer, engine=engine).verify(**checks)
+    from ledgerlib.archive.nightly import nightly
+
+    _refuse_engine(engine)
+    return nightly(
+        *sources, archive=archive, config=config, reducer=reducer, complete=complete, **checks
+    )
+
+
+def _refuse_engine(engine: Any) -> None:
+    if engine and engine != "duckdb":
+        raise InputError("An archive stays on one machine. Leave out the archive or the engine.")

@@ -1,0 +1,92 @@
+"""The files of one load, each recognised as a table of some system."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledgerlib import progress
+from ledgerlib.config import COLUMN_NAMES, Config
+from ledgerlib.database import Database
+from ledgerlib.sources import pithy, postgres, table, vixen
+from ledgerlib.sources.reading import typed
+from ledgerlib.sources.reading.files import find_parts
+from ledgerlib.sources.reading.parts import Part, fold
+from ledgerlib.sources.reading.schema import Table
+from ledgerlib.sources.reading.typed import Numbered, Read
+from ledgerlib.sources.recognise import sort_parts
+from ledgerlib.sources.system import System
+from ledgerlib.sources.table.proposal import unrecognised
+from ledgerlib.sql import Raw
+
+
+@dataclass(frozen=True)
+class Delivery:
+    systems: Sequence[System]
+    parts: Mapping[str, Sequence[Numbered]]  # by table
+    strangers: Sequence[Part]
+    logs: Mapping[str, Raw]  # each log's rows, copies and all
+    read: Read
+    next_part: int  # the number for the first part of a later delivery
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Every table that some system knows, whether or not it came."""
+        return {each.name: each for system in self.systems for each in system.tables}
+
+
+def systems(config: Config, parts: Sequence[Part]) -> list[System]:
+    """Every system, in the order in which they claim parts."""
+    plain = table.system(config, parts)
+    known = [vixen.SYSTEM, pithy.SYSTEM]
+    if any(part.document for part in parts):
+        from ledgerlib.sources import requests, roblox
+
+        known += [roblox.SYSTEM, requests.SYSTEM]
+    return [plain] if config.columns else [*known, plain]
+
+
+def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Part], set[Path]]:
+    """Every part in the sources, and the files that were asked for by name."""
+    progress.step("Finding the tables")
+    headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.columns}
+    local = [
+        postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
+        for at, each in enumerate(sources)
+    ]
+    return find_parts(db, local, config.input, set(map(fold, [*headers, *COLUMN_NAMES])))
+
+
+def receive(
+    db: Database,
+    sources: Sequence[Any],
+    config: Config,
+    earlier: Sequence[Part] = (),
+    first_part: int = 0,
+) -> Delivery:
+    """Read the sources on this machine. `earlier` has the headers that an archive has seen."""
+    parts, named = find(db, sources, config)
+
+    def read(table: Table, parts: Sequence[Numbered]) -> str:
+        return typed.read(db, table, parts, config.input)
+
+    return recognised(db, systems(config, [*parts, *earlier]), parts, named, read, first_part)
+
+
+def recognised(
+    db: Database,
+    candidates: Sequence[System],
+    parts: Sequence[Part],
+    named: Collection[Path],
+    read: Read,
+    first_part: int = 0,
+) -> Delivery:
+    tables = [each for system in candidates for each in system.tables]
+    found, strangers = sort_parts(parts, tables, named, first_part)
+    logs = {}
+    for log in (each for each in tables if each.name in found and each.role == "log"):
+        progress.step(f"Reading {log.name}")
+        logs[log.name] = db.view(f"{log.name}_sent", read(log, found[log.name]))
+    if not logs and strangers and not (found and all(part.foreign for part in strangers)):
+        raise unrecognised(strangers[0])
+    return Delivery(candidates, found, strangers, logs, read, first_part + len(parts))

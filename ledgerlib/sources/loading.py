@@ -1,0 +1,118 @@
+"""From a delivery to a source: count each row once, let its system build, and say what was done."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ledgerlib import progress
+from ledgerlib.config import Config
+from ledgerlib.database import Database
+from ledgerlib.errors import InputError
+from ledgerlib.sources import overlap, postings, rewritten, states, table
+from ledgerlib.sources.delivery import Delivery
+from ledgerlib.sources.overlap import Log
+from ledgerlib.sources.source import Reading, Source
+from ledgerlib.sources.system import Export, System, with_probes
+from ledgerlib.text import count
+
+_NAMED_IN_A_NOTE = 10
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The rows of each table that count. An archive adds its own to a delivery's."""
+
+    logs: Mapping[str, Log]
+    states: Mapping[str, str]  # queries
+    superseded: Mapping[str, str] = field(default_factory=dict)  # file: why it is left out
+
+
+def load(db: Database, config: Config, delivery: Delivery, reducer: Any = None) -> Source:
+    logs = {
+        name: overlap.merge(db, delivery, name, rows, config.journal.overlap)
+        for name, rows in delivery.logs.items()
+    }
+    return build(db, config, delivery, Tables(logs, *states.latest(db, delivery)), reducer)
+
+
+def build(
+    db: Database,
+    config: Config,
+    delivery: Delivery,
+    tables: Tables,
+    reducer: Any,
+    from_zero: bool | None = None,
+) -> Source:
+    """`from_zero` is what an archive decided of the openings when it began."""
+    progress.step("Building the postings")
+    queries = {name: f"select * from {log.rows}" for name, log in tables.logs.items()}
+    queries |= tables.states
+    for name, query in queries.items():
+        db.view(name, query)
+    present = {name: each for name, each in delivery.tables.items() if name in queries}
+    sent = {name: log.sent for name, log in tables.logs.items()}
+    typed_in = {
+        name: rows
+        for name, rows in delivery.logs.items()
+        if db.local and any(p.part.separator or p.part.document for p in delivery.parts[name])
+    }
+    export = Export(db, config, reducer, present, sent, typed_in)
+    built = table.with_side_tables(export, _system(delivery, export).build(export))
+    changed = [
+        rewritten.overlaps(present[name], log) for name, log in tables.logs.items() if log.later
+    ]
+    built = replace(
+        built,
+        probes=with_probes(built, {"rewritten-history": changed}),
+        extras=[*built.extras, *present],
+    )
+    reading = _reading(db, delivery, tables)
+    return postings.complete(db, config, built, reading, reducer, from_zero)
+
+
+def _system(delivery: Delivery, export: Export) -> System:
+    def is_present(system: System) -> bool:
+        # Plain tables of names and balances may come with any system's journal.
+        own = system.tables[:1] if system.name == table.NAME else system.tables
+        return any(map(export.has, own))
+
+    if not any(each.role == "log" for each in export.tables.values()):
+        labels = [each.part.label for parts in delivery.parts.values() for each in parts]
+        held = ", ".join(labels[:5]) or "no readable file"
+        raise InputError(f"There is no journal among the sources, which hold {held}.")
+    *others, last = filter(is_present, delivery.systems)
+    if others and not (len(others) == 1 and others[0].name in last.reads):
+        names = " and ".join(system.name for system in [*others, last])
+        raise InputError(f"These are exports of {names}. Load one at a time.")
+    return last
+
+
+def _reading(db: Database, delivery: Delivery, tables: Tables) -> Reading:
+    parts = [each.part for parts in delivery.parts.values() for each in parts]
+    files = {part.label: part.origin for part in parts if part.label not in tables.superseded}
+    # A database or a workbook that gave us a table was read, though it has others.
+    strangers = [p for p in delivery.strangers if not p.origin or p.origin not in files.values()]
+    unknown = {part.label: part.problem or "It is no known table." for part in strangers}
+    logs = tables.logs.values()
+    copies, changed = sum(log.copies for log in logs), sum(log.changed for log in logs)
+    notes = []
+    if unknown:
+        notes.append(f"Left out {count(len(unknown), 'file')} of no known table: {_few(unknown)}.")
+    if tables.superseded:
+        notes.append(f"Left out {_few(tables.superseded)}, since a later export has that table.")
+    if copies:
+        notes.append(f"Exports overlap, so {count(copies, 'copy')} of other rows went uncounted.")
+    if changed:
+        notes.append(
+            f"{count(changed, 'row')} came again with other content, and the first version counts. "
+            "See the check rewritten-history."
+        )
+    used = sum(db.value(f"select count(*) from {log.rows}") for log in logs)
+    return Reading(files, unknown | dict(tables.superseded), used, copies=copies, notes=notes)
+
+
+def _few(labels: Mapping[str, str]) -> str:
+    shown = list(labels)[:_NAMED_IN_A_NOTE]
+    if len(labels) > len(shown):
+        shown.append("and the others in journal.reading.left_out")
+    return ", ".join(shown)

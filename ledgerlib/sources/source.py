@@ -1,0 +1,78 @@
+"""A loaded export, as every later stage sees it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ledgerlib.config import Config
+from ledgerlib.database import Database
+from ledgerlib.sources.system import Built
+from ledgerlib.sql import FEW, Raw, literal
+from ledgerlib.text import count
+
+Opening = Literal["zero", "stated", "unknown"]
+
+_OPENINGS = {"zero": "start from zero", "stated": "open as stated", "unknown": "are net changes"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that was decided about an export. `rows` is `used + filtered + copies`."""
+
+    files: Mapping[str, Path | None] = field(default_factory=dict)  # by the name in messages
+    left_out: Mapping[str, str] = field(default_factory=dict)  # each with the reason
+    used: int = 0
+    filtered: int = 0
+    copies: int = 0
+    order: str = ""
+    opening: Opening = "zero"
+    notes: Sequence[str] = ()
+
+    @property
+    def rows(self) -> int:
+        return self.used + self.filtered + self.copies
+
+    def __str__(self) -> str:
+        read = f"Read {count(self.rows, 'row')}"
+        if self.files:
+            read += f" from {count(len(self.files), 'file')}"
+        if self.rows != self.used:
+            read += f": {self.used:,} used, {self.filtered:,} filtered out, {self.copies:,} copies"
+        return f"{read}. The order is by {self.order}, and balances {_OPENINGS[self.opening]}."
+
+    def __repr__(self) -> str:
+        return "\n".join([str(self), *self.notes])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Built):
+    """What a system built, completed. `db` has the relations that docs/architecture.md lists."""
+
+    db: Database
+    config: Config
+    reducer: Any
+    reading: Reading
+    given: Collection[str]  # the columns of `legs` that the system supplied
+    amount_type: str
+    size: int  # how many legs there are, up to 100,000, which is enough to tell a large journal
+
+    @property
+    def opening(self) -> Opening:
+        return self.reading.opening
+
+    @property
+    def has_statements(self) -> bool:
+        return self.stated_balances is not None
+
+    @property
+    def purged_accounts(self) -> Raw:
+        return Raw(self.purged or "select cast(null as varchar) as account where false")
+
+    def ref_hint(self, endings: Collection[str]) -> Raw:
+        """A cheap test that `movements` pass if their ref ends so, which spares joining it."""
+        *others, last = self.ref_key.split(", ")
+        if not others or len(endings) > FEW:
+            return Raw("true")
+        text = literal(" ".join(endings))
+        return Raw(f"(contains({text}, {last}) or contains({last}, {text}))")

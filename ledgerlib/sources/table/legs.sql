@@ -1,0 +1,214 @@
+-- name: names
+select account, min(name) as name, coalesce(min(owner), account) as owner
+from players where name <> '' group by account
+
+-- name: stated_balances
+select account, coalesce(asset, $asset) as asset, balance, 0 as held,
+    file || ', row ' || cast("row" as varchar) as origin
+from balances
+
+-- name: signed_delta
+delta as signed, $one_sided as lone
+
+-- name: signed_transfer
+case when "to" is null then -amount else amount end as signed, ("from" is null) <> ("to" is null) as lone
+
+-- name: rows
+-- A row with no ref and no entry is an entry of its own. A `lone` row names only one side, and
+-- `signed` is what that side gains.
+select * replace (
+        coalesce(ref, entry, 'row-' || name) as ref,
+        coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), '')) as kind
+    ),
+    file || ', row ' || cast("row" as varchar) as origin, $signed
+from ($rows) as ordered
+
+-- name: sharing
+select seq, ref, entry, time, account, "from", "to", asset, signed, lone from $rows
+where hash(coalesce(entry, ref)) in (
+    select hash(coalesce(entry, ref)) from $rows group by 1 having count(*) > 1
+)
+
+-- name: doubtful
+-- The rows of each ref that has two times, or two equal rows. Hashes find them with no sort.
+select seq, ref, time, account, "from", "to", asset, signed from $rows where hash(ref) in (
+    select hash(ref) from $rows group by 1 having min(time) < max(time)
+    union all
+    select min(hash(ref)) from $rows
+    group by hash((ref, account, "from", "to", asset, signed)) having count(*) > 1
+)
+
+-- name: joined
+-- A ref's rows moments apart are one entry if they complete each other. Each later row must be
+-- of another asset, or offset what came before it: by its sign, or because the whole sums to zero.
+with moments as (
+    select ref, time, asset, sum(signed) as net from $rows where time is not null
+    group by ref, time, asset
+), paused as (
+    select *, epoch(time) - epoch(lag(time) over (partition by ref order by time)) > $seconds as pause
+    from moments
+), bursts as (
+    select *, count(case when pause then 1 end) over (partition by ref order by time) as burst
+    from paused
+), summed as (
+    select *, sum(net) over (partition by ref, burst, asset) as total, sum(net) over (
+        partition by ref, burst, asset order by time rows between unbounded preceding and 1 preceding
+    ) as earlier
+    from bursts
+), judged as (
+    select ref, burst, time,
+        bool_and(earlier is null or (earlier <> 0 and (sign(net) = -sign(earlier) or total = 0)))
+            as completes
+    from summed group by ref, burst, time
+), starts as (
+    select ref, time, coalesce(
+        max(case when not completes then time end) over (partition by ref, burst order by time),
+        min(time) over (partition by ref, burst)
+    ) as began
+    from judged
+)
+select * from $rows left join starts using (ref, time)
+
+-- name: copies_of_rows
+select seq, time, began, row_number() over (
+    partition by ref, began, account, "from", "to", asset, signed order by seq
+) as nth_copy
+from ($rows) as joined
+
+-- name: copies_of_entries
+-- An entry whose every leg comes n times is n entries. Of the n that fit, the largest is taken.
+with legs as (
+    select seq, time, began, ref || '@' || coalesce(cast(began as varchar), '') as together,
+        row_number() over (partition by ref, began, account, asset, signed order by seq) as nth,
+        count(*) over (partition by ref, began, account, asset, signed) as times
+    from ($rows) as joined
+), doubled as (
+    select together from legs group by together having min(times) > 1
+), candidates as (
+    select distinct together, nth as copies from legs semi join doubled using (together)
+), fitting as (
+    select together, copies from candidates
+    join (select distinct together, times from legs) as counts using (together)
+    group by together, copies having max(times % copies) = 0
+), largest as (
+    select together, max(copies) as copies from fitting group by together
+)
+select seq, time, began, coalesce(cast(floor((nth - 1) * copies / times) as bigint), 0) + 1 as nth_copy
+from legs left join largest using (together)
+
+-- name: regrouped
+select seq, began, nth_copy from ($copies) as numbered where began < time or nth_copy > 1
+
+-- name: as_timed
+select *, time as began, 1 as nth_copy from $rows
+
+-- name: as_regrouped
+-- The grouping shows that the join adds no rows, so a query without entries can skip it.
+select own.*, coalesce(began, time) as began, coalesce(nth_copy, 1) as nth_copy
+from $rows as own left join (
+    select seq, min(began) as began, min(nth_copy) as nth_copy from $regrouped group by seq
+) as odd on odd.seq = own.seq
+
+-- name: entries
+-- `instant` and `nth_copy` tell a ref's entries apart as the text of `entry` does, at less cost.
+select * replace (coalesce(
+        entry,
+        ref || '@' || coalesce(cast(began as varchar), '')
+            || case when nth_copy > 1 then '#' || cast(nth_copy as varchar) else '' end
+    ) as entry),
+    coalesce(epoch_us(began), 0) as instant
+from ($rows) as grouped
+
+-- name: netted
+-- What each one-sided row takes from the world, where its entry has both signs of an asset. Equal
+-- and opposite rows cancel. If the rest share a sign, each keeps its own amount; otherwise their
+-- sum goes to the largest on that side.
+with own as (
+    select seq, entry, asset, signed from ($rows) as entries where lone and signed <> 0
+), mixed as (
+    select entry, asset, sum(signed) as total from own group by entry, asset
+    having min(signed) < 0 and max(signed) > 0
+), numbered as (
+    select *, row_number() over (partition by entry, asset, signed order by seq) as nth
+    from own join mixed using (entry, asset) where total <> 0
+), uncancelled as (
+    select seq, entry, asset, total,
+        case when count(*) over (partition by entry, asset, abs(signed), nth) = 1 then signed else 0 end
+            as rest
+    from numbered
+)
+select seq, cast(case
+    when min(rest) over (partition by entry, asset) >= 0 or max(rest) over (partition by entry, asset) <= 0
+        then rest
+    when row_number() over (
+        partition by entry, asset order by case when total > 0 then -rest else rest end, seq
+    ) = 1 then total
+    else 0 end as $amount) as net
+from uncancelled
+union all
+select seq, cast(0 as $amount) from own join mixed using (entry, asset) where total = 0
+
+-- name: as_signed
+select *, signed as net from ($rows) as entries
+
+-- name: with_nets
+select entries.*, coalesce(net, signed) as net
+from ($rows) as entries left join $netted as netted on netted.seq = entries.seq
+where net is distinct from 0
+
+-- name: legs
+select $shared, 0 as leg, kind, account, delta, balance, epoch, actor, false as implied,
+    true as paired
+from ($rows) as entries
+
+-- name: one_sided
+select $shared, 0 as leg, coalesce(kind, case when delta < 0 then 'debit' else 'credit' end) as kind,
+    account, delta, balance, epoch, actor, false as implied, false as paired
+from ($rows) as entries
+union all
+select $shared, 1, coalesce(kind, case when net < 0 then 'debit' else 'credit' end),
+    'world/' || coalesce(kind, case when net < 0 then 'debit' else 'credit' end), -net, null, null,
+    actor, true, false
+from ($to_world) as mirrored
+
+-- name: transfers
+-- `balance` is the sender's, once the row is done. An empty side, which only a one-sided table may
+-- have, is the world.
+select $shared, 0 as leg, kind, "from" as account, -amount as delta,
+    case when "to" is distinct from "from" then balance end as balance, epoch,
+    coalesce(actor, "from") as actor, false as implied, false as paired
+from ($rows) as entries where "from" is not null
+union all
+select $shared, 1, kind, "to", amount, case when "to" = "from" then balance end, epoch,
+    coalesce(actor, "from"), false, false
+from ($rows) as entries where "to" is not null
+union all
+select $shared, case when "from" is null then 0 else 1 end, kind,
+    'world/' || coalesce(kind, case when "from" is null then 'credit' else 'debit' end), -net, null,
+    epoch, coalesce(actor, "from"), true, false
+from ($to_world) as mirrored where lone
+
+-- name: with_kinds
+-- With no kind and no prefix, a world account's name is the best word for a faucet or a sink.
+select * replace (coalesce(kind, case when $world then account else 'transfer' end) as kind)
+from ($rows) as shaped
+
+-- name: reversals
+-- An entry reverses the one it names if it undoes exactly that one's faucet or sink.
+with netted as (
+    select entry, min(ref) as ref, min(related_ref) as related_ref, min(kind) as kind,
+        min(seq) as seq, asset, sum(delta) as net
+    from $legs where $world and (implied or not $escrow) group by entry, asset
+)
+select undo.entry, min(done.kind) as undone_kind
+from netted as undo join netted as done on done.ref = undo.related_ref and done.asset = undo.asset
+where done.net = -undo.net and done.net <> 0 and done.seq < undo.seq
+group by undo.entry
+
+-- name: with_reversals
+select l.* replace (
+        coalesce(undone_kind, kind) as kind,
+        case when undone_kind is null then label else coalesce(label, kind) end as label
+    ),
+    undone_kind is not null as reversal
+from $legs as l left join $reversals as r on r.entry = l.entry
