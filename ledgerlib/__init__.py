@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 
 if TYPE_CHECKING:
     from ledgerlib.api import load, verify_sources
     from ledgerlib.archive.nightly import acknowledge, nightly
     from ledgerlib.checks.findings import Finding
     from ledgerlib.checks.report import Report
-    from ledgerlib.fold.ledger import Ledger
     from ledgerlib.fold.store import Store
     from ledgerlib.journal import Journal
+    from ledgerlib.ledger import Ledger
     from ledgerlib.simulator.game import simulate
 
 __all__ = [
@@ -36,7 +36,7 @@ _HOMES = {
     "Journal": "journal",
     "Report": "checks.report",
     "load": "api",
-    "Ledger": "fold.ledger",
+    "Ledger": "ledger",
     "Store": "fold.store",
     "acknowledge": "archive.nightly",
     "nightly": "archive.nightly",

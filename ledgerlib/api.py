@@ -5,12 +5,12 @@ from os import PathLike
 from typing import Any
 
 from ledgerlib.checks.report import Report
-from ledgerlib.config import ConfigLike, read_config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import ConfigLike, read_config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
 from ledgerlib.journal import Journal
+from ledgerlib.reading.archives import is_archive
 from ledgerlib.sources import delivery, loading
-from ledgerlib.sources.reading.archives import is_archive
 
 
 def load(

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import ledgerlib
-from ledgerlib import progress, stopping
-from ledgerlib.errors import InputError
-from ledgerlib.text import printable, redact, short_ref
+from ledgerlib.core import progress, stopping
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.text import printable, redact, short_ref
 
 if TYPE_CHECKING:
     import pandas as pd

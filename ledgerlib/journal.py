@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import duckdb
 
-from ledgerlib import progress
 from ledgerlib.checks import catalogue
 from ledgerlib.checks.findings import Memory
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import Outcome, refuse_skipped, run_checks
-from ledgerlib.database import Database
+from ledgerlib.core import progress
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
 from ledgerlib.economy import flows
-from ledgerlib.errors import InputError
 from ledgerlib.sources import lookup
 from ledgerlib.sources.postings import keep_openings
 from ledgerlib.sources.source import Reading, Source

@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ledgerlib.checks.findings import FIELDS
 from ledgerlib.checks.report import Report
-from ledgerlib.text import cell, count, plain_values, printable
+from ledgerlib.core.text import cell, count, plain_values, printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,7 +13,7 @@ from ledgerlib.checks.screen.scan import leg_columns
 from ledgerlib.checks.screen.screen import Screen
 from ledgerlib.checks.screen.shelves import Block, Spilled, spill
 from ledgerlib.checks.screen.suspects import Suspects
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from ledgerlib.sources.source import Source
 
 _LAYOUT = 4

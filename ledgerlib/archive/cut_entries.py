@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ledgerlib.checks.findings import Finding
-from ledgerlib.database import Database
-from ledgerlib.sql import Queries
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Queries
 
 sql = Queries(__file__)
 

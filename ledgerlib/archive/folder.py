@@ -10,10 +10,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ledgerlib import stopping
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.archives import FORMAT, LOCK, MANIFEST
-from ledgerlib.text import count
+from ledgerlib.core import stopping
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.text import count
+from ledgerlib.reading.archives import FORMAT, LOCK, MANIFEST
 
 VERSION = 1
 PATIENCE_SECONDS = 120

@@ -14,10 +14,10 @@ from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.catalogue import CHECKS
 from ledgerlib.checks.findings import FIELDS, CheckResult, Finding, Memory, Night
 from ledgerlib.checks.run import Outcome, status_of
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.model import Amount
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.model import Amount
+from ledgerlib.core.text import digits
 from ledgerlib.sources.source import Source
-from ledgerlib.text import digits
 
 if TYPE_CHECKING:
     from ledgerlib.checks.run import Screening

@@ -10,7 +10,6 @@ from datetime import datetime
 from os import PathLike
 from typing import Any
 
-from ledgerlib import progress
 from ledgerlib.archive import memory, recovery, tables
 from ledgerlib.archive.folder import Folder, writing
 from ledgerlib.archive.tables import Growth
@@ -19,14 +18,15 @@ from ledgerlib.checks import catalogue
 from ledgerlib.checks.findings import Finding, Memory, Restated
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import is_screened
-from ledgerlib.config import Config, ConfigLike, read_config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.config import Config, ConfigLike, read_config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.text import count
 from ledgerlib.journal import Journal
-from ledgerlib.sources.reading.archives import is_archive
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sql import Queries, Raw
-from ledgerlib.text import count
+from ledgerlib.reading.archives import is_archive
+from ledgerlib.reading.schema import Table
 
 sql = Queries(__file__)
 

@@ -16,14 +16,14 @@ import duckdb
 
 from ledgerlib.archive.folder import Entry, Folder
 from ledgerlib.archive.tables import headers_seen, numbering
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import literal
+from ledgerlib.core.text import count
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources import overlap
 from ledgerlib.sources.delivery import systems
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sql import literal
-from ledgerlib.text import count
 
 
 def take_back(db: Database, config: Config, archive: Folder) -> list[str]:

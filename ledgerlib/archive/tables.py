@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from ledgerlib.archive.folder import Entry, Folder
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Table
+from ledgerlib.reading.typed import union
 from ledgerlib.sources import overlap, pithy, states, vixen
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.loading import Tables
 from ledgerlib.sources.overlap import Log
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import union
-from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 

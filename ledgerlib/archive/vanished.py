@@ -5,12 +5,12 @@ from glob import escape
 from pathlib import Path
 
 from ledgerlib.archive.folder import Folder
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, literal
 from ledgerlib.sources import overlap, rewritten
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Probe, with_probes
-from ledgerlib.sql import Queries, Raw, literal
 
 sql = Queries(__file__)
 

@@ -8,9 +8,9 @@ from ledgerlib.archive import recovery, tables, vanished
 from ledgerlib.archive.folder import Folder
 from ledgerlib.archive.memory import Past
 from ledgerlib.archive.tables import Growth
-from ledgerlib.config import Config, ConfigLike, read_config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config, ConfigLike, read_config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
 from ledgerlib.journal import Journal
 from ledgerlib.sources import loading
 from ledgerlib.sources.delivery import Delivery, receive

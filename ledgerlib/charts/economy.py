@@ -4,8 +4,8 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.exact import exact_decimals
-from ledgerlib.text import short
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.text import short
 
 _FLOW_COLOURS = {
     "faucet": "#a6cee7",

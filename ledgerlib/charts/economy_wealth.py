@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.text import short
+from ledgerlib.core.text import short
 
 _PERCENTILES = {
     "p99": "99th percentile",

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ledgerlib.charts import style
-from ledgerlib.exact import exact_decimals
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.text import count
 from ledgerlib.forensics.roles import FREE, MADE, TRADED
-from ledgerlib.text import count
 
 _SOURCE = "paid it out"
 COLOURS = {

@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import style
-from ledgerlib.text import short
+from ledgerlib.core.text import short
 
 BAR_WIDTH = 520
 _GAP = 50

@@ -12,8 +12,8 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import display
-from ledgerlib.exact import exact_decimals
-from ledgerlib.text import digits
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.text import digits
 
 # Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.
 FAUCET = "#0072b2"

@@ -7,10 +7,10 @@ from typing import Literal
 
 from ledgerlib.checks import outliers, oversupply, twins
 from ledgerlib.checks.scope import Scope
-from ledgerlib.config import Config
-from ledgerlib.errors import unknown
+from ledgerlib.core.config import Config
+from ledgerlib.core.errors import unknown
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.system import Probe
-from ledgerlib.sql import Queries, Raw
 
 Severity = Literal["error", "warning"]
 

@@ -8,8 +8,8 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from ledgerlib.model import Amount
-from ledgerlib.text import digits
+from ledgerlib.core.model import Amount
+from ledgerlib.core.text import digits
 
 FIELDS = (
     *("id", "check", "severity", "ref", "account", "asset", "expected", "found"),

@@ -8,8 +8,8 @@ import pandas as pd
 from ledgerlib.checks.catalogue import BY_NAME
 from ledgerlib.checks.findings import Cause, CheckResult, Finding
 from ledgerlib.checks.summary import clipped, describe, worst
-from ledgerlib.markup import MUTED, TONES, Html, banner, joined, note, table, unbroken
-from ledgerlib.text import count
+from ledgerlib.core.markup import MUTED, TONES, Html, banner, joined, note, table, unbroken
+from ledgerlib.core.text import count
 
 POSTINGS = 12  # under each cause
 _TONE = {"failed": "fail", "warned": "warn", "passed": "pass", "skipped": "quiet"}

@@ -7,10 +7,10 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from ledgerlib.checks.scope import Scope
-from ledgerlib.exact import EXACT
-from ledgerlib.model import Amount
+from ledgerlib.core.exact import EXACT
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.sources.system import Probe
-from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)
 

@@ -1,8 +1,8 @@
 """Assets with more in existence than the config allows, in the journal or the stated balances."""
 
 from ledgerlib.checks.scope import Scope
+from ledgerlib.core.sql import Queries, Raw, literal, matches
 from ledgerlib.sources.system import Probe
-from ledgerlib.sql import Queries, Raw, literal, matches
 
 sql = Queries(__file__)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import duckdb
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import Queries, Raw, fill
 
 sql = Queries(__file__)
 

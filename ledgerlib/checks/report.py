@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ledgerlib.checks import summary
 from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding, Memory
-from ledgerlib.text import count
+from ledgerlib.core.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,7 +113,7 @@ class Report:
     def _repr_html_(self) -> str:
         # These bring in pandas, which a command that prints text has no need of.
         from ledgerlib.checks import html
-        from ledgerlib.markup import joined, note
+        from ledgerlib.core.markup import joined, note
 
         verdict = html.verdict(self.verdict, self.counts, self.checks)
         details = html.checks(self.checks), html.causes(self.causes())

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ledgerlib import progress
 from ledgerlib.checks import causes, twins, wording
 from ledgerlib.checks.catalogue import CHECKS, Check
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.errors import InputError
 from ledgerlib.sources.source import Source
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ledgerlib.checks import parcels, skew
-from ledgerlib.database import Database
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Excused
-from ledgerlib.sql import Queries, Raw
 
 if TYPE_CHECKING:
     from ledgerlib.checks.screen.suspects import Suspects

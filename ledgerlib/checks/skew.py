@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ledgerlib.database import Database
-from ledgerlib.model import Amount
-from ledgerlib.sql import Queries, Raw
+from ledgerlib.core.database import Database
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw
 
 sql = Queries(__file__)
 

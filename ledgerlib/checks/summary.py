@@ -9,7 +9,7 @@ from textwrap import fill
 from typing import NamedTuple
 
 from ledgerlib.checks.findings import Cause, CheckResult, Finding
-from ledgerlib.text import count, printable
+from ledgerlib.core.text import count, printable
 
 _CAUSES = 25
 _EACH_CHECK = 3  # places that each check is sure of, so that a flood of one hides no other

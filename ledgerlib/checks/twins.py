@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from ledgerlib.checks.scope import Scope
-from ledgerlib.config import Config
+from ledgerlib.core.config import Config
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.system import Probe
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

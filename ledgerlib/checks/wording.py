@@ -11,7 +11,7 @@ from typing import Any
 
 from ledgerlib.checks.catalogue import Check
 from ledgerlib.checks.findings import Finding
-from ledgerlib.text import digits, duration, short_ref
+from ledgerlib.core.text import digits, duration, short_ref
 
 _MOST_ROWS = 20
 

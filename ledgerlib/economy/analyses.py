@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ledgerlib.core.errors import InputError
 from ledgerlib.economy import kinds, prices, supply, wealth
 from ledgerlib.economy.tables import Day, Tables, whole_day
 from ledgerlib.economy.what_if import Rates, WhatIf, what_if
-from ledgerlib.errors import InputError
 
 if TYPE_CHECKING:
     from ledgerlib.journal import Journal

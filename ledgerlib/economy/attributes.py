@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy.tables import Tables
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.sources.reading.files import find_parts
-from ledgerlib.sources.reading.parts import Part, fold, scan
-from ledgerlib.sql import Queries, Raw
+from ledgerlib.reading.files import find_parts
+from ledgerlib.reading.parts import Part, fold, scan
 
 sql = Queries(__file__)
 

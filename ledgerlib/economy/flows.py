@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from ledgerlib.errors import unknown
+from ledgerlib.core.errors import unknown
+from ledgerlib.core.sql import Queries, Raw, fill
+from ledgerlib.core.text import moment
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import Queries, Raw, fill
-from ledgerlib.text import moment
 
 sql = Queries(__file__)
 

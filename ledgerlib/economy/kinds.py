@@ -7,11 +7,11 @@ from math import nan
 
 import pandas as pd
 
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw, literal, matches
 from ledgerlib.economy.flows import entry_flows, period
 from ledgerlib.economy.tables import Selection
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.model import Amount
-from ledgerlib.sql import Queries, Raw, literal, matches
 
 sql = Queries(__file__)
 

@@ -4,9 +4,9 @@ from math import sqrt
 
 import pandas as pd
 
+from ledgerlib.core.sql import Queries
 from ledgerlib.economy.flows import UNDATED, period
 from ledgerlib.economy.tables import Selection
-from ledgerlib.sql import Queries
 
 sql = Queries(__file__)
 

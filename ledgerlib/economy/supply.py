@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries
 from ledgerlib.economy.flows import UNDATED, period, step_start
 from ledgerlib.economy.tables import Selection
-from ledgerlib.errors import InputError
-from ledgerlib.exact import exact_decimals
-from ledgerlib.model import Amount
-from ledgerlib.sql import Queries
 
 sql = Queries(__file__)
 

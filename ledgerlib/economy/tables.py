@@ -12,13 +12,13 @@ from itertools import count
 
 import pandas as pd
 
-from ledgerlib import progress
-from ledgerlib.database import Database
+from ledgerlib.core import progress
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.sql import Queries, Raw, fill, literal
+from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
-from ledgerlib.errors import InputError, unknown
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import Queries, Raw, fill, literal
-from ledgerlib.text import moment
 
 sql = Queries(__file__)
 

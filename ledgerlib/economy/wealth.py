@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.sql import Queries, Raw, fill
+from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
 from ledgerlib.economy.attributes import groups_in
 from ledgerlib.economy.flows import period, step_start
 from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection
-from ledgerlib.errors import InputError
-from ledgerlib.exact import exact_decimals
 from ledgerlib.sources import lookup
-from ledgerlib.sql import Queries, Raw, fill
-from ledgerlib.text import moment
 
 sql = Queries(__file__)
 

@@ -11,17 +11,17 @@ from typing import Any
 
 import pandas as pd
 
-from ledgerlib import progress
-from ledgerlib.database import Database
+from ledgerlib.core import progress
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import decimal_places, exact_decimals
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.flows import period
 from ledgerlib.economy.tables import Selection
-from ledgerlib.errors import InputError
-from ledgerlib.exact import decimal_places, exact_decimals
 from ledgerlib.fold.core import Core
 from ledgerlib.fold.verdict import APPLIED
-from ledgerlib.model import Amount
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

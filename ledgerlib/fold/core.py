@@ -5,8 +5,9 @@ from datetime import datetime
 from decimal import Decimal, getcontext
 from functools import cache
 
-from ledgerlib.errors import InputError
-from ledgerlib.exact import DIGITS, exact_decimals
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import DIGITS, exact_decimals
+from ledgerlib.core.model import Amount
 from ledgerlib.fold.verdict import (
     APPLIED,
     INSUFFICIENT,
@@ -16,7 +17,6 @@ from ledgerlib.fold.verdict import (
     UNBALANCED,
     Verdict,
 )
-from ledgerlib.model import Amount
 
 Holding = tuple[str, str]
 Movement = tuple[str, str, Amount]

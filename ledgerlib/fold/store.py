@@ -12,7 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import Amount
 from ledgerlib.fold.builtin import BUILT_IN, Rules, with_tallies
 from ledgerlib.fold.tables import (
     BOOKKEEPING,
@@ -33,7 +34,6 @@ from ledgerlib.fold.tables import (
 )
 from ledgerlib.fold.verdict import APPLIED, PENDING, Verdict, refused
 from ledgerlib.fold.version import Version, later_format, version_of
-from ledgerlib.model import Amount
 
 SEEN_LIMIT = 2048
 BY_REDUCER, ERROR, ONCE = refused("reducer"), refused("error"), refused("once")

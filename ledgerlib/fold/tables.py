@@ -6,8 +6,8 @@ from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
-from ledgerlib.errors import InputError
-from ledgerlib.model import Amount
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import Amount
 
 State = dict[str, Any]
 Op = dict[str, Any]

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ledgerlib import progress
 from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.checks.report import Report
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core import progress
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.sql import fill
+from ledgerlib.core.text import moment
 from ledgerlib.forensics import custody, excess, taint
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import purse_for
 from ledgerlib.sources import lookup
-from ledgerlib.sql import fill
-from ledgerlib.text import moment
 
 if TYPE_CHECKING:
     from ledgerlib.journal import Journal

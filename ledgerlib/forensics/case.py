@@ -10,6 +10,7 @@ from functools import cached_property
 import pandas as pd
 
 from ledgerlib.checks.findings import Finding
+from ledgerlib.core.text import count, digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import taint
 from ledgerlib.forensics.excess import Excess
@@ -18,7 +19,6 @@ from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.repair import Plan, propose
 from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
 from ledgerlib.forensics.taint import Move, Seed, Trail
-from ledgerlib.text import count, digits
 
 
 class Case:

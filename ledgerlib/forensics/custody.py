@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from ledgerlib.core.sql import fill
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Reader, Row, sql
-from ledgerlib.sql import fill
 
 MOST_POSTINGS = 200_000
 _MOST_NAMED = 5

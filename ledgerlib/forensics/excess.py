@@ -7,10 +7,10 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from ledgerlib.checks.findings import Cause, Finding
+from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.taint import Seed
-from ledgerlib.sql import fill
 
 Place = Literal["journal", "stated balances", "both"]
 

@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ledgerlib.checks import parcels
-from ledgerlib.errors import InputError
-from ledgerlib.exact import EXACT, decimal_places
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import EXACT, decimal_places
+from ledgerlib.core.model import CLASS, Amount
+from ledgerlib.core.sql import FEW, Queries, Raw, fill
+from ledgerlib.core.text import short_ref
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.tape import Tape, whole_units
-from ledgerlib.model import CLASS, Amount
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import FEW, Queries, Raw, fill
-from ledgerlib.text import short_ref
 
 sql = Queries(__file__)
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from ledgerlib.errors import unknown
+from ledgerlib.core.errors import unknown
 
 # An amount and its tag: whose hands it was last in, or None if it is clean.
 Lot = tuple[int, int | None]

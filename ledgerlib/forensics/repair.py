@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
 from ledgerlib.forensics.excess import Correction
@@ -20,7 +21,6 @@ from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.legs import Balance
 from ledgerlib.forensics.roles import MADE
 from ledgerlib.output import write_csv
-from ledgerlib.sql import fill
 
 if TYPE_CHECKING:
     from ledgerlib.forensics.case import Case

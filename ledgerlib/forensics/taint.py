@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import Lot, Purse, purse_for
-from ledgerlib.model import ESCROW, HOLDER, UNSEEN
 
 _SOURCE = -1  # the tag of value that has been in nobody's hands yet
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ledgerlib.arrays import Array, grouped, starts
-from ledgerlib.model import ESCROW
+from ledgerlib.core.arrays import Array, grouped, starts
+from ledgerlib.core.model import ESCROW
 
 
 class Place(NamedTuple):

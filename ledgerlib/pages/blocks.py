@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from IPython.display import display
 
-from ledgerlib.markup import Html, note, table
+from ledgerlib.core.markup import Html, note, table
 
 
 def show(*blocks: object) -> None:

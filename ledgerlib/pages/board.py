@@ -13,9 +13,9 @@ import altair as alt
 import ipywidgets as widgets
 from IPython.display import DisplayHandle
 
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.markup import Html, note
 from ledgerlib.economy.tables import NeedsOneMachine, Selection
-from ledgerlib.errors import InputError
-from ledgerlib.markup import Html, note
 from ledgerlib.pages import blocks, controls
 from ledgerlib.pages.parameters import is_live, open_journal, read_parameters
 

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib.charts import economy as charts
+from ledgerlib.core.markup import Html, heading, table
+from ledgerlib.core.text import short
 from ledgerlib.economy import kinds, supply
 from ledgerlib.economy.flows import UNDATED
 from ledgerlib.economy.tables import Selection, whole_day
-from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages import blocks, controls
 from ledgerlib.pages.board import Blocks, section
 from ledgerlib.pages.economy_wealth import WealthSections
-from ledgerlib.text import short
 
 _BRIDGE = {
     "opening": "Opening supply",

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ledgerlib.charts import economy_wealth as charts
 from ledgerlib.charts.shapes import dated
 from ledgerlib.charts.style import exact
+from ledgerlib.core.markup import table
 from ledgerlib.economy import prices, wealth
-from ledgerlib.markup import table
 from ledgerlib.pages import controls
 from ledgerlib.pages.board import Blocks, Board, section
 

@@ -11,15 +11,15 @@ import pandas as pd
 from ledgerlib.charts import forensics as charts
 from ledgerlib.charts.style import exact
 from ledgerlib.checks.findings import Finding
+from ledgerlib.core.markup import Html, banner, heading, table, unbroken
+from ledgerlib.core.text import count
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.roles import FREE, ON_PAPER
 from ledgerlib.journal import Journal
-from ledgerlib.markup import Html, banner, heading, table, unbroken
 from ledgerlib.pages import inputs
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.parameters import is_on, open_journal, read_parameters
 from ledgerlib.sources import lookup
-from ledgerlib.text import count
 
 _PLACES = {
     "both": "The excess is in both the journal and the stated balances: players really got it.",

@@ -4,8 +4,8 @@ import ast
 import os
 from pathlib import Path
 
-from ledgerlib.errors import InputError
-from ledgerlib.stopping import finally_run
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.stopping import finally_run
 
 FROM_ENVIRONMENT = "env:"
 # Tells a notebook where `ledgerlib report` will put its page.

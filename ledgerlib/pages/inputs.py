@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ledgerlib.sources.reading.files import short_names
+from ledgerlib.reading.files import short_names
 from ledgerlib.sources.source import Source
 
 

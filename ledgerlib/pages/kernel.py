@@ -11,9 +11,9 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
-from ledgerlib import progress
 from ledgerlib.charts import render
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.errors import InputError
 
 _OPTIONS = (
     "--HistoryManager.enabled=False",

@@ -10,7 +10,7 @@ import psutil
 from IPython.core.getipython import get_ipython
 
 from ledgerlib.api import load
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.journal import Journal
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE

@@ -14,9 +14,11 @@ from ledgerlib.checks import html, summary
 from ledgerlib.checks.findings import Cause
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.summary import worst
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.markup import Html, heading, table
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.text import count, printable
 from ledgerlib.economy.flows import flows as flows_query
-from ledgerlib.errors import InputError
-from ledgerlib.markup import Html, heading, table
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
 from ledgerlib.pages.handover import PAGE_VARIABLE, LedgerFailed, remove, replace
@@ -27,8 +29,6 @@ from ledgerlib.pages.parameters import (
     read_parameters,
     sources,
 )
-from ledgerlib.sql import Queries, Raw
-from ledgerlib.text import count, printable
 
 sql = Queries(__file__)
 

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ledgerlib.charts import replay as charts
-from ledgerlib.errors import unknown
-from ledgerlib.fold.ledger import Ledger
+from ledgerlib.core.errors import unknown
+from ledgerlib.core.markup import Html, table
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.text import count, digits
 from ledgerlib.fold.store import load_stores
 from ledgerlib.fold.tables import State, as_dict
 from ledgerlib.journal import Journal
-from ledgerlib.markup import Html, table
-from ledgerlib.model import Amount
+from ledgerlib.ledger import Ledger
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
 from ledgerlib.pages.parameters import is_live, open_journal
 from ledgerlib.sources.roblox.exports import revisions, version
-from ledgerlib.sql import Queries, Raw
-from ledgerlib.text import count, digits
 
 sql = Queries(__file__)
 

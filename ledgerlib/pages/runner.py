@@ -12,7 +12,8 @@ import nbformat
 from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
 from ledgerlib.pages.handover import (
     FROM_ENVIRONMENT,
@@ -22,7 +23,6 @@ from ledgerlib.pages.handover import (
     remove,
     replace,
 )
-from ledgerlib.text import redact
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
 _UNFINISHED = "This run has not finished. It is still going, or it was killed."

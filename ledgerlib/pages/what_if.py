@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import Any
 
 from ledgerlib.charts import what_if as charts
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.markup import heading, table
+from ledgerlib.core.text import count, short
 from ledgerlib.economy import kinds
 from ledgerlib.economy.tables import Selection
 from ledgerlib.economy.what_if import WhatIf, changeable, rate, what_if
-from ledgerlib.errors import InputError
-from ledgerlib.markup import heading, table
 from ledgerlib.pages import controls
 from ledgerlib.pages.board import Blocks, Board, section
-from ledgerlib.text import count, short
 
 Rules = tuple[tuple[str, str], ...]
 _RULE = r"\s*([^=\n]+?)\s*=\s*([^,\n=]+?)\s*(?:[,\n]|$)"

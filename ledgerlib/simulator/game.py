@@ -7,9 +7,9 @@ from functools import partial
 from itertools import count, product
 from random import Random
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from ledgerlib.fold.core import Movement
-from ledgerlib.fold.ledger import Ledger
+from ledgerlib.ledger import Ledger
 from ledgerlib.simulator.simulation import Simulation
 
 START = datetime(2026, 6, 1, tzinfo=UTC)

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from ledgerlib.api import load
-from ledgerlib.config import ConfigLike
-from ledgerlib.errors import InputError
-from ledgerlib.fold.ledger import Ledger
+from ledgerlib.core.config import ConfigLike
+from ledgerlib.core.errors import InputError
 from ledgerlib.journal import Journal
+from ledgerlib.ledger import Ledger
 
 _COLUMNS = ["seq", "time", "ref", "kind", "account", "asset", "delta", "balance", "related_ref"]
 

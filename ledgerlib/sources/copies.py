@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Column, Table
-from ledgerlib.sources.reading.typed import Numbered, Read
-from ledgerlib.sql import Queries, Raw
-from ledgerlib.text import count
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.text import count
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Column, Table
+from ledgerlib.reading.typed import Numbered, Read
 
 sql = Queries(__file__)
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledgerlib import progress
-from ledgerlib.config import COLUMN_NAMES, Config
-from ledgerlib.database import Database
+from ledgerlib.core import progress
+from ledgerlib.core.config import COLUMN_NAMES, Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Raw
+from ledgerlib.reading import typed
+from ledgerlib.reading.files import find_parts
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Table
+from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
-from ledgerlib.sources.reading import typed
-from ledgerlib.sources.reading.files import find_parts
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import Numbered, Read
 from ledgerlib.sources.recognise import sort_parts
 from ledgerlib.sources.system import System
 from ledgerlib.sources.table.proposal import unrecognised
-from ledgerlib.sql import Raw
 
 
 @dataclass(frozen=True)

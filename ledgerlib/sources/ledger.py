@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledgerlib.config import ConfigLike, read_config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import ConfigLike, read_config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import Amount, Leg
+from ledgerlib.core.sql import literal
+from ledgerlib.core.text import moment
 from ledgerlib.fold.core import Core, Entry, Holding
-from ledgerlib.model import Amount, Leg
+from ledgerlib.reading.spellings import put_exactly
 from ledgerlib.sources import postings
-from ledgerlib.sources.reading.spellings import put_exactly
 from ledgerlib.sources.source import Reading, Source
 from ledgerlib.sources.system import Built
-from ledgerlib.sql import literal
-from ledgerlib.text import moment
 
 _TYPES = {
     **dict.fromkeys(Leg._fields, "varchar"),

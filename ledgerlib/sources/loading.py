@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ledgerlib import progress
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.text import count
 from ledgerlib.sources import overlap, postings, rewritten, states, table
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import Log
 from ledgerlib.sources.source import Reading, Source
 from ledgerlib.sources.system import Export, System, with_probes
-from ledgerlib.text import count
 
 _NAMED_IN_A_NOTE = 10
 

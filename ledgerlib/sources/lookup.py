@@ -1,9 +1,9 @@
 """What a person typed, to the account, asset or ref that they meant."""
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.sql import Queries, literal
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import Queries, literal
 
 sql = Queries(__file__)
 

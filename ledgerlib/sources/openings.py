@@ -1,11 +1,11 @@
 """Whether a journal starts from zero, by what its stated balances show."""
 
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries
 from ledgerlib.sources.source import Opening
 from ledgerlib.sources.system import Built
-from ledgerlib.sql import Queries
 
 sql = Queries(__file__)
 

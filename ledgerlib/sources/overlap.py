@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, identifier
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources import copies
 from ledgerlib.sources.delivery import Delivery
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sql import Queries, Raw, identifier
 
 sql = Queries(__file__)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.schema import Column, Table, optional
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Built, Excused, Export, Probe, System
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from ledgerlib import progress
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import identifier, literal
+from ledgerlib.core.text import redact
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources import vixen
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sql import identifier, literal
-from ledgerlib.text import redact
 
 
 def is_address(source: object) -> bool:

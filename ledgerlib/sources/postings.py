@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from ledgerlib.config import AccountSettings, Config
-from ledgerlib.database import TOO_MANY_DIGITS, Database
-from ledgerlib.errors import InputError
-from ledgerlib.exact import decimal_places
-from ledgerlib.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
+from ledgerlib.core.config import AccountSettings, Config
+from ledgerlib.core.database import TOO_MANY_DIGITS, Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import decimal_places
+from ledgerlib.core.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
+from ledgerlib.core.sql import Queries, Raw, identifier, matches
+from ledgerlib.reading.typed import widest
 from ledgerlib.sources import openings
-from ledgerlib.sources.reading.typed import widest
 from ledgerlib.sources.source import Reading, Source
 from ledgerlib.sources.system import Built
-from ledgerlib.sql import Queries, Raw, identifier, matches
 
 sql = Queries(__file__)
 

@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.files import JSON, suffix
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sources.reading.unread import PACKED
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.files import JSON, suffix
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Table
+from ledgerlib.reading.typed import Numbered
+from ledgerlib.reading.unread import PACKED
 from ledgerlib.sources.table.mapping import BALANCES, JOURNAL
 from ledgerlib.sources.table.proposal import guesses, lacking, unrecognised
 

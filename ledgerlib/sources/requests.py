@@ -9,19 +9,19 @@ from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any
 
-from ledgerlib import progress
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.model import Amount
+from ledgerlib.core import progress
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.text import count
+from ledgerlib.reading.schema import Column, Table, optional
+from ledgerlib.reading.spellings import put_exactly
 from ledgerlib.sources import pithy, vixen
-from ledgerlib.sources.reading.schema import Column, Table, optional
-from ledgerlib.sources.reading.spellings import put_exactly
 from ledgerlib.sources.system import Built, Export, Probe, System, with_probes
-from ledgerlib.sql import Queries, Raw
-from ledgerlib.text import count
 
 if TYPE_CHECKING:
-    from ledgerlib.fold.ledger import Ledger
+    from ledgerlib.fold.verbs import Verbs
 
 sql = Queries(__file__)
 
@@ -59,7 +59,7 @@ VIXEN = Table(
 
 
 def build(export: Export) -> Built:
-    from ledgerlib.fold.ledger import Ledger
+    from ledgerlib.fold.verbs import Verbs
 
     db = export.db
     if export.has(PITHY) and export.has(VIXEN):
@@ -78,9 +78,9 @@ def build(export: Export) -> Built:
         requests = Raw(f"{sql(f'{name}_before')} union all {requests}")
     rows = db.stream(f"{requests} order by 1")
     if log is PITHY:
-        decided = _decide_verbs(Ledger(), rows)
+        decided = _decide_verbs(Verbs(), rows)
     else:
-        decided = _decide_intents(Ledger(is_world=_is_vixen_world, history=False), rows)
+        decided = _decide_intents(Verbs(is_world=_is_vixen_world, history=False), rows)
     put_exactly(db, "decided", _DECIDED, (row for row in decided if row[0] > 0))
     db.view("verdicts", sql("verdicts"))
     db.view("asked", sql(f"{name}_asked"))
@@ -129,7 +129,7 @@ def _as_journal(export: Export, system: System) -> Built:
     )
 
 
-def _decide_verbs(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
+def _decide_verbs(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
     for n, origin, op, user, to, currency, text, ref in rows:
         if op not in _VERBS:
             raise InputError(f"{origin}: {unknown('op', op, _VERBS)}")
@@ -160,7 +160,7 @@ def _decide_verbs(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
             yield n, 1, verdict.verdict, verdict.reason, to, currency, -delta, 0
 
 
-def _decide_intents(ledger: Ledger, rows: Iterable[Row]) -> Iterator[Row]:
+def _decide_intents(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
     for n, origin, player, kind, operation, movements, epoch in rows:
         try:
             listed = json.loads(movements or "[]", parse_float=Decimal)

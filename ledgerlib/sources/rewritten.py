@@ -1,9 +1,9 @@
 """Rows that came back changed in a later export."""
 
+from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources.overlap import Log, key
-from ledgerlib.sources.reading.schema import Table
 from ledgerlib.sources.system import Probe
-from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 

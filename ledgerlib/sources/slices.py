@@ -3,15 +3,15 @@
 from dataclasses import replace
 from datetime import date
 
-from ledgerlib import progress
-from ledgerlib.config import ArchiveSettings
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core import progress
+from ledgerlib.core.config import ArchiveSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.core.text import moment
 from ledgerlib.sources import lookup, postings
 from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Built
-from ledgerlib.sql import Queries, Raw, identifier, literal
-from ledgerlib.text import moment
 
 sql = Queries(__file__)
 

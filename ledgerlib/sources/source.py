@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ledgerlib.config import Config
-from ledgerlib.database import Database
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import FEW, Raw, literal
+from ledgerlib.core.text import count
 from ledgerlib.sources.system import Built
-from ledgerlib.sql import FEW, Raw, literal
-from ledgerlib.text import count
 
 Opening = Literal["zero", "stated", "unknown"]
 

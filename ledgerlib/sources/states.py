@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Raw, identifier
+from ledgerlib.reading.parts import fold
+from ledgerlib.reading.schema import Column, Table
+from ledgerlib.reading.typed import Numbered
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import content, key, sql
-from ledgerlib.sources.reading.parts import fold
-from ledgerlib.sources.reading.schema import Column, Table
-from ledgerlib.sources.reading.typed import Numbered
-from ledgerlib.sql import Raw, identifier
 
 _NO_ORDER = (None, "varchar")
 

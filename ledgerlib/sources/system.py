@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sql import Raw
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Raw
+from ledgerlib.reading.schema import Table
 
 
 class Excused(NamedTuple):

@@ -1,8 +1,8 @@
 """Vixen's double-entry journal."""
 
-from ledgerlib.sources.reading.schema import Column, Table, optional
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Built, Export, Probe, System
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from ledgerlib.config import Config
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core.config import Config
+from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.sources.source import Source
 
 

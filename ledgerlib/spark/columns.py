@@ -9,11 +9,11 @@ from pyspark.sql import Column as Value
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as fn
 
-from ledgerlib.config import InputSettings
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import fold
-from ledgerlib.sources.reading.schema import Column, Table
-from ledgerlib.sources.reading.typed import Numbered
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.parts import fold
+from ledgerlib.reading.schema import Column, Table
+from ledgerlib.reading.typed import Numbered
 
 _WHOLE = ("tinyint", "smallint", "int", "bigint")
 _EXACT_BELOW = {"float": 2**24, "double": 2**53}

@@ -16,11 +16,11 @@ from pyspark.sql import functions as fn
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ledgerlib.database import TOO_MANY_DIGITS, Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import TOO_MANY_DIGITS, Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Raw
 from ledgerlib.spark.session import private_session
 from ledgerlib.spark.translate import parse, shared_steps, to_spark, whole_numberings
-from ledgerlib.sql import Raw
 
 # A table of no more rows than this is kept in one piece, which Spark can join without a shuffle.
 SMALL_ROWS = 50_000

@@ -14,9 +14,9 @@ from pyspark.sql import functions as fn
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.files import natural, short_names
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.files import natural, short_names
+from ledgerlib.reading.parts import Part
 from ledgerlib.spark.columns import described, named
 from ledgerlib.spark.engine import plain_errors
 

@@ -8,21 +8,21 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as fn
 
-from ledgerlib.config import Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import identifier
+from ledgerlib.reading import typed
+from ledgerlib.reading.files import flattened
+from ledgerlib.reading.formats import staging_name
+from ledgerlib.reading.parts import Part
+from ledgerlib.reading.schema import Table
+from ledgerlib.reading.typed import Numbered
 from ledgerlib.sources import delivery, loading
-from ledgerlib.sources.reading import typed
-from ledgerlib.sources.reading.files import flattened
-from ledgerlib.sources.reading.formats import staging_name
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.typed import Numbered
 from ledgerlib.sources.source import Source
 from ledgerlib.spark.columns import described, typed_frame
 from ledgerlib.spark.engine import SparkDatabase, numbered, plain_errors
 from ledgerlib.spark.parquet import ParquetFiles
-from ledgerlib.sql import identifier
 
 _ADDRESS = re.compile(r"(?!postgres)[a-z][a-z0-9+.-]+:/")
 

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 
 # What we depend on, whatever the user's session says.
 _SETTINGS = {

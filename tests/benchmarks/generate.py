@@ -11,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from ledgerlib.sql import Queries, Raw
+from ledgerlib.core.sql import Queries, Raw
 
 sql = Queries(__file__)
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from ledgerlib.charts import economy, shapes
-from ledgerlib.text import short
+from ledgerlib.core.text import short
 
 DAYS = [f"2026-03-{day:02}" for day in range(1, 11)]
 

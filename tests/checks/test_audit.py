@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ledgerlib
-from ledgerlib.arrays import grouped
+from ledgerlib.core.arrays import grouped
 from tests.journals import FIVE, as_audited, audit, generate, saved
 
 UNITS = [1, 1, Decimal("0.01"), 10**14, 10**24]

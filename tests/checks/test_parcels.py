@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 import ledgerlib
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from tests.forensics.games import found, game, pay
 from tests.journals import DATA, errors, essence
 

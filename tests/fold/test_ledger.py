@@ -6,8 +6,9 @@ from decimal import Decimal
 
 import pytest
 
-from ledgerlib.errors import InputError
-from ledgerlib.fold.ledger import NIL_UUID, Ledger
+from ledgerlib import Ledger
+from ledgerlib.core.errors import InputError
+from ledgerlib.fold.verbs import NIL_UUID
 
 
 def drop(player, amount, asset="gold"):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from ledgerlib.fold.builtin import DAY
 from ledgerlib.fold.recovery import keys_of, settle
 from ledgerlib.fold.store import Store, load_stores

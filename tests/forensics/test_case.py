@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import ledgerlib
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from tests.forensics.games import amounts, game, pay
 from tests.forensics.incidents import INCIDENTS, healthy, score, springs_back
 from tests.journals import DATA

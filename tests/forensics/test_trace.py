@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import ledgerlib
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from tests.forensics.games import amounts, game, pay
 from tests.journals import DATA, answers, command, generate, saved
 

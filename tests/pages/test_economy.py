@@ -4,7 +4,7 @@ import papermill
 import pytest
 
 from ledgerlib import InputError
-from ledgerlib.markup import Html
+from ledgerlib.core.markup import Html
 from ledgerlib.pages import blocks, board, bundled, economy, runner, what_if
 from tests.journals import DATA, written
 

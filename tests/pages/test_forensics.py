@@ -4,7 +4,7 @@ import re
 import nbformat
 import pytest
 
-from ledgerlib.markup import Html
+from ledgerlib.core.markup import Html
 from ledgerlib.pages import blocks, forensics
 from tests.journals import DATA, written
 

@@ -4,7 +4,7 @@ import sys
 import nbformat
 import pytest
 
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from ledgerlib.pages import parameters
 
 

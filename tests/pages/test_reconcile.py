@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 import ledgerlib
 from ledgerlib.charts import render
 from ledgerlib.checks.findings import Finding
-from ledgerlib.errors import InputError
+from ledgerlib.core.errors import InputError
 from ledgerlib.pages import blocks, bundled, reconcile, runner
 
 DATA = Path(__file__).parents[2] / "data"

@@ -10,8 +10,8 @@ import nbformat
 import pytest
 
 from ledgerlib.cli import main
-from ledgerlib.config import Config, read_config
-from ledgerlib.errors import InputError
+from ledgerlib.core.config import Config, read_config
+from ledgerlib.core.errors import InputError
 from ledgerlib.pages import bundled, runner
 from tests.journals import DATA
 

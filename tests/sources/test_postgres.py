@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import ledgerlib
-from ledgerlib import progress
+from ledgerlib.core import progress
 from tests.journals import DATA, FIVE, command
 
 SERVER = os.environ.get("LEDGERLIB_TEST_POSTGRES", "")

@@ -4,7 +4,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib.checks import scope
-from ledgerlib.sql import Raw
+from ledgerlib.core.sql import Raw
 from tests.journals import generate, saved
 
 

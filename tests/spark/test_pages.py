@@ -1,6 +1,6 @@
 import pytest
 
-from ledgerlib.markup import Html
+from ledgerlib.core.markup import Html
 from ledgerlib.pages import blocks, economy, reconcile
 from tests.journals import DATA
 from tests.pages.test_economy import words

@@ -3,8 +3,8 @@
 import pytest
 
 from ledgerlib import InputError
-from ledgerlib.database import Database
-from ledgerlib.sql import literal, matches
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import literal, matches
 
 pytestmark = pytest.mark.spark
 

@@ -5,7 +5,7 @@ An entry's legs mostly lie together, so each run of them is first made one row.
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, beyond, distinct, grouped, starts, taken
+from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, starts, taken
 
 # It would take 65,536 legs below this size for an entry's sum to wrap round to zero.
 _LARGE = 2**48

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, beyond, distinct, grouped, locate, spread, starts
 from ledgerlib.checks.screen.scan import HUGE
-from ledgerlib.model import ESCROW, HOLDER, UNSEEN_CLASS
+from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, locate, spread, starts
+from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN_CLASS
 
 COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class")
 

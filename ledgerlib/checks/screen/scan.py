@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ledgerlib.arrays import Columns, joined
-from ledgerlib.database import Database
-from ledgerlib.exact import decimal_places
-from ledgerlib.model import CLASS
+from ledgerlib.core.arrays import Columns, joined
+from ledgerlib.core.database import Database
+from ledgerlib.core.exact import decimal_places
+from ledgerlib.core.model import CLASS
 from ledgerlib.sources.source import Source
 
 T = TypeVar("T")

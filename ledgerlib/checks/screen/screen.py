@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ledgerlib import progress
-from ledgerlib.arrays import NONE, Array, Columns, distinct, joined, ranges
 from ledgerlib.checks.screen import entries, holdings, scan, shelves
 from ledgerlib.checks.screen.shelves import Block, Shelf, Span
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.checks.screen.telling import telling_rows
-from ledgerlib.model import ESCROW, HOLDER
+from ledgerlib.core import progress
+from ledgerlib.core.arrays import NONE, Array, Columns, distinct, joined, ranges
+from ledgerlib.core.model import ESCROW, HOLDER
 from ledgerlib.sources.source import Source
 
 BLOCK_ROWS = 500_000

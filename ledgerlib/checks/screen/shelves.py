@@ -13,7 +13,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, grouped, joined, ranges, taken
+from ledgerlib.core.arrays import Array, Columns, grouped, joined, ranges, taken
 
 Span = tuple[int, int]  # the lowest key and the highest
 

@@ -7,12 +7,12 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from ledgerlib.arrays import Array, Columns
 from ledgerlib.checks.screen.scan import HOLDING, group_hashes
-from ledgerlib.database import Database
-from ledgerlib.exact import decimal_places
+from ledgerlib.core.arrays import Array, Columns
+from ledgerlib.core.database import Database
+from ledgerlib.core.exact import decimal_places
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.source import Source
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

@@ -6,8 +6,8 @@ them all again as text would cost as much as the first scan.
 
 import numpy as np
 
-from ledgerlib.arrays import Array, Columns, locate, starts
 from ledgerlib.checks.screen.holdings import Replay
+from ledgerlib.core.arrays import Array, Columns, locate, starts
 
 
 def telling_rows(replay: Replay, stated: Columns, from_zero: bool) -> Columns:

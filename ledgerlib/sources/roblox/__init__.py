@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 
-from ledgerlib.sources.reading.schema import Column, Table, optional
+from ledgerlib.reading.schema import Column, Table, optional
 from ledgerlib.sources.system import Built, Export, System
 
 _COLUMNS = {

@@ -7,10 +7,10 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from ledgerlib.core.model import UNSEEN, Amount
 from ledgerlib.fold.builtin import NAMES_LAST
 from ledgerlib.fold.recovery import Key, Marker
 from ledgerlib.fold.tables import Op, Record, as_amount
-from ledgerlib.model import UNSEEN, Amount
 
 Amounts = dict[str, Amount]
 Change = tuple[str, str, Amount, Amount]  # account, asset, delta, held

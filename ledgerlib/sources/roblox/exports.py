@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
 
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries
 from ledgerlib.fold.recovery import settle
 from ledgerlib.fold.store import Store
 from ledgerlib.fold.tables import as_dict, ops_of
@@ -16,7 +17,6 @@ from ledgerlib.sources.roblox.health import UNKNOWN_STORE
 from ledgerlib.sources.roblox.history import History
 from ledgerlib.sources.roblox.transactions import link_transactions
 from ledgerlib.sources.roblox.transfers import link_transfers
-from ledgerlib.sql import Queries
 
 sql = Queries(__file__, "roblox")
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from ledgerlib.core.model import OPENING, UNSEEN, Amount
 from ledgerlib.fold.builtin import BUILT_IN
 from ledgerlib.fold.recovery import settle, unstamped
 from ledgerlib.fold.store import SEEN_LIMIT, Step, Store
 from ledgerlib.fold.tables import BOOKED, HELD, RECEIVED, Op, State, is_number, ops_of
 from ledgerlib.fold.verdict import APPLIED, refused
-from ledgerlib.model import OPENING, UNSEEN, Amount
 from ledgerlib.sources.roblox import health
 from ledgerlib.sources.roblox.evidence import Amounts, Change, Evidence, Leg, Revision, Side, Site
 

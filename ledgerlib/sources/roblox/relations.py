@@ -4,20 +4,20 @@ from collections.abc import Mapping
 
 import duckdb
 
-from ledgerlib import progress
-from ledgerlib.database import TOO_MANY_BETWEEN_THEM, Database
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core import progress
+from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, Database
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.model import UNSEEN
+from ledgerlib.core.spool import Spool
+from ledgerlib.core.sql import Raw
+from ledgerlib.core.text import count
 from ledgerlib.fold.store import Store, load_stores
-from ledgerlib.model import UNSEEN
-from ledgerlib.sources.reading.spellings import exact_type
-from ledgerlib.sources.reading.usual import selected
+from ledgerlib.reading.spellings import exact_type
+from ledgerlib.reading.usual import selected
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql
 from ledgerlib.sources.system import Built, Export, Probe
-from ledgerlib.spool import Spool
-from ledgerlib.sql import Raw
-from ledgerlib.text import count
 
 _TYPES = {
     **dict.fromkeys(["site", "position", "number", "leg", "place"], "bigint"),

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
+from ledgerlib.core.model import UNSEEN, Amount
+from ledgerlib.core.text import duration
 from ledgerlib.fold.recovery import fate, keys_of
-from ledgerlib.model import UNSEEN, Amount
 from ledgerlib.sources.roblox.evidence import Evidence, Leg, changes
 from ledgerlib.sources.roblox.history import time_of
-from ledgerlib.text import duration
 
 # Any server may abort a transaction after 30 seconds a leg, and there are at most four.
 STUCK_AFTER = 120

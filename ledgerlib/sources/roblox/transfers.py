@@ -5,11 +5,11 @@ The money stays with the sender, as held, until the delivery. So it counts once 
 
 from collections import defaultdict
 
+from ledgerlib.core.model import UNSEEN
+from ledgerlib.core.text import duration
 from ledgerlib.fold.builtin import NAMES_LAST, overdue
-from ledgerlib.model import UNSEEN
 from ledgerlib.sources.roblox.evidence import Evidence, Side, changes
 from ledgerlib.sources.roblox.history import HANDOVERS, time_of
-from ledgerlib.text import duration
 
 
 def link_transfers(evidence: Evidence, stuck_after: float) -> None:

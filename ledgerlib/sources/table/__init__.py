@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ledgerlib.config import Config
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.core.config import Config
+from ledgerlib.reading.parts import Part
 from ledgerlib.sources.system import Built, Export, System
 from ledgerlib.sources.table import legs, mapping
 

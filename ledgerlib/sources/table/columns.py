@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from ledgerlib.config import COLUMN_NAMES, Config
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.schema import Table
+from ledgerlib.core.config import COLUMN_NAMES, Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources.table.mapping import JOURNAL, TYPES, pieces
-from ledgerlib.sql import Queries, Raw, identifier, literal
 
 sql = Queries(__file__)
 

@@ -1,10 +1,10 @@
 """A plain journal's rows to legs: which rows are one entry, and what the world's side of it is."""
 
-from ledgerlib.database import Database
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Queries, Raw, matches
 from ledgerlib.sources.system import Built, Export
 from ledgerlib.sources.table import columns, order
 from ledgerlib.sources.table.mapping import JOURNAL
-from ledgerlib.sql import Queries, Raw, matches
 
 sql = Queries(__file__)
 

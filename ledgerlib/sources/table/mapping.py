@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ledgerlib.config import COLUMN_NAMES, Config
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Column, Table, Type, optional
+from ledgerlib.core.config import COLUMN_NAMES, Config
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Column, Table, Type, optional
 
 JOURNAL, BALANCES = "journal", "balances"
 TYPES: dict[str, Type] = {"delta": "amount", "amount": "amount", "balance": "amount"}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ledgerlib.database import Database
-from ledgerlib.sources.reading.schema import Table
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources.table.mapping import JOURNAL, pieces
-from ledgerlib.sql import Queries, Raw
 
 sql = Queries(__file__)
 

@@ -4,9 +4,9 @@ import json
 import re
 from difflib import get_close_matches
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part, fold
-from ledgerlib.sources.reading.schema import Table
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources.table.mapping import SHAPES
 
 _SYNONYMS = {

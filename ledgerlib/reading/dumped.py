@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ledgerlib.sources.reading.formats import File, numbered, staging_name
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.spool import Spool
+from ledgerlib.core.spool import Spool
+from ledgerlib.reading.formats import File, numbered, staging_name
+from ledgerlib.reading.parts import Part
 
 
 class DumpedTable(Spool):

@@ -15,11 +15,11 @@ from urllib.parse import unquote
 
 import duckdb
 
-from ledgerlib.config import InputSettings
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.parts import Part, fold, listed, scan
-from ledgerlib.sql import identifier, literal
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import identifier, literal
+from ledgerlib.reading.parts import Part, fold, listed, scan
 
 if TYPE_CHECKING:
     import pyarrow as pa

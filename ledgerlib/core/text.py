@@ -9,8 +9,8 @@ from decimal import Decimal
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from ledgerlib.errors import InputError
-from ledgerlib.model import Amount
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import Amount
 
 if TYPE_CHECKING:
     import pandas as pd

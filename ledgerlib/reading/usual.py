@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ledgerlib.config import InputSettings
-from ledgerlib.database import Database
-from ledgerlib.sources.reading.parts import Part, fold, pick
-from ledgerlib.sources.reading.schema import Column, Table
-from ledgerlib.sources.reading.spellings import sql
-from ledgerlib.sql import Raw, identifier, literal
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Raw, identifier, literal
+from ledgerlib.reading.parts import Part, fold, pick
+from ledgerlib.reading.schema import Column, Table
+from ledgerlib.reading.spellings import sql
 
 _WHOLE = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _ABSENT = {"amount": "integer", "integer": "bigint", "time": "timestamp", "millis": "timestamp"}

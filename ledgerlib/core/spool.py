@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ledgerlib.sql import Raw, literal
+from ledgerlib.core.sql import Raw, literal
 
 _BATCH = 500
 _QUOTE = "\x1e"  # so rare that ordinary text needs no quoting

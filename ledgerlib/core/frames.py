@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ledgerlib.database import TOO_MANY_DIGITS
-from ledgerlib.errors import InputError
+from ledgerlib.core.database import TOO_MANY_DIGITS
+from ledgerlib.core.errors import InputError
 
 
 def exact_frame(table: pa.Table) -> pd.DataFrame:

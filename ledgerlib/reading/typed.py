@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 import duckdb
 
-from ledgerlib.config import InputSettings
-from ledgerlib.database import TOO_MANY_DIGITS, Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import careful
-from ledgerlib.sources.reading.formats import ends, staging_name, unreadable
-from ledgerlib.sources.reading.parts import Part, fold, listed, pick, scan
-from ledgerlib.sources.reading.schema import Table
-from ledgerlib.sources.reading.usual import Cell, bets, cells, selected
-from ledgerlib.sql import identifier, literal
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import TOO_MANY_DIGITS, Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import identifier, literal
+from ledgerlib.reading import careful
+from ledgerlib.reading.formats import ends, staging_name, unreadable
+from ledgerlib.reading.parts import Part, fold, listed, pick, scan
+from ledgerlib.reading.schema import Table
+from ledgerlib.reading.usual import Cell, bets, cells, selected
 
 
 class Numbered(NamedTuple):

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from ledgerlib.errors import InputError, unknown
+from ledgerlib.core.errors import InputError, unknown
 
 COLUMN_NAMES = (
     *("ref", "seq", "time", "account", "delta", "from", "to", "amount", "asset", "kind"),

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ledgerlib.database import Database
-from ledgerlib.spool import Spool
+from ledgerlib.core.database import Database
+from ledgerlib.core.spool import Spool
 
 TEXT = st.none() | st.text('a é"\\%\t\r\n\x1e\0\ufeff#', max_size=4)
 

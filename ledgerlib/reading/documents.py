@@ -10,10 +10,10 @@ from pathlib import Path
 
 import duckdb
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.formats import File, ends, staging_name, unreadable
-from ledgerlib.sources.reading.parts import Part, fold, listed
-from ledgerlib.sql import Queries, Raw, literal
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, literal
+from ledgerlib.reading.formats import File, ends, staging_name, unreadable
+from ledgerlib.reading.parts import Part, fold, listed
 
 sql = Queries(__file__)
 

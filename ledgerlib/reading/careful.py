@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from ledgerlib.config import InputSettings
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import spellings
-from ledgerlib.sources.reading.parts import Part, fold, scan
-from ledgerlib.sources.reading.spellings import Ambiguous, sql
-from ledgerlib.sources.reading.usual import Cell, blank, selected
-from ledgerlib.sql import Raw, literal
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Raw, literal
+from ledgerlib.reading import spellings
+from ledgerlib.reading.parts import Part, fold, scan
+from ledgerlib.reading.spellings import Ambiguous, sql
+from ledgerlib.reading.usual import Cell, blank, selected
 
 _ROUNDED = (
     "has lost digits, in a spreadsheet or as a floating-point number. "

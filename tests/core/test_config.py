@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ledgerlib import InputError
-from ledgerlib.config import COLUMN_NAMES, Config, read_config
+from ledgerlib.core.config import COLUMN_NAMES, Config, read_config
 
 
 def test_a_file_as_notepad_saves_it(tmp_path):
@@ -49,6 +49,6 @@ def test_a_missing_file(tmp_path):
 
 
 def test_the_docs_have_every_setting_for_input():
-    doc, config = (Path(__file__).parents[1] / "docs/input.md").read_text("utf-8"), Config()
+    doc, config = (Path(__file__).parents[2] / "docs/input.md").read_text("utf-8"), Config()
     settings = [f.name for s in (config.journal, config.input, config.accounts) for f in fields(s)]
     assert [name for name in (*settings, *COLUMN_NAMES) if f"{name}`" not in doc] == []

@@ -114,7 +114,7 @@ def test_a_dumps_triggers_do_not_fire(tmp_path):
 
 
 def test_a_dump_that_runs_on_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr("ledgerlib.sources.reading.dumps.SECONDS_A_BATCH", 0.1)
+    monkeypatch.setattr("ledgerlib.reading.dumps.SECONDS_A_BATCH", 0.1)
     with pytest.raises(InputError, match="ran for over"):
         rows(tmp_path, TABLE + ROW * 100 + "SELECT count(*) FROM log, log, log, log, log, log;")
 

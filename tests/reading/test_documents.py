@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import ledgerlib
 from ledgerlib import InputError
-from ledgerlib.config import InputSettings
-from ledgerlib.database import Database
-from ledgerlib.sources.reading import typed
-from ledgerlib.sources.reading.files import find_parts
-from ledgerlib.sources.reading.schema import Column, Table
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.reading import typed
+from ledgerlib.reading.files import find_parts
+from ledgerlib.reading.schema import Column, Table
 
 A, B = '{"account": "ann", "delta": 1.5}', '{"delta": "-2", "account": 7}'
 

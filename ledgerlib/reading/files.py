@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ledgerlib.config import InputSettings
-from ledgerlib.database import Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import documents, dumps, formats, sheets, unread
-from ledgerlib.sources.reading.archives import is_archive
-from ledgerlib.sources.reading.formats import File
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading import documents, dumps, formats, sheets, unread
+from ledgerlib.reading.archives import is_archive
+from ledgerlib.reading.formats import File
+from ledgerlib.reading.parts import Part
 
 _READERS: dict[str, Callable[[File], list[Part]]] = {
     **dict.fromkeys([".csv", ".tsv"], sheets.delimited),

@@ -10,10 +10,10 @@ from io import StringIO
 from itertools import islice
 from typing import Any
 
-from ledgerlib.errors import InputError, unknown
-from ledgerlib.sources.reading.formats import LONGEST_LINE, File, numbered, unreadable
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sql import literal
+from ledgerlib.core.errors import InputError, unknown
+from ledgerlib.core.sql import literal
+from ledgerlib.reading.formats import LONGEST_LINE, File, numbered, unreadable
+from ledgerlib.reading.parts import Part
 
 _MOST_TITLE_ROWS = 50
 _SURE_SCORE = 4  # a first row with this many known names ends the search for a header

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice, takewhile
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.dumped import DumpedTable
-from ledgerlib.sources.reading.formats import File
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.core.errors import InputError
+from ledgerlib.reading.dumped import DumpedTable
+from ledgerlib.reading.formats import File
+from ledgerlib.reading.parts import Part
 
 Cells = Sequence[str | None]
 Line = tuple[int, str]  # with its number

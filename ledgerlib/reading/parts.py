@@ -9,7 +9,7 @@ from functools import lru_cache
 from glob import escape
 from pathlib import Path
 
-from ledgerlib.sql import literal
+from ledgerlib.core.sql import literal
 
 
 @dataclass(frozen=True)

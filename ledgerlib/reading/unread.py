@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
-from ledgerlib.sources.reading.formats import File
-from ledgerlib.sources.reading.parts import Part
+from ledgerlib.reading.formats import File
+from ledgerlib.reading.parts import Part
 
 # Endings of a file that is packed in a way that we cannot open, or is still being written.
 PACKED = (

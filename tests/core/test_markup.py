@@ -3,7 +3,7 @@ from decimal import Decimal
 import pandas as pd
 from bs4 import BeautifulSoup
 
-from ledgerlib import markup
+from ledgerlib.core import markup
 
 
 def cells(block):

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from ledgerlib.text import cell, plain_values
+from ledgerlib.core.text import cell, plain_values
 
 MUTED = "opacity:0.75"
 TONES = {"pass": "#1a7f37", "warn": "#b07800", "fail": "#cf222e", "quiet": "#8c959f"}

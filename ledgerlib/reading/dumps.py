@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading import pg_dump
-from ledgerlib.sources.reading.dumped import DumpedTable
-from ledgerlib.sources.reading.formats import LONGEST_LINE, File, unreadable
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sql import identifier
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import identifier
+from ledgerlib.reading import pg_dump
+from ledgerlib.reading.dumped import DumpedTable
+from ledgerlib.reading.formats import LONGEST_LINE, File, unreadable
+from ledgerlib.reading.parts import Part
 
 _BATCH = 1_000_000  # characters
 SECONDS_A_BATCH = 5

@@ -5,12 +5,12 @@ from typing import Any
 
 import duckdb
 
-from ledgerlib.config import TIME_UNITS, InputSettings
-from ledgerlib.database import TOO_MANY_BETWEEN_THEM, TOO_MANY_DIGITS, Database
-from ledgerlib.errors import InputError
-from ledgerlib.sources.reading.formats import staging_name
-from ledgerlib.sources.reading.parts import Part
-from ledgerlib.sql import Queries, Raw, identifier, literal
+from ledgerlib.core.config import TIME_UNITS, InputSettings
+from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, TOO_MANY_DIGITS, Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.reading.formats import staging_name
+from ledgerlib.reading.parts import Part
 
 sql = Queries(__file__)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ledgerlib.sources.reading.parts import fold
+from ledgerlib.reading.parts import fold
 
 # millis: a time that, as a number, counts milliseconds. order: an integer, a time or else text.
 # json: the whole object, as JSON text; the column need not exist.

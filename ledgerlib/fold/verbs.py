@@ -1,8 +1,8 @@
-"""An in-memory ledger: Pithy's verbs and Vixen's intents, as thin layers on one core."""
+"""Pithy's verbs and Vixen's intents, as thin layers on one core."""
 
 from collections.abc import Callable, Sequence
 
-from ledgerlib.config import ConfigLike
+from ledgerlib.core.model import Amount
 from ledgerlib.fold.core import Core, Movement, Time
 from ledgerlib.fold.verdict import (
     APPLIED,
@@ -13,9 +13,6 @@ from ledgerlib.fold.verdict import (
     Verdict,
     refused,
 )
-from ledgerlib.journal import Journal
-from ledgerlib.model import Amount
-from ledgerlib.sources.ledger import source_of
 
 INVALID_AMOUNT = refused("invalid_amount")
 INSUFFICIENT_FUNDS = refused("insufficient_funds")
@@ -28,15 +25,8 @@ NIL_UUID = "00000000-0000-0000-0000-000000000000"
 Number = Amount | float  # a verb takes a float only if it is whole
 
 
-class Ledger(Core):
-    """A ledger to play with. Every call returns a verdict, and a refusal changes nothing.
-
-    >>> ledger = Ledger()
-    >>> ledger.credit("alice", "chips", 100, "signup-bonus:alice")
-    applied
-    >>> ledger.debit("alice", "chips", 150, "buyin:hand-3")
-    refused (insufficient_funds)
-    """
+class Verbs(Core):
+    """Every call returns a verdict, and a refusal changes nothing."""
 
     def __init__(
         self, *, is_world: Callable[[str], bool] | None = None, history: bool = True
@@ -145,10 +135,6 @@ class Ledger(Core):
         if verdict is APPLIED:
             self._reversible[ref] = None
         return verdict
-
-    def journal(self, config: ConfigLike = None) -> Journal:
-        """Everything applied so far, to verify, chart and query like any export."""
-        return Journal(source_of(self, config))
 
     def _pay(
         self, sign: int, user: str, currency: str, amount: Number, ref: str, memo: str, time: Time

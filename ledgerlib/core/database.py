@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
-from ledgerlib.errors import InputError
-from ledgerlib.spool import Spool
-from ledgerlib.sql import Raw, identifier, literal
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.spool import Spool
+from ledgerlib.core.sql import Raw, identifier, literal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,7 +96,7 @@ class Database:
 
     def frame(self, query: str) -> pd.DataFrame:
         """The result with exact amounts and UTC times."""
-        from ledgerlib.frames import exact_frame
+        from ledgerlib.core.frames import exact_frame
 
         return exact_frame(self.arrow(query))
 
@@ -153,7 +153,7 @@ class Database:
 
     def users_frame(self, query: str, frames: Mapping[str, Any]) -> pd.DataFrame:
         """A user's own SQL. It reads our relations, but what it makes is in a schema of its own."""
-        from ledgerlib.frames import exact_frame
+        from ledgerlib.core.frames import exact_frame
 
         self.run("create schema if not exists own")
         with _plain_errors(), self.connection.cursor() as cursor:

@@ -1,0 +1,1 @@
+"""What every stage shares: the database, SQL, the model, the config, errors and wording."""
