@@ -11,8 +11,8 @@ import ledgerlib
 ROOT = Path(ledgerlib.__file__).parent
 # Each may import those before it.
 LAYERS = [
-    *("core", "reading", "fold", "sources", "spark", "checks", "economy", "forensics"),
-    *("journal", "ledger", "archive", "api", "simulator", "output", "charts", "pages", "cli"),
+    *("core", "reading", "fold", "sources", "spark", "checks", "output", "economy", "forensics"),
+    *("journal", "ledger", "archive", "api", "simulator", "charts", "pages", "cli"),
     *("__init__", "__main__"),
 ]
 

@@ -43,8 +43,8 @@ class Slow:
 sys.meta_path.insert(0, Slow())
 """,
     "query": """
-from ledgerlib import sources
-sources.build = lambda source, _: endless_query(source.db)
+from ledgerlib.sources import loading
+loading.build = lambda db, *_: endless_query(db)
 """,
     "worker": """
 from ledgerlib.archive import tables
