@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.spool import Spool
 from ledgerlib.core.sql import Raw, identifier, literal
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be kept exactly."
 TOO_MANY_BETWEEN_THEM = "The amounts need more than 38 digits between them."
 
 _FEW_ROWS = 100_000

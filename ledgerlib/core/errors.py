@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be kept exactly."
+
 
 class InputError(Exception):
     """The work could not be done with this input. The message says why and what to change."""

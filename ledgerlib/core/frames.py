@@ -4,8 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ledgerlib.core.database import TOO_MANY_DIGITS
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 
 
 def exact_frame(table: pa.Table) -> pd.DataFrame:

@@ -129,8 +129,6 @@ class _Reader:
             )
             self._refuse(cell, bad, "is not a number")
         type_ = spellings.exact_type(self.db, self.rows, numbers)
-        if type_.startswith("decimal(38"):  # the cast counts zeros at the end as digits
-            numbers = [rf"regexp_replace({n}, '(\.\d+?)0+$', '\1')" for n in numbers]
         values = [f"try_cast({number} as {type_})" for number in numbers]
         for cell, value in zip(cells, values, strict=True):
             if type_.startswith("decimal(38"):

@@ -6,8 +6,8 @@ from typing import Any
 import duckdb
 
 from ledgerlib.core.config import TIME_UNITS, InputSettings
-from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, TOO_MANY_DIGITS, Database
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, Database
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import Queries, Raw, identifier, literal
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part

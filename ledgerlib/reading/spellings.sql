@@ -66,7 +66,7 @@ end
     ))
 
 -- name: digits
--- How many digits a number has before its point, and after it.
+-- How many digits a number has before its point, and after it. Zero has none, even as 0E-38.
 with number as (
     select lower(text) as text from (select distinct unnest([$texts]) as text from $rows)
 ), split as (
@@ -77,6 +77,7 @@ with number as (
 select coalesce(max(length(split_part(mantissa, '.', 1)) + power), 0),
     greatest(max(length(rtrim(split_part(mantissa, '.', 2), '0')) - power), 0)
 from split
+where trim(mantissa, '.0') <> ''
 
 -- name: readings
 -- Each different text of a column, read as a time in every way that it can be. `local` is as the

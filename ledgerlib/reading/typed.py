@@ -17,8 +17,8 @@ from typing import NamedTuple
 import duckdb
 
 from ledgerlib.core.config import InputSettings
-from ledgerlib.core.database import TOO_MANY_DIGITS, Database
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import identifier, literal
 from ledgerlib.reading import careful
 from ledgerlib.reading.formats import ends, staging_name, unreadable

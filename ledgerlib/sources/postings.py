@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from ledgerlib.core.config import AccountSettings, Config
-from ledgerlib.core.database import TOO_MANY_DIGITS, Database
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.exact import decimal_places
 from ledgerlib.core.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
 from ledgerlib.core.sql import Queries, Raw, identifier, matches

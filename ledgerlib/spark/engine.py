@@ -16,8 +16,8 @@ from pyspark.sql import functions as fn
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ledgerlib.core.database import TOO_MANY_DIGITS, Database
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import Raw
 from ledgerlib.spark.session import private_session
 from ledgerlib.spark.translate import parse, shared_steps, to_spark, whole_numberings
