@@ -44,6 +44,7 @@ class Table:
     key: tuple[str, ...] = ()
     often_empty: bool = False  # so a file with not even a header is no sign of a failed export
     mapped: bool = False  # only the config, and no known system, vouches for its key
+    counter: str | None = None  # a column that numbers a log's rows, in exports that have it
     clock: str | None = None  # a header that a state may have, with the time of each row
 
     def header(self, column: str) -> str:

@@ -66,7 +66,10 @@ def find(
     if not db.rows(f"select 1 from {equal} limit 1"):
         return None
     matches = db.table("matches", sql("matches", equal=equal))
-    if overlap:
+    is_numbered = table.counter and not db.rows(
+        f"select 1 from {rows} where {table.counter} is null limit 1"
+    )
+    if overlap or is_numbered:
         return db.table("copies", f'select distinct part, "row" from {matches}')
 
     pairs = map(Pair._make, db.rows(sql("pairs", matches=matches, written=written)))

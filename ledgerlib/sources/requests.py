@@ -45,6 +45,7 @@ PITHY = Table(
         **dict.fromkeys(["to", "memo"], optional()),
         "at": optional("millis"),
     },
+    counter="n",
 )
 VIXEN = Table(
     "vixen_requests",
@@ -55,6 +56,7 @@ VIXEN = Table(
         "at": optional("time"),
         "detail": optional(),
     },
+    counter="n",
 )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import ledgerlib
+from ledgerlib.core.database import Database
 from tests.journals import FIVE, command, essence, generate, saved
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -155,13 +156,14 @@ def test_the_cache_is_rebuilt_when_it_cannot_be_trusted(harm, tmp_path, screens_
         elif harm == "deleted":
             file.unlink()
     if harm == "other hashes":  # as a new DuckDB might have
-        start = ledgerlib.database.Database.__init__
+        start = Database.__init__
 
         def rehashing(self, *arguments):
             start(self, *arguments)
-            self.run("create macro hash(a, b := 0) as md5_number_lower(concat(a, '|', b))")
+            joined = "concat_ws('|', a, b, c)"
+            self.run(f"create macro hash(a, b := 0, c := 0) as md5_number_lower({joined})")
 
-        monkeypatch.setattr(ledgerlib.database.Database, "__init__", rehashing)
+        monkeypatch.setattr(Database, "__init__", rehashing)
     again = [
         row | {"seq": row["seq"] + 9000, "time": "2027-01-01 10:00:00", "balance": ""}
         for row in rows

@@ -67,7 +67,7 @@ def test_counters_that_only_look_like_shared_ids_raise_nothing(seed):
     claimed = [pay(f"claim:{n}", MAIL, "bob", size) for n, size in enumerate(sizes)]
     report = game(*FUNDS, *sent, *claimed).verify(only="overdraft,stuck")
     assert report.findings == []
-    assert "one pool" in report.notes[0]
+    assert "one pool" in report.notes[-1]
 
 
 def test_the_real_exports_pair_except_for_bridged_mail():

@@ -1,6 +1,7 @@
 import pytest
 
 import ledgerlib
+from ledgerlib.checks.scope import Scope
 from tests.journals import DATA, answers, errors
 
 VIXEN_FORMS = ["csv", "parquet", "dump.sql.gz", ""]
@@ -40,7 +41,9 @@ def test_a_balance_table_exported_early_is_skew_and_lags_by_just_the_right_rows(
     journal = ledgerlib.load(DATA / "vixen/skewed")
     report = journal.verify(only="balance-drift")
     assert [(f.check, f.severity) for f in report.findings] == [("export-skew", "warning")]
-    lagging = sorted(journal.sql("select seq from lagging")["seq"])
+    db = journal.db.workspace()
+    rows = db.rows(f"select seq from {Scope(db, journal.source, None).excused.lagging}")
+    lagging = sorted(seq for (seq,) in rows)
     assert lagging == answers("vixen/skewed/skew.json")["sequences_not_in_live_balance"]
 
 

@@ -124,7 +124,7 @@ def test_a_workbook(tmp_path):
         [None, "Time", "From", "To", "Amount"],
         [None, when, "007", 7, 0.1 + 0.2],
     ]
-    lines += [[], [None, when.date(), "007", 7, 1.234]]
+    lines += [[], [None, when.date().replace(day=2), "007", 7, 1.234]]
     path = workbook(tmp_path / "book.xlsx", Notes=[["Ask me"]], Journal=lines)
     for input_ in ({}, {"decimal_mark": ","}, {"sheet": "Journal"}):
         got = ledgerlib.load(path, config={"input": input_}).history(account="7")
