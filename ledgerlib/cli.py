@@ -185,7 +185,7 @@ def _withdraw_report(words: list[str]) -> None:
     if known.out:
         try:
             runner.withdraw(others, known.out, "Its command line was not understood.")
-        except InputError as error:
+        except (InputError, OSError) as error:
             _say(str(error))
 
 

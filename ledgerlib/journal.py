@@ -85,7 +85,9 @@ class Journal:
         """`period, asset, kind, faucet, sink`, by UTC day, week, month or "all"."""
         self._need_postings()
         progress.step("Adding up the flows")
-        return self.source.db.frame(flows.flows(self.source, by))
+        frame = self.source.db.frame(flows.flows(self.source, by))
+        frame.attrs["by"] = by  # for its chart
+        return frame
 
     def history(
         self, account: str | None = None, asset: str | None = None, ref: str | None = None

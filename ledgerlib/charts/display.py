@@ -62,7 +62,7 @@ def _clean_text(node: Spec) -> None:
 
 
 def _printable(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text) + " " * bool(_MISREAD.fullmatch(text))
+    return f"{text} " if _MISREAD.fullmatch(text) else _NOT_IN_XML.sub(" ", text)
 
 
 def _inline_csv(data: Any) -> Any:

@@ -1,10 +1,13 @@
-"""Charts of flows and supply, from the frames of `journal.economy`."""
+"""Charts of flows and supply, from the frames of `journal.economy` and `journal.flows`."""
 
 import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
+from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
+from ledgerlib.core.errors import unknown
 from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.markup import note
 from ledgerlib.core.text import short
 
 _FLOW_COLOURS = {
@@ -22,8 +25,20 @@ _PACE = {
 }
 
 
-def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.LayerChart:
-    """`Economy.flows`: faucets stacked above zero, sinks below, and a line for the net."""
+def flows(frame: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
+    """`Economy.flows` or `Journal.flows`: faucets above zero, sinks below, a line for the net."""
+    if (by := by or frame.attrs.get("by", "day")) == "all" or frame.empty:
+        return ranking(frame, asset)
+    frame, asset = _one_asset(frame, asset)
+    size = frame[["faucet", "sink"]].astype(float).abs().sum(axis="columns")
+    if not size.sum():
+        return note(f"Every faucet and sink of {asset} was reversed within the {by}.")
+    notes = ["The black line is the net: what was added to the supply."]
+    if undated := size[frame["period"] == "undated"].sum() / size.sum():
+        notes.append(f"{undated:.1%} of the flow has no time, and is left out.")
+    if undated > 0.9:
+        return note(f"{undated:.1%} of the flow has no time, too much for a chart over time.")
+
     top, order = style.top_and_other(shapes.dated(frame), "activity", ["faucet", "sink"], ["day"])
     sides = top.melt(["day", "activity"], ["faucet", "sink"], "flow", "amount")
     sides = style.plottable(sides[sides["amount"] != 0], "amount")
@@ -64,7 +79,6 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
             tooltip=[tips[0], style.amount_tip("net")]
         ),
     ]
-    notes = ["The black line is the net: what was added to the supply.", note]
     if len(huge):
         worst = huge.sort_values("amount", key=abs, ascending=False, kind="stable").iloc[0]
         notes.append(
@@ -83,9 +97,26 @@ def flows(frame: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Layer
     return alt.LayerChart(layer=layers, title=heading, height=300)
 
 
-def ranking(frame: pd.DataFrame, asset: str, heading: str = "", most: int = 70) -> alt.LayerChart:
-    """`Economy.ranking` or `breakdown`: the net of each row, over its faucet and its sink."""
-    name = str(frame.columns[0])
+def _one_asset(frame: pd.DataFrame, asset: str) -> tuple[pd.DataFrame, str]:
+    """`Journal.flows` has every asset. Their amounts do not compare, so the one with most rows."""
+    if "asset" not in frame or frame.empty:
+        return frame, asset_of(frame, asset)
+    sizes = frame.astype({"faucet": float}).groupby("asset")["faucet"].agg(["size", "sum"])
+    if (asset := asset or sizes.nlargest(1, ["size", "sum"]).index[0]) not in sizes.index:
+        raise unknown("asset", asset, sizes.index)
+    return frame[frame["asset"] == asset].rename(columns={"kind": "activity"}), asset
+
+
+def ranking(frame: pd.DataFrame, asset: str = "", heading: str = "", most: int = 70) -> Drawing:
+    """`Economy.ranking`, `breakdown` or any flows: each net, over its faucet and its sink."""
+    frame, asset = _one_asset(frame, asset)
+    name = "activity" if "activity" in frame else str(frame.columns[0])
+    if frame.empty:
+        return note(f"Nothing created or destroyed any {asset} in this period.")
+    if kind := frame.attrs.get("name"):
+        if len(frame) == 1:
+            return note(f"The entries of {kind} do not differ by {name}.")
+        heading = heading or f"{kind}, by {name}"
     rows, _ = style.top_and_other(frame, name, ["faucet", "sink"], keep=most)
     with exact_decimals():
         rows["net"], rows["sink"] = rows["faucet"] - rows["sink"], -rows["sink"]
@@ -100,23 +131,35 @@ def ranking(frame: pd.DataFrame, asset: str, heading: str = "", most: int = 70) 
     return shapes.bars(values, labels, heading, asset, colours=_FLOW_COLOURS)
 
 
-def supply(bridge: pd.DataFrame, asset: str, *notes: str, net: bool = False) -> alt.LayerChart:
+def supply(bridge: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.supply`: the closing supply, and the parts of it that are out of play."""
-    series = {"closing": "supply"} | {p: p for p in ("dormant", "escrow") if bridge[p].any()}
-    heading, colours = f"Supply of {asset}", [style.INK, *style.SERIES[1:]]
-    if net:
-        series, heading = {"closing": "net change"}, f"Net change in the supply of {asset}"
-    return shapes.lines(shapes.long(bridge, series), heading, asset, *notes, colours=colours)
+    asset, colours = asset_of(bridge, asset), [style.INK, *style.SERIES[1:]]
+    parts = [part for part in ("dormant", "escrow") if bridge[part].any()]
+    values = shapes.long(bridge, {"closing": "supply"} | {part: part for part in parts})
+    return no_timeline(bridge) or shapes.lines(
+        values, supply_title(bridge, asset), asset, *caveats(bridge), colours=colours
+    )
 
 
-def supply_by_export(exports: pd.DataFrame, asset: str) -> alt.LayerChart:
-    """The supply that each export found, from `time` and `supply`."""
+def supply_title(frame: pd.DataFrame, asset: str) -> str:
+    net = frame.attrs.get("opening") == "unknown"
+    return f"Net change in the supply of {asset}" if net else f"Supply of {asset}"
+
+
+def supply_by_export(exports: pd.DataFrame) -> Drawing | None:
+    """`Economy.supply_by_export`, where there are several."""
+    if len(exports) < 2:
+        return None
+    asset = asset_of(exports)
     points = exports.set_axis(["day", "value"], axis="columns").assign(series="supply")
     return shapes.lines(points, f"Supply of {asset} in each export", asset, colours=[style.INK])
 
 
-def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.ConcatChart:
+def pace(bridge: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     """`Economy.supply`: its four ratios, side by side."""
+    if reason := no_timeline(bridge):
+        return reason
+    asset, by = asset_of(bridge, asset), by or bridge.attrs.get("by", "day")
     charts = [
         shapes.lines(
             shapes.long(bridge, {column: heading}),
@@ -128,12 +171,17 @@ def pace(bridge: pd.DataFrame, asset: str, by: str, note: str = "") -> alt.Conca
         )
         for column, (heading, unit) in _PACE.items()
     ]
-    title, apart = shapes.title(f"The pace of {asset}", note), {"scale": {"color": "independent"}}
+    title = shapes.title(f"The pace of {asset}", *caveats(bridge))
+    apart = {"scale": {"color": "independent"}}
     return alt.ConcatChart(concat=charts, columns=2, title=title, resolve=apart)
 
 
-def changes(compared: pd.DataFrame, asset: str, note: str = "", most: int = 12) -> alt.LayerChart:
-    """`Economy.compare`: each change in net flow, split into its two causes."""
+def changes(compared: pd.DataFrame, asset: str = "", most: int = 12) -> Drawing:
+    """`Economy.compare` or `since`: each change in net flow, split into its two causes."""
+    asset = asset_of(compared, asset)
+    if not compared["change_a_day"].any():
+        return note(f"No flow of {asset} changed between the two periods.")
+    periods = [" to ".join(compared.attrs.get(period, ())) for period in ("after", "before")]
     causes = {"from_players": "more or fewer players", "from_per_player": "more or less per player"}
     rows = compared.head(most).rename(columns=causes | {"activity": "name"})
     values = rows.melt("name", list(causes.values()), "series")
@@ -143,7 +191,7 @@ def changes(compared: pd.DataFrame, asset: str, note: str = "", most: int = 12) 
         {name: short(change, "+") for name, change in totals},
         f"What moved the net flow of {asset}",
         f"change in {asset} a day",
-        note,
+        ", against ".join(filter(None, periods)),
         colours=dict(zip(causes.values(), style.SERIES[1::-1], strict=True)),
         stacked=True,
     )

@@ -4,7 +4,9 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.core.text import short
+from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
+from ledgerlib.core.markup import note, table
+from ledgerlib.core.text import count, short
 
 _PERCENTILES = {
     "p99": "99th percentile",
@@ -16,18 +18,24 @@ _HOLDING = {"balance": style.SERIES[0]}
 _SHOWN_ITEMS = 8
 
 
-def percentiles(history: pd.DataFrame, asset: str, note: str = "") -> alt.LayerChart:
+def percentiles(history: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.wealth_history`: what a poor, a typical and a rich holder had."""
+    if reason := no_timeline(history):
+        return reason
     log = float(history["p99"].max()) > 30 * max(float(history["median"].max()), 1)
     colours = [style.SERIES[6], style.SERIES[2], style.INK, style.SERIES[1]]
-    values = shapes.long(history, _PERCENTILES)
-    return shapes.lines(
-        values, f"What holders have of {asset}", asset, note, colours=colours, log=log
-    )
+    asset, values = asset_of(history, asset), shapes.long(history, _PERCENTILES)
+    heading = f"What holders have of {asset}"
+    return shapes.lines(values, heading, asset, *caveats(history), colours=colours, log=log)
 
 
-def inequality(lorenz: pd.DataFrame, history: pd.DataFrame, asset: str) -> alt.HConcatChart:
-    """`Economy.lorenz` and, where `wealth_history` has several rows, its Gini over time."""
+def inequality(
+    lorenz: pd.DataFrame, history: pd.DataFrame | None = None, asset: str = ""
+) -> Drawing:
+    """`Economy.lorenz` and, given a `wealth_history` of several rows, its Gini over time."""
+    asset = asset_of(lorenz, asset)
+    if len(lorenz) <= 2:
+        return note(f"Fewer than two holders have any {asset}, so there is no spread to show.")
     shares = {
         "holders_share": "Poorest share of holders",
         "wealth_share": f"Their share of {asset}",
@@ -45,14 +53,17 @@ def inequality(lorenz: pd.DataFrame, history: pd.DataFrame, asset: str) -> alt.H
     charts = [
         alt.LayerChart(data=lorenz.round(4), layer=layers, title=heading, width=240, height=220)
     ]
-    if len(history) > 1:
+    if history is not None and len(history) > 1 and not no_timeline(history):
         ginis = shapes.long(history, {"gini": "Gini"})
         charts.append(shapes.lines(ginis, "Gini over time", "Gini", "0 is equality.", width=400))
     return alt.HConcatChart(hconcat=charts, description=f"Inequality in {asset}")
 
 
-def top_holders(top: pd.DataFrame, asset: str) -> alt.LayerChart:
+def top_holders(top: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.top_holders`."""
+    asset = asset_of(top, asset)
+    if top.empty:
+        return note(f"Nobody holds any {asset}.")
     names = [f"{place}. {name}" for place, name in enumerate(top["holder"], 1)]
     figures = [
         short(balance) + (f" ({share:.1%})" if share > 0 else "")
@@ -60,45 +71,58 @@ def top_holders(top: pd.DataFrame, asset: str) -> alt.LayerChart:
     ]
     values = pd.DataFrame({"name": names, "series": "balance", "value": top["balance"]})
     labels = dict(zip(names, figures, strict=True))
-    return shapes.bars(values, labels, f"The largest holders of {asset}", asset, colours=_HOLDING)
+    heading = f"The largest holders of {asset}"
+    return shapes.bars(values, labels, heading, asset, *caveats(top), colours=_HOLDING)
 
 
-def groups(wealth: pd.DataFrame, asset: str, by: str, most: int = 20) -> alt.LayerChart:
-    """`Economy.wealth` by group: the median of the most populous groups."""
-    rows = wealth.nlargest(most, "holders").sort_index()
+def groups(wealth: pd.DataFrame, asset: str = "", by: str = "", most: int = 20) -> Drawing:
+    """`Economy.wealth`: the median of the most populous groups."""
+    asset, by = asset_of(wealth, asset), by or wealth.attrs.get("by") or "group"
+    rows = wealth.assign(name=wealth.get("group", "everyone"))
+    if (rows := rows[rows["holders"] > 0]).empty:
+        return note(f"Nobody holds any {asset}.")
+    rows = rows.nlargest(most, "holders").sort_index()
     labels = {
-        group: f"{short(median)}, of {holders:,}"
-        for group, median, holders in zip(
-            rows["group"], rows["median"], rows["holders"], strict=True
-        )
+        name: f"{short(median)} ({count(holders, 'holder')})"
+        for name, median, holders in rows[["name", "median", "holders"]].itertuples(index=False)
     }
-    values = pd.DataFrame({"name": rows["group"], "series": "balance", "value": rows["median"]})
-    note = "Beside each bar: the median, and of how many holders."
-    note += f" The {most} largest of {len(wealth):,} groups." * (len(wealth) > most)
-    return shapes.bars(values, labels, f"Median {asset}, by {by}", asset, note, colours=_HOLDING)
+    heading = f"Median {asset}, by {'when the holder joined' if by == 'joined' else by}"
+    notes = [f"The {most} largest of {len(wealth):,} groups."] if len(wealth) > most else []
+    values = rows.assign(series="balance", value=rows["median"])
+    return shapes.bars(values, labels, heading, asset, *notes, *caveats(wealth), colours=_HOLDING)
 
 
-def player(history: pd.DataFrame, asset: str, name: str, note: str = "") -> alt.LayerChart:
-    """`Economy.player`: the balance over time."""
+def player(history: pd.DataFrame, asset: str = "", name: str = "") -> Drawing:
+    """`Economy.player`: the balance over time or, with too few times, as a table."""
+    asset, name = asset_of(history, asset), name or history.attrs.get("name", "one player")
+    heading = f"The {asset} of {name}"
+    if no_timeline(history):
+        return table(history, heading, empty=f"No {asset} of {name} moved in this period.")
     balances = shapes.long(history, {"balance": "balance"})
-    return shapes.lines(balances, f"The {asset} of {name}", asset, note, steps=True)
+    return shapes.lines(balances, heading, asset, *caveats(history), steps=True)
 
 
-def price_index(index: pd.DataFrame, asset: str) -> alt.LayerChart:
+def price_index(index: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.price_index`: a line for each market."""
+    if index["period"].nunique() < 2:
+        return note("A price index needs trades in two periods or more.")
     points = shapes.dated(index).rename(columns={"market": "series", "index": "value"})
-    thin = [str(name) for name, items in index.groupby("market")["items"] if items.median() < 3]
-    note = f"Resting on only one or two items: {', '.join(thin)}." * bool(thin)
-    # Flat lines hide each other.
-    flat = [str(name) for name, line in index.groupby("market")["index"] if (line == 100).all()]
-    notes = note, f"Unchanged throughout: {', '.join(flat)}." * bool(flat)
-    return shapes.lines(
-        points, f"Price index, in {asset}", "first period = 100", *notes, zero=False
-    )
+    notes = []
+    for market, line in index.groupby("market"):
+        if (line["index"] == 100).all():  # flat lines hide each other
+            notes.append(f"The line '{market}' stays at 100.")
+        elif line["items"].median() < 3:
+            notes.append(f"The line '{market}' follows only one or two items, so it can jump.")
+    heading = f"Price index, in {asset_of(index, asset)}"
+    return shapes.lines(points, heading, "first period = 100", *notes, zero=False)
 
 
-def prices(frame: pd.DataFrame, asset: str) -> alt.LayerChart:
+def prices(frame: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.prices`: the items with the most value traded, between players if they do trade."""
+    asset = asset_of(frame, asset)
+    if shapes.dated(frame)["day"].nunique() < 2:
+        none = f"No entry swaps such an item for {asset} in this period, so there are no prices."
+        return table(frame.sort_values("trades", ascending=False), f"Prices in {asset}", empty=none)
     sales = shapes.dated(frame)
     markets = sales["trades"].groupby(sales["market"]).sum()
     market = "players" if "players" in markets else markets.idxmax()
@@ -106,10 +130,9 @@ def prices(frame: pd.DataFrame, asset: str) -> alt.LayerChart:
     worth = sales["value"].astype(float).groupby(sales["item"]).sum()
     points = pd.concat(sales[sales["item"] == item] for item in worth.nlargest(_SHOWN_ITEMS).index)
     points = points.assign(series=points["item"], value=points["price"])
-    note = f"Market: {market}."
-    note += f" The {_SHOWN_ITEMS} most traded of {len(worth):,} items." * (
-        len(worth) > _SHOWN_ITEMS
-    )
+    notes = [f"Market: {market}."]
+    if len(worth) > _SHOWN_ITEMS:
+        notes.append(f"The {_SHOWN_ITEMS} most traded of {len(worth):,} items.")
     log = bool(points["price"].max() > 30 * points["price"].min())
     only = f" of {worth.index[0]}" if len(worth) == 1 else "s"
-    return shapes.lines(points, f"Average price{only}", f"{asset} each", note, log=log)
+    return shapes.lines(points, f"Average price{only}", f"{asset} each", *notes, log=log)

@@ -1,4 +1,4 @@
-"""The charts of the `forensics` page."""
+"""The charts of a case and of a timeline. Each is of one asset: by default the busiest."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -25,8 +25,25 @@ COLOURS = {
 _NAMED, _LINKS, _HOPS, _POINTS = 9, 30, 3, 300
 
 
-def whereabouts(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> alt.Chart | None:
-    """Who had the value as time went on, from a case's dated `moves` and each holder's role."""
+def _of_asset(frame: pd.DataFrame, asset: str) -> tuple[pd.DataFrame, str]:
+    if len(frame) and asset not in set(frame["asset"]):
+        asset = frame["asset"].mode().iloc[0]
+    return frame[frame["asset"] == asset], asset
+
+
+def _roles(moves: pd.DataFrame) -> dict[str, str]:
+    """How each holder came by most of the value, unless they made any, as in `Case.holders`."""
+    taken = moves[moves["how"].isin([MADE, FREE, TRADED])].astype({"amount": float})
+    sums = taken.groupby(["taker", "how"], as_index=False)[["amount"]].sum()
+    ranked = sums.sort_values(["amount", "how"], ascending=[True, False])
+    roles = dict(zip(ranked["taker"], ranked["how"], strict=True))
+    return roles | dict.fromkeys(taken["taker"][taken["how"] == MADE], MADE)
+
+
+def whereabouts(moves: pd.DataFrame, asset: str = "") -> alt.Chart | None:
+    """`Case.moves`: who had the value as time went on, if the moves have times."""
+    moves, asset = _of_asset(moves, asset)
+    roles = _roles(moves)
     dated = moves[moves["time"].notna()]
     if dated["time"].nunique() < 2 or len(dated) < (moves["how"] != "in escrow").sum():
         return None
@@ -50,9 +67,10 @@ def whereabouts(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> al
     return area
 
 
-def balance(timeline: pd.DataFrame, name: str, asset: str) -> alt.LayerChart | None:
-    """One holding over time, from a player's timeline. The largest changes are always drawn."""
-    dated = timeline[(timeline["asset"] == asset) & timeline["time"].notna()]
+def balance(timeline: pd.DataFrame, asset: str = "") -> alt.LayerChart | None:
+    """`Forensics.timeline`: one holding over time. The largest changes are always drawn."""
+    postings, asset = _of_asset(timeline, asset)
+    name, dated = timeline.attrs.get("name", "One player"), postings[postings["time"].notna()]
     if len(dated) < 2:
         return None
     rows = style.plottable(dated[["time", "ref", "delta", "balance"]], "delta", "balance")
@@ -66,10 +84,13 @@ def balance(timeline: pd.DataFrame, name: str, asset: str) -> alt.LayerChart | N
     return alt.LayerChart(layer=[base.mark_line(interpolate="step-after"), points])
 
 
-def flow(moves: pd.DataFrame, roles: Mapping[str, str], asset: str) -> alt.LayerChart:
-    """From the bad ops on the left to the sinks on the right, with the small holders grouped."""
+def flow(moves: pd.DataFrame, asset: str = "") -> alt.LayerChart | None:
+    """`Case.moves`: from the bad ops on the left to the sinks on the right."""
+    moves, asset = _of_asset(moves, asset)
+    if moves.empty:
+        return None
     with exact_decimals():
-        nodes, links = _network(moves, roles)
+        nodes, links = _network(moves, _roles(moves))
     for column in {node["x"] for node in nodes.values()}:
         stack = [node for node in nodes.values() if node["x"] == column]
         for place, node in enumerate(stack):

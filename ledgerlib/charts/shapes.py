@@ -7,8 +7,10 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import style
+from ledgerlib.core.markup import Html, note
 from ledgerlib.core.text import short
 
+Drawing = alt.TopLevelMixin | Html  # a chart, or why there is none
 BAR_WIDTH = 520
 _GAP = 50
 
@@ -22,7 +24,7 @@ def ceiling(values: Iterable[float], share: float) -> float:
 
 
 def title(text: str, *notes: str) -> alt.Title:
-    return alt.Title(text, subtitle=[note for note in notes if note] or alt.Undefined)
+    return alt.Title(text, subtitle=list(filter(None, notes)) or alt.Undefined)
 
 
 def dated(frame: pd.DataFrame) -> pd.DataFrame:
@@ -38,10 +40,28 @@ def long(frame: pd.DataFrame, series: Mapping[str, str]) -> pd.DataFrame:
     return wide.rename(columns=series).melt("day", var_name="series").dropna()
 
 
-def exact_or_rounded(frame: pd.DataFrame) -> pd.DataFrame:
-    """Like `style.plottable` for `value`, but a float is a ratio and loses its tail."""
-    rounded = [float(f"{v:.4g}") if isinstance(v, float) else v for v in frame["value"]]
-    return style.plottable(frame.assign(value=pd.Series(rounded, frame.index, object)), "value")
+def asset_of(frame: pd.DataFrame, asset: str = "") -> str:
+    """The asset that a frame is about. The library's frames carry it in their `attrs`."""
+    return asset or str(frame.attrs.get("asset", "value"))
+
+
+def caveats(frame: pd.DataFrame) -> list[str]:
+    """What a chart of balances must admit."""
+    notes = []
+    if share := frame.attrs.get("undated"):
+        percent = f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
+        notes.append(f"{percent} of postings have no time, and count before the first day.")
+    if frame.attrs.get("opening") == "unknown":
+        notes.append("Opening balances are unknown, so these are net changes.")
+    return notes
+
+
+def no_timeline(frame: pd.DataFrame) -> Html:
+    """Why a frame's balances cannot be drawn over time, if they cannot."""
+    if (share := frame.attrs.get("undated", 0)) > 0.5:
+        why = f"{share:.0%} of the postings of {asset_of(frame)} have no time"
+        return note(f"{why}, so there is no chart over time.")
+    return note("There is nothing to draw over time." if dated(frame).empty else "")
 
 
 def lines(
@@ -57,7 +77,7 @@ def lines(
     height: int = 220,
 ) -> alt.LayerChart:
     """A line for each `series` of a frame with `day` and `value`. A spike becomes a triangle."""
-    points = exact_or_rounded(frame[["day", "series", "value"]])
+    points = style.plottable(frame[["day", "series", "value"]], "value")
     order = list(dict.fromkeys(points["series"]))
     top = inf if log else ceiling(points["value"].abs().groupby(points["day"]).max(), 1 / 3)
     points["spike"] = (points["value"].abs() > top).astype(int)
@@ -106,7 +126,7 @@ def bars(
 
     Later series are drawn over earlier ones, unless they are stacked.
     """
-    values = exact_or_rounded(frame[frame["value"] != 0][["name", "series", "value"]])
+    values = style.plottable(frame[frame["value"] != 0][["name", "series", "value"]], "value")
     top = ceiling(values["value"].abs().groupby(values["name"]).max(), 1 / 3)
     cut = set(values["name"][values["value"].abs() > top])
     values["value"] = values["value"].clip(-1.3 * top, 1.3 * top)

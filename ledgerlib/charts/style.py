@@ -4,7 +4,6 @@ Importing this module makes Altair use the theme below and show charts through `
 """
 
 from collections.abc import Sequence
-from decimal import Decimal
 from math import nan
 from typing import Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 
 from ledgerlib.charts import display
 from ledgerlib.core.exact import exact_decimals
-from ledgerlib.core.text import digits
+from ledgerlib.core.text import cell, plain_values
 
 # Okabe and Ito's blue and vermilion, then Paul Tol's muted set: all safe for colour-blind readers.
 FAUCET = "#0072b2"
@@ -51,15 +50,10 @@ alt.theme.register("ledgerlib", enable=True)(lambda: _THEME)
 display.enable()
 
 
-def exact(amount: Any) -> str:
-    """An amount to the last digit, with thousands separated; nothing for a missing one."""
-    return "" if pd.isna(amount) else digits(Decimal(str(amount)), ",")
-
-
 def plottable(frame: pd.DataFrame, *amounts: str) -> pd.DataFrame:
     """Turn each named column into float coordinates, with its exact text in `<name>_text`."""
     return frame.assign(
-        **{f"{name}_text": [exact(value) for value in frame[name]] for name in amounts},
+        **{f"{name}_text": list(map(cell, plain_values(frame[name]))) for name in amounts},
         **{name: [nan if pd.isna(v) else float(v) for v in frame[name]] for name in amounts},
     )
 

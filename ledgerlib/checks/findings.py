@@ -82,6 +82,11 @@ class Cause(NamedTuple):
     consequences: list[Finding]
 
     @property
+    def is_new(self) -> bool:
+        """With an archive: whether any of it was not there last night."""
+        return any(each.status == "new" for each in (self.finding, *self.consequences))
+
+    @property
     def unacknowledged(self) -> list[Finding]:
         """The findings that still count, the root first."""
         return [each for each in (self.finding, *self.consequences) if not each.acknowledged]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import Amount
 from ledgerlib.economy import kinds, prices, supply, wealth
-from ledgerlib.economy.tables import Day, Tables, whole_day
-from ledgerlib.economy.what_if import Rates, WhatIf, what_if
+from ledgerlib.economy.tables import Day, Selection, Tables, whole_day
+from ledgerlib.economy.what_if import Rates, WhatIf, changeable, what_if
 
 if TYPE_CHECKING:
     from ledgerlib.journal import Journal
@@ -20,6 +22,7 @@ class Economy:
 
     `start` and `end` are whole UTC days, both included. `by` is "day", "week", "month", "year" or
     "all", and by default suits the period's length. A holder is an owner with all their characters.
+    Each frame's `attrs` say what it is about, so that its chart needs no other argument.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -30,15 +33,31 @@ class Economy:
         """`asset, postings, faucet, sink, supply`, busiest first."""
         return self.tables.assets.copy()
 
+    def asset(self, given: str | None = None) -> str:
+        """The whole name of the asset meant."""
+        return self.tables.asset(given)
+
+    def days(self, start: Day = None, end: Day = None) -> tuple[date, date] | None:
+        """The first and last day that the journal has in a period, if its postings have times."""
+        return self._select(None, start, end).days
+
     def flows(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`period, activity, kind, faucet, sink, net`."""
-        return kinds.flows(self._select(asset, start, end), by)
+        chosen = self._select(asset, start, end)
+        return _labelled(kinds.flows(chosen, by), chosen, by=chosen.step(by))
 
     def ranking(self, asset: str | None = None, start: Day = None, end: Day = None) -> pd.DataFrame:
         """`activity, faucet, sink, net`, by net. A kind in no activity is its own."""
-        return kinds.ranking(self._select(asset, start, end))
+        chosen = self._select(asset, start, end)
+        return _labelled(kinds.ranking(chosen), chosen)
+
+    def main_faucet(
+        self, asset: str | None = None, start: Day = None, end: Day = None
+    ) -> str | None:
+        """The largest net faucet that pays a player more than once, if there is any faucet."""
+        return kinds.main_faucet(self._select(asset, start, end))
 
     def breakdown(
         self,
@@ -46,11 +65,18 @@ class Economy:
         asset: str | None = None,
         start: Day = None,
         end: Day = None,
-        by: str = "memo",
+        by: str | None = "memo",
         most: int = 20,
     ) -> pd.DataFrame:
-        """A kind or activity split by "memo", "label" or "kind": the `most` largest and "other"."""
-        return kinds.breakdown(self._select(asset, start, end), kind, by, most)
+        """A kind or activity split by "memo", "label" or "kind": the `most` largest and "other".
+
+        With `by=None`, it is by the first of those in which the entries differ.
+        """
+        chosen = self._select(asset, start, end)
+        for split in [by] if by else kinds.splits(chosen, kind) or ["memo"]:
+            if len(parts := kinds.breakdown(chosen, kind, split, most)) > 1:
+                break
+        return _labelled(parts, chosen, name=kind)
 
     def supply(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
@@ -59,7 +85,18 @@ class Economy:
 
         opening + faucet - sink + unseen + unexplained = closing = circulating + dormant + escrow
         """
-        return supply.bridge(self._select(asset, start, end), by)
+        chosen = self._select(asset, start, end)
+        bridge, days = supply.bridge(chosen, by), self.tables.config.economy.dormant_days
+        return _labelled(bridge, chosen, by=chosen.step(by), dormant_days=days)
+
+    def stated_supply(self, asset: str | None = None) -> Amount | None:
+        """The supply by the game's own table of balances, if the export has one."""
+        return supply.stated(self._select(asset))
+
+    def supply_by_export(self, asset: str | None = None) -> pd.DataFrame:
+        """`time, supply` as each export of Roblox records found it. Other systems give no rows."""
+        chosen = self._select(asset)
+        return _labelled(supply.by_export(chosen), chosen)
 
     def wealth(
         self,
@@ -67,61 +104,92 @@ class Economy:
         at: Day = None,
         by: str | None = None,
         attributes: Any = None,
+        end: Day = None,
     ) -> pd.DataFrame:
-        """Percentiles and Gini, now or at a moment, as one row or a row a group.
+        """Percentiles and Gini, now, at a moment or at the `end` of a day, whole or by group.
 
         `by` is "joined", or a column of `attributes`: a file or frame with a row a player.
         """
-        return wealth.summary(self._select(asset), at, by, attributes)
+        chosen = self._select(asset, end=end)
+        return _labelled(wealth.summary(chosen, at, by, attributes), chosen, by=by)
 
     def wealth_history(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`wealth` at the end of each period, with that period's last `day`."""
-        return wealth.history(self._select(asset, start, end), by)
+        chosen = self._select(asset, start, end)
+        return _labelled(wealth.history(chosen, by), chosen)
 
-    def lorenz(self, asset: str | None = None, at: Day = None) -> pd.DataFrame:
+    def lorenz(self, asset: str | None = None, at: Day = None, end: Day = None) -> pd.DataFrame:
         """`holders_share, wealth_share`: what the poorest part of the holders has."""
-        return wealth.lorenz(self._select(asset), at)
+        chosen = self._select(asset, end=end)
+        return _labelled(wealth.lorenz(chosen, at), chosen)
 
-    def top_holders(self, asset: str | None = None, at: Day = None, most: int = 15) -> pd.DataFrame:
+    def top_holders(
+        self, asset: str | None = None, at: Day = None, most: int = 15, end: Day = None
+    ) -> pd.DataFrame:
         """`holder, owner, balance, share`, richest first."""
-        return wealth.top(self._select(asset), at, most)
+        chosen = self._select(asset, end=end)
+        return _labelled(wealth.top(chosen, at, most), chosen)
 
     def player(
         self,
-        player: str,
+        player: str | None = None,
         asset: str | None = None,
         start: Day = None,
         end: Day = None,
         by: str | None = None,
     ) -> pd.DataFrame:
-        """`period, received, spent, balance` for the holder with this name, account or owner."""
-        return wealth.player(self._select(asset, start, end), player, by)
+        """`period, received, spent, balance` for the holder with this name, account or owner.
+
+        By default it is for the largest holder.
+        """
+        chosen, name = self._select(asset, start, end), player
+        if not player:
+            if (top := wealth.top(chosen, most=1)).empty:
+                nobody = pd.DataFrame(columns=["period", "received", "spent", "balance"])
+                return _labelled(nobody, chosen, name="any player")
+            player, name = top["owner"][0], f"{top['holder'][0]} (the largest holder)"
+        return _labelled(wealth.player(chosen, player, by), chosen, name=name)
 
     def prices(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`period, item, market, trades, quantity, value, price`, in units of `asset`."""
-        return prices.prices(self._select(asset, start, end), by)
+        chosen = self._select(asset, start, end)
+        return _labelled(prices.prices(chosen, by), chosen)
 
     def price_index(
         self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
     ) -> pd.DataFrame:
         """`period, market, index, items`: a chained Fisher index, from 100."""
-        return prices.index(self.prices(asset, start, end, by))
+        chosen = self._select(asset, start, end)
+        return _labelled(prices.index(prices.prices(chosen, by)), chosen)
 
     def compare(
         self, before: tuple[Day, Day], after: tuple[Day, Day], asset: str | None = None
     ) -> pd.DataFrame:
         """The change in each activity's net flow a day between two periods, largest first."""
-        return kinds.compare(self._select(asset, *before), self._select(asset, *after))
+        return _compared(self._select(asset, *before), self._select(asset, *after))
 
-    def since(self, patch: Day, asset: str | None = None) -> pd.DataFrame:
+    def since(
+        self, patch: Day, asset: str | None = None, start: Day = None, end: Day = None
+    ) -> pd.DataFrame:
         """`compare` for equal periods of up to four weeks, before and from the day of a patch."""
         if not (day := whole_day(patch)):
             raise InputError("Give the day of the patch, as 2026-09-10.")
-        return kinds.compare(*kinds.around(self._select(asset), day))
+        return _compared(*kinds.around(self._select(asset, start, end), day))
+
+    def turning_point(
+        self, asset: str | None = None, start: Day = None, end: Day = None
+    ) -> date | None:
+        """The day on which the net flow turned most, if enough of it is dated to tell."""
+        chosen = self._select(asset, start, end)
+        return None if chosen.undated_share > 0.5 else kinds.turning_point(chosen)
+
+    def changeable(self, asset: str | None = None) -> dict[str, list[str]]:
+        """The kinds that can be `scaled` or `taxed`, and the `transfers`, largest first."""
+        return changeable(self._select(asset))
 
     def what_if(
         self,
@@ -135,4 +203,24 @@ class Economy:
 
         >>> economy.what_if(scale={"bounty": 0.5, "repair": 0}, tax={"trade": "5%"})
         """
-        return what_if(self._select(asset, start, end), scale or {}, tax or {})
+        chosen = self._select(asset, start, end)
+        outcome = what_if(chosen, scale or {}, tax or {})
+        for frame in outcome.supply, outcome.wealth, outcome.kinds:
+            _labelled(frame, chosen)
+        return outcome
+
+
+def _labelled(frame: pd.DataFrame, chosen: Selection, **more: object) -> pd.DataFrame:
+    frame.attrs = {
+        "asset": chosen.asset,
+        "undated": chosen.undated_share,
+        "opening": chosen.tables.source.opening,
+    }
+    frame.attrs.update(more.items())
+    return frame
+
+
+def _compared(before: Selection, after: Selection) -> pd.DataFrame:
+    frame = kinds.compare(before, after)
+    days = [[str(day) for day in period.days or ()] for period in (before, after)]
+    return _labelled(frame, after, before=days[0], after=days[1])

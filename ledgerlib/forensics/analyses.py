@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -17,9 +18,12 @@ from ledgerlib.core.sql import fill
 from ledgerlib.core.text import moment
 from ledgerlib.forensics import custody, excess, taint
 from ledgerlib.forensics.case import Case
+from ledgerlib.forensics.entries import entries
 from ledgerlib.forensics.frames import frame
+from ledgerlib.forensics.inputs import hashed
 from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.purses import purse_for
+from ledgerlib.forensics.replay import Replay
 from ledgerlib.sources import lookup
 
 if TYPE_CHECKING:
@@ -34,7 +38,16 @@ class Forensics:
     """Custody, tracing and repair. A player's name, a short ref or an item's last part will do."""
 
     def __init__(self, journal: Journal) -> None:
-        self._journal, self._db, self._reader = journal, journal.db, Reader(journal.source)
+        self._journal, self._db = journal, journal.db
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._journal.source)
+
+    @cached_property
+    def replay(self) -> Replay:
+        """What became of each op of a request log, or of Roblox records."""
+        return Replay(self._journal.source)
 
     @cached_property
     def report(self) -> Report:
@@ -44,7 +57,22 @@ class Forensics:
     def timeline(self, account: str, asset: str | None = None) -> pd.DataFrame:
         """A player's postings, each with its counterparty, looking through mail and auctions."""
         asset = asset and lookup.asset(self._db, asset)
-        return custody.timeline(self._reader, lookup.account(self._db, account), asset or None)
+        account = lookup.account(self._db, account)
+        postings = custody.timeline(self._reader, account, asset or None)
+        postings.attrs["name"] = self.name(account)
+        return postings
+
+    def entries(self, refs: Iterable[str], most: int = 100) -> pd.DataFrame:
+        """The first postings of each ref's entries, with players by name. Refs are given whole."""
+        return entries(self._journal.source, refs, most)
+
+    def inputs(self, *others: str) -> pd.DataFrame:
+        """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""
+        return hashed(self._journal.source, [Path(other) for other in others])
+
+    def asset(self, given: str) -> str:
+        """The whole name of the asset meant."""
+        return lookup.asset(self._db, given)
 
     def custody(self, asset: str, last: int | None = None) -> pd.DataFrame:
         """Every move of an item, or the `last` few, then what only the table of balances has."""
@@ -136,7 +164,7 @@ class Forensics:
         """The player's name, or the account's id if the export has none."""
         return self._reader.name(account)
 
-    def related(self, finding: str | Finding) -> list[Finding]:
+    def related(self, finding: Findings) -> list[Finding]:
         """The finding's cause, and the others of that check on the same account and asset."""
         keys = {(f.check, f.account, f.asset) for f, _ in self._causes(finding)}
         roots = [cause.finding for cause in self.report.causes()]

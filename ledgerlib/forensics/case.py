@@ -20,6 +20,13 @@ from ledgerlib.forensics.repair import Plan, propose
 from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
 from ledgerlib.forensics.taint import Move, Seed, Trail
 
+_PLACES = {
+    "both": "The excess is in both the journal and the stated balances: players really got it.",
+    "journal": "The excess is in the journal. The export has no table of balances to compare.",
+    "journal only": "The excess is in the journal only: the stated balances never counted it.",
+    "stated balances": "The excess is in the stated balances only: no entry created it.",
+}
+
 
 class Case:
     """Some excess, followed to the end of the journal. Every frame is exact."""
@@ -40,6 +47,19 @@ class Case:
         for account, asset, units in self.excess.phantoms:
             ends[account, asset] += units
         return ends
+
+    def explain(self) -> list[str]:
+        """Sentences that say which record has the excess, and where it first appeared."""
+        if not self.place:
+            return [f"No value was created. {each.next_step}" for each in self.findings[:1]]
+        stated = self.reader.source.has_statements or self.excess.phantoms
+        place = "journal only" if self.place == "journal" and stated else self.place
+        lines = [_PLACES[place]] if self.findings else []
+        if first := self.first:
+            op, ref = "bad op" if self.findings else "op", self.reader.short_ref(first)
+            when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
+            lines.append(f"The first {op} is {ref}{when} ({first.origin}).")
+        return lines
 
     def holdings(self) -> pd.DataFrame:
         """`account, asset, amount`: where all of it is now, world accounts included."""

@@ -15,11 +15,16 @@ def show(*blocks: object) -> None:
 
 
 def displayable(blocks: Iterable[object]) -> Iterator[object]:
-    """The blocks as `show` displays them."""
+    """The blocks as `show` displays them, less those that say nothing."""
     for block in blocks:
-        if isinstance(block, str):
-            yield note(block)
-        elif isinstance(block, pd.DataFrame):
+        if isinstance(block, pd.DataFrame):
             yield table(block, empty="No rows.")
-        elif block is not None and block != Html(""):
+        elif not isinstance(block, str | Html | None):
             yield block
+        elif block:
+            yield note(block) if isinstance(block, str) else block
+
+
+def trimmed(frame: pd.DataFrame, *hidden: str) -> pd.DataFrame:
+    """A frame without the `hidden` columns, or those that are all blank, zero or false."""
+    return frame[[name for name in frame if name not in hidden and any(frame[name].dropna())]]

@@ -15,8 +15,24 @@ _STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
 
 
 def notebook_page(title: str, notebook: Any) -> str:
-    """The page of a notebook. Cells tagged `notebook-only` are left out."""
-    return page(title, "\n".join(_blocks(notebook)))
+    """The page of a notebook. Cells tagged `notebook-only` are left out.
+
+    So is prose tagged `with-output`, if the next cell shows nothing.
+    """
+    # Papermill adds its own banners, tagged, when a cell raises.
+    cells = [
+        c for c in notebook.cells if not _tags(c) & {"notebook-only", "papermill-error-cell-tag"}
+    ]
+    parts = ["\n".join(_blocks(cell)) for cell in cells]
+    kept = zip(cells, parts, [*parts[1:], ""], strict=False)
+    shown = [
+        part for cell, part, following in kept if following or "with-output" not in _tags(cell)
+    ]
+    return page(title, "\n".join(shown))
+
+
+def _tags(cell: Any) -> set[str]:
+    return set(cell.metadata.get("tags", []))
 
 
 def page(title: str, body: str) -> str:
@@ -39,18 +55,14 @@ def page(title: str, body: str) -> str:
 """
 
 
-def _blocks(notebook: Any) -> Iterator[str]:
-    for cell in notebook.cells:
-        # Papermill adds its own banners, tagged, when a cell raises.
-        if {"notebook-only", "papermill-error-cell-tag"} & set(cell.metadata.get("tags", [])):
-            continue
-        if cell.cell_type == "markdown":
-            yield markdown2html_mistune(cell.source)
-        for output in cell.get("outputs", []):
-            if output.get("name") == "stdout":
-                yield f"<pre>{escape(output.text)}</pre>"
-            elif "data" in output:
-                yield _output(output.data)
+def _blocks(cell: Any) -> Iterator[str]:
+    if cell.cell_type == "markdown":
+        yield markdown2html_mistune(cell.source)
+    for output in cell.get("outputs", []):
+        if output.get("name") == "stdout":
+            yield f"<pre>{escape(output.text)}</pre>"
+        elif "data" in output:
+            yield _output(output.data)
 
 
 def _output(data: dict[str, Any]) -> str:

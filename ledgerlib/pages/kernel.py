@@ -21,12 +21,13 @@ _OPTIONS = (
     "--log-level=CRITICAL",
     # Given this optional package, jsonschema spends half a second on a parser that no chart needs.
     "--IPKernelApp.exec_lines=__import__('sys').modules['rfc3987_syntax'] = None",
-    "--IPKernelApp.exec_lines=__import__('ledgerlib.stopping').stopping.take_charge_of_kernel()",
+    "--IPKernelApp.exec_lines="
+    "from ledgerlib.core import stopping; stopping.take_charge_of_kernel()",
 )
 
 
 def execute(
-    notebook: Path, output: Path, parameters: dict[str, str], secrets: dict[str, str]
+    notebook: Any, output: Path, parameters: dict[str, str], secrets: dict[str, str]
 ) -> None:
     """Run `notebook` into `output`. Only the kernel's environment gets the `secrets`.
 
@@ -49,13 +50,13 @@ def execute(
         for chart in _charts(cell):
             drawer.submit(render.to_png, chart[render.VEGA_LITE])
 
-    progress.step(f"Running {notebook.name}")
+    progress.step(f"Running {output.name}")
     try:
         with ThreadPoolExecutor(1) as drawer:
             papermill.execute_notebook(
+                notebook,
                 # Papermill reads braces in a path as a template.
-                str(notebook).replace("{", "{{").replace("}", "}}"),
-                output,
+                str(output).replace("{", "{{").replace("}", "}}"),
                 parameters,
                 kernel_name="python3",
                 language="python",
@@ -76,6 +77,7 @@ def _charts(cell: Any) -> list[Any]:
 
 def _add_images(path: Path) -> None:
     notebook = nbformat.read(path, 4)  # type: ignore[no-untyped-call]
+    notebook.metadata.papermill.input_path = path.name  # given a notebook, it saves all of it here
     for cell in notebook.cells:
         for chart in _charts(cell):
             try:

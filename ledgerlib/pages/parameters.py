@@ -1,5 +1,6 @@
 """A notebook's parameters: all text, all spelt right, and the journal that they name."""
 
+import ast
 import os
 import re
 from collections.abc import Mapping
@@ -14,8 +15,9 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.journal import Journal
 from ledgerlib.pages.blocks import show
 from ledgerlib.pages.bundled import SAMPLE
-from ledgerlib.pages.handover import FROM_ENVIRONMENT, assigned
 
+FROM_ENVIRONMENT = "env:"
+PAGE_VARIABLE = "LEDGERLIB_PAGE"  # tells a notebook where `ledgerlib report` will put its page
 _LEFT_OUT = {"source": "to use the sample", "archive": "to run without one"}
 _INJECTED = "# Parameters\n"
 _PASSWORD = re.compile(r"^postgres(ql)?://([^/@]*:.*@|.*[?&]password=)", re.IGNORECASE)
@@ -43,6 +45,15 @@ def read_parameters(namespace: dict[str, Any]) -> None:
         # An unset shell variable must not make a nightly run check the sample, or forget.
         if name in _LEFT_OUT and not namespace[name].strip():
             raise InputError(f"The parameter `{name}` is empty. Leave it out {_LEFT_OUT[name]}.")
+
+
+def assigned(cell: str) -> list[str]:
+    """The names that a cell assigns. `papermill.inspect_notebook` misses a value with an `=`."""
+    try:
+        names = [node for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Name)]
+    except SyntaxError:
+        return []
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def papermill_options() -> dict[str, Any]:
@@ -77,8 +88,11 @@ def is_on(name: str, value: object) -> bool:
     return answers[word]
 
 
-def sources(source: object) -> list[str]:
-    """The sources in a `source` parameter: one a line; `env:NAME` is read from the environment."""
+def sources(source: object, sample: str = "journal") -> list[str]:
+    """The sources in a `source` parameter: one a line; `env:NAME` is read from the environment.
+
+    With none, it is the `sample`, and the page says so.
+    """
     found = []
     for line in filter(str.strip, _as_text(source).splitlines()):
         if _PASSWORD.match(line):
@@ -90,18 +104,22 @@ def sources(source: object) -> list[str]:
         if name != line and not os.environ.get(name):
             raise InputError(f"`source` names the environment variable {name}, which is not set.")
         found.append(line if name == line else os.environ[name])
-    return found
+    if not found:
+        show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
+    return found or [str(SAMPLE / sample)]
 
 
 def open_journal(parameters: Mapping[str, Any], sample: str = "journal") -> Journal:
-    """Load what a notebook's parameters name. With no source, load the `sample` and say so."""
-    if not (named := sources(parameters.get("source"))):
-        show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
+    """Load what a notebook's parameters name."""
     options = {name: parameters.get(name) or None for name in ("config", "reducer", "engine")}
-    return load(*named or [str(SAMPLE / sample)], **options)
+    return load(*sources(parameters.get("source"), sample), **options)
 
 
-def is_live() -> bool:
-    """Whether someone is at the notebook to work its controls. Under papermill nobody is."""
+def live_request() -> dict[str, Any] | None:
+    """The message that the kernel is answering, if someone is at the notebook.
+
+    Papermill's requests allow no input. Those of a control do not say.
+    """
     kernel = getattr(get_ipython(), "kernel", None)
-    return kernel is not None and bool(kernel.get_parent()["content"].get("allow_stdin"))
+    request = kernel.get_parent() if kernel else None
+    return request if request and request["content"].get("allow_stdin", True) else None

@@ -15,7 +15,7 @@ from ledgerlib.pages import bundled, kernel
 def refresh(path: Path) -> None:
     """Replace a notebook's outputs, keeping nothing about the machine or the run."""
     with TemporaryDirectory() as folder:
-        kernel.execute(path, Path(folder, path.name), {}, {})
+        kernel.execute(nbformat.read(path, 4), Path(folder, path.name), {}, {})  # type: ignore[no-untyped-call]
         notebook = nbformat.read(Path(folder, path.name), 4)  # type: ignore[no-untyped-call]
     notebook.metadata = {
         "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},

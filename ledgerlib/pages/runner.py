@@ -15,14 +15,8 @@ from papermill.exceptions import PapermillExecutionError
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
-from ledgerlib.pages.handover import (
-    FROM_ENVIRONMENT,
-    PAGE_VARIABLE,
-    LedgerFailed,
-    assigned,
-    remove,
-    replace,
-)
+from ledgerlib.pages.files import replace
+from ledgerlib.pages.parameters import FROM_ENVIRONMENT, PAGE_VARIABLE, assigned
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
 _UNFINISHED = "This run has not finished. It is still going, or it was killed."
@@ -42,16 +36,18 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
     page = out / f"{path.stem}.html"
     _leave_notice(page, _UNFINISHED)
     try:
-        declared = _declared(path)
+        content = _read(path)
+        cells = [cell for cell in content.cells if "parameters" in cell.metadata.get("tags", [])]
+        declared = {name for cell in cells for name in assigned(cell.source)}
+        if notebook in bundled.notebooks():
+            # In a checkout it can be opened and saved, and a value left there must not count.
+            cells[0].source = "\n".join(f'{name} = ""' for name in sorted(declared))
         if "findings_file" in declared:
-            remove(out / "findings.json")
+            (out / "findings.json").unlink(missing_ok=True)
             parameters = {"findings_file": str(out / "findings.json")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
-        content = _read(path)
-        if notebook in bundled.notebooks():
-            _clear_parameters(content, declared)
         failure = _run(content, page, *_values(declared, sources, parameters))
-    except InputError as error:
+    except (InputError, OSError) as error:
         _leave_notice(page, f"This run could not be done. {error}")
         raise
     if failure:
@@ -72,8 +68,8 @@ def withdraw(words: list[str], out: Path, reason: str) -> None:
         _leave_notice(out / f"{name}.html", f"This run could not be done. {reason}")
         if _holds(executed := out / f"{name}.ipynb", '"papermill": {'):
             if _holds(executed, "findings_file") and _holds(out / "findings.json", '{"verdict": '):
-                remove(out / "findings.json")
-            remove(executed)
+                (out / "findings.json").unlink()
+            executed.unlink()
 
 
 def _holds(path: Path, text: str) -> bool:
@@ -111,22 +107,10 @@ def _read(path: Path) -> Any:
         raise InputError(f"{path} cannot be read as a notebook: {error}") from None
 
 
-def _declared(path: Path) -> set[str]:
-    cells = [c for c in _read(path).cells if "parameters" in c.metadata.get("tags", [])]
-    return {name for cell in cells for name in assigned(cell.source)}
-
-
-def _clear_parameters(notebook: Any, declared: set[str]) -> None:
-    """In a checkout the bundled notebooks can be opened, and a value saved there must not count."""
-    for cell in notebook.cells:
-        if "parameters" in cell.metadata.get("tags", []):
-            cell.source = "\n".join(f'{name} = ""' for name in sorted(declared))
-
-
 def _remove_earlier_run(output: Path, notebook: Path) -> None:
     if output.exists() and (output.samefile(notebook) or "papermill" not in _read(output).metadata):
         raise InputError(f"The run would overwrite the notebook {output}. Give another --out.")
-    remove(output)
+    output.unlink(missing_ok=True)
 
 
 def _leave_notice(page: Path, message: str) -> None:
@@ -153,13 +137,9 @@ def _run(notebook: Any, page: Path, values: dict[str, str], secrets: dict[str, s
     """Write the executed notebook and its page. Returns the message of a ledger that failed."""
     with TemporaryDirectory() as folder:
         # Papermill saves as it goes, and a kill must not leave half a notebook in `out`.
-        executed, path = (
-            Path(folder, f"{page.stem}.executed.ipynb"),
-            Path(folder, f"{page.stem}.ipynb"),
-        )
-        nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
+        executed = Path(folder, f"{page.stem}.ipynb")
         try:
-            failure = _execute(path, executed, values, secrets | {PAGE_VARIABLE: str(page)})
+            failure = _execute(notebook, executed, values, secrets | {PAGE_VARIABLE: str(page)})
         finally:
             if executed.exists():
                 replace(page.with_suffix(".ipynb"), executed.read_bytes())
@@ -167,18 +147,18 @@ def _run(notebook: Any, page: Path, values: dict[str, str], secrets: dict[str, s
     return failure
 
 
-def _execute(path: Path, to: Path, values: dict[str, str], secrets: dict[str, str]) -> str | None:
+def _execute(
+    notebook: Any, to: Path, values: dict[str, str], secrets: dict[str, str]
+) -> str | None:
     try:
-        kernel.execute(path, to, values, secrets)
+        kernel.execute(notebook, to, values, secrets)
     except PapermillExecutionError as error:
-        if error.ename == LedgerFailed.__name__:
+        if error.ename == "LedgerFailed":
             return str(error.evalue)
         if error.ename == InputError.__name__:
             raise InputError(error.evalue) from None
         cause = _COLOUR_CODE.sub("", f"{error.ename}: {error.evalue}")
-        raise InputError(
-            f"{path.name} stopped in cell {error.exec_count}. {redact(cause)}"
-        ) from None
+        raise InputError(f"{to.name} stopped in cell {error.exec_count}. {redact(cause)}") from None
     except (DeadKernelError, RuntimeError) as error:
-        raise InputError(f"The kernel of {path.name} died, perhaps for lack of memory.") from error
+        raise InputError(f"The kernel of {to.name} died, perhaps for lack of memory.") from error
     return None

@@ -1,4 +1,4 @@
-"""The files behind a page, with their hashes, so that a reader can tell what it was made from."""
+"""The files behind a case, with their hashes, so that a reader can tell what it was made from."""
 
 import hashlib
 from collections.abc import Sequence

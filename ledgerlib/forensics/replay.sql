@@ -1,10 +1,5 @@
--- name: totals
-select verdict, count(*) as ops from verdicts group by verdict order by ops desc, verdict
-
--- name: reasons
-select verdict || case when reason <> '' then ': ' || reason else '' end as outcome, kind,
-    count(*) as ops
-from verdicts where verdict <> 'applied' group by outcome, kind
+-- name: outcomes
+select verdict, reason, kind, count(*) as ops from verdicts group by all order by ops desc, 1, 2, 3
 
 -- name: errors
 select kind, error, count(*) as ops, min(key) as first_key from verdicts
@@ -41,8 +36,11 @@ select ref, difference, reason, account, asset, expected as by_the_rules, found 
 from differences
 
 -- name: stamped
-select ref as transaction, fate, key, kind, time as stamped_at, $states
-from transactions $joined where stamped order by time, ref, key
+select ref as transaction, fate, key, kind, time as stamped_at
+from transactions where stamped order by time, ref, key
+
+-- name: settling
+select key, state, settled from states where key in (select key from transactions where stamped)
 
 -- name: name
 select name from names where account = $key

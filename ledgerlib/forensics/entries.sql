@@ -1,7 +1,4 @@
--- name: span
-select count(*) as postings, min(time) as first, max(time) as last from movements where not implied
-
--- name: evidence
+-- name: entries
 -- The whole entries of some refs, so that a transfer's other half shows beside the faulty one.
 -- Rows are found by their keys first, so that the other columns are read for those alone.
 with named as (
@@ -17,15 +14,7 @@ with named as (
     select wanted, legs.*, row_number() over (partition by wanted order by seq, leg) as place
     from legs join wanted on wanted.entry = legs.entry
 )
-select wanted, time, kind, coalesce(names.name, numbered.account) as account, asset, delta,
+select wanted as ref, time, kind, coalesce(names.name, numbered.account) as account, asset, delta,
     nullif(held, 0) as held, balance, case when implied then 'implied' else origin end as "row"
 from numbered left join names on names.account = numbered.account
 where place <= $most order by wanted, place
-
--- name: totals
--- Amounts of different assets do not compare, so the busiest is the one with the most kinds.
-select asset, sum(faucet) as faucets, sum(sink) as sinks, sum(faucet - sink) as net
-from flows_by_kind group by asset order by count(*) desc, faucets desc, asset
-
--- name: kinds
-select kind, faucet, sink from flows_by_kind where asset = $asset order by kind
