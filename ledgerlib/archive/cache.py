@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ledgerlib.archive.folder import Folder
+from ledgerlib.checks.screen.blocks import Block, Spilled, spill
 from ledgerlib.checks.screen.scan import leg_columns
 from ledgerlib.checks.screen.screen import Screen
-from ledgerlib.checks.screen.shelves import Block, Spilled, spill
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.core.errors import InputError
 from ledgerlib.sources.source import Source
 
-_LAYOUT = 4
+_LAYOUT = 5  # of the blocks and their manifest entry. A cache of any other is made again
 
 
 class CachedScreen:
@@ -27,12 +27,12 @@ class CachedScreen:
         self._stored: dict[Path, dict[str, Any]] = {}  # blocks that are in the archive already
         self._saved: Future[dict[str, Any]] | None = None
 
-    def __call__(self, source: Source, twin_print: str) -> Suspects:
+    def __call__(self, source: Source, fingerprint: str) -> Suspects:
         shaped_by = _shaped_by(source)
         restored = self._restored(shaped_by)
         screen = restored or Screen()
-        suspects = screen.take(
-            source, twin_print, self._new_legs if restored else "recorded_legs", source.db.folder
+        suspects = screen.add(
+            source, fingerprint, self._new_legs if restored else "recorded_legs", source.db.folder
         )
         self._saved = self._writer.submit(self._save, screen, shaped_by)
         return suspects
@@ -51,10 +51,10 @@ class CachedScreen:
         if not cached or cached["shaped_by"] != shaped_by:
             return None
         try:
-            shelves = {name: [*map(load, shelf)] for name, shelf in cached["shelves"].items()}
+            blocks = {name: [*map(load, each)] for name, each in cached["blocks"].items()}
         except InputError:
             return None
-        return Screen(shelves, cached["counts"])
+        return Screen(blocks, cached["counts"])
 
     def _save(self, screen: Screen, shaped_by: str) -> dict[str, Any]:
         def store(block: Block) -> dict[str, Any]:
@@ -70,8 +70,8 @@ class CachedScreen:
             return stored | {"file": file}
 
         screen.compact()
-        shelves = {name: [*map(store, shelf)] for name, shelf in screen.shelves.items()}
-        return {"shaped_by": shaped_by, "shelves": shelves, "counts": screen.counts}
+        blocks = {name: [*map(store, each)] for name, each in screen.stored.items()}
+        return {"shaped_by": shaped_by, "blocks": blocks, "counts": screen.counts}
 
 
 def _shaped_by(source: Source) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.catalogue import CHECKS
-from ledgerlib.checks.findings import FIELDS, CheckResult, Finding, Memory, Night
+from ledgerlib.checks.findings import FIELDS, CheckResult, Facts, Finding, Memory, Night
 from ledgerlib.checks.run import Outcome, status_of
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.model import Amount
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # The facts that tell whether a finding has grown, and that let it be traced.
 _AMOUNTS = ("size", "times", "gap", "held_gap", "excess")
+_ON_STATE = ("balance-drift", "export-skew", "oversupply")  # they read the table of balances
 
 
 @dataclass(frozen=True)
@@ -123,12 +124,9 @@ def _extent(finding: Finding) -> tuple[Any, ...]:
 
 
 def _record(finding: Finding) -> dict[str, Any]:
-    facts, shown = {**finding.facts, "size": finding.size}, finding.to_dict()
-    needs_state = facts.get("needs_state") or (
-        finding.check in ("balance-drift", "export-skew", "oversupply")
-        or "short_account" in facts
-        or "stated_status" in facts
-    )
+    facts: dict[str, Any] = {**finding.facts, "size": finding.size}
+    shown = finding.to_dict()
+    needs_state = facts.get("needs_state") or finding.check in _ON_STATE
     return {name: shown[name] for name in FIELDS} | {
         "next_step": finding.next_step,
         "seq": finding.seq,
@@ -147,4 +145,4 @@ def _finding(record: dict[str, Any]) -> Finding:
     facts["needs_state"] = record.pop("needs_state")
     record |= {name: amount(record[name]) for name in ("expected", "found")}
     record["time"] = record["time"] and datetime.fromisoformat(record["time"])
-    return Finding(**record, facts=facts)
+    return Finding(**record, facts=cast(Facts, facts))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from ledgerlib.core.model import Amount
 from ledgerlib.core.text import digits
@@ -16,6 +15,29 @@ FIELDS = (
     *("message", "rows", "cause"),
 )
 _fields_of = attrgetter(*FIELDS)
+
+
+class Facts(TypedDict, total=False):
+    """The further columns of a check's query that code reads. Any others only fill its message."""
+
+    size: Amount | None  # how much is at stake, if not the gap between found and expected
+    times: int  # how often it happened
+    gap: Amount  # how far a stated balance is above the replay
+    held_gap: Amount
+    excess: Amount  # the value that it created
+    entry: str | None
+    refs: list[str]
+    accounts: list[str]
+    needs_state: bool  # it cannot be judged without the tables of balances and holds
+    text: str  # the whole message, from a source that words its own findings
+    last_seq: int  # unbalanced: the entry's last row
+    previous_seq: int | None  # broken-chain: the row before the break
+    stated_too: bool  # overdraft: a row states a balance below zero
+    parcel: str  # overdraft, stuck: the id under which it went into escrow
+    chosen: bool  # retry-twin: the player paid, so chose the amount
+    level: str  # outlier: what was too large, such as one "entry" or the "total"
+    seqs: list[int]  # outlier: its rows
+    typical: Amount  # outlier: what such an entry usually pays
 
 
 @dataclass(slots=True)
@@ -37,13 +59,12 @@ class Finding:
     # With an archive: whether it was there last night, and the reason it was acknowledged with.
     status: Literal["new", "standing", "resolved"] | None = None
     acknowledged: str | None = None
-    # Every column that the check's query gave.
-    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    facts: Facts = field(default_factory=Facts, repr=False)
 
     @property
     def size(self) -> Amount:
         """How much is at stake."""
-        size: Amount | None = self.facts.get("size")
+        size = self.facts.get("size")
         gap = (self.found or 0) - (self.expected or 0)
         return max(gap, -gap) if size is None else size
 

@@ -19,7 +19,7 @@ def probes(scope: Scope) -> list[Probe]:
         return []
     entries = scope.examined("ref")
     window = _window(scope.config)
-    key = Raw(scope.source.entry_key)
+    key = scope.source.entry_key
     keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}
     query = sql("dealings", eligible=sql("eligible"), rows=scope.narrowed("twin"), **keys)
     history = db.table(

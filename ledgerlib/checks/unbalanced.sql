@@ -20,5 +20,5 @@ group by entry, asset, found
 select '{ref} of {account} has lost its other half: the stated balance of {short_account} counts '
         || 'the {size} {asset}, and the journal does not.' as message,
     ref, entry, account, short_account, asset, 0 as expected, delta as found, abs(delta) as size,
-    seq, seq as last_seq, time, [origin] as "rows", [short_account] as accounts
+    seq, seq as last_seq, time, [origin] as "rows", [short_account] as accounts, true as needs_state
 from $halves where short_account is not null

@@ -7,10 +7,10 @@ from decimal import Decimal
 from hashlib import sha256
 from itertools import repeat
 from string import Formatter
-from typing import Any
+from typing import Any, cast
 
 from ledgerlib.checks.catalogue import Check
-from ledgerlib.checks.findings import Finding
+from ledgerlib.checks.findings import Facts, Finding
 from ledgerlib.core.text import digits, duration, short_ref
 
 _MOST_ROWS = 20
@@ -54,7 +54,7 @@ def _worded(check: Check, records: list[Record], names: Mapping[str, str]) -> It
                 seq=record.get("seq"),
                 time=time and datetime.combine(time, time.time(), UTC),
                 next_step=record.get("next_step") or check.next_step,
-                facts=record,
+                facts=cast(Facts, record),
             )
 
 

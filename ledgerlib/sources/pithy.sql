@@ -202,7 +202,8 @@ select case when stated.ref is null and hold.id > last_shown then 'warning'
     coalesce(stated.user_id, hold.user_id) as account, hold.user_id as entry_account,
     coalesce(stated.currency, hold.currency) as asset,
     hold.amount as expected, stated.amount as found, hold.status, stated.status as stated_status,
-    hold.id as seq, hold.created_at as time, [hold.origin, stated.origin] as "rows"
+    hold.id as seq, hold.created_at as time, [hold.origin, stated.origin] as "rows",
+    true as needs_state
 from pithy_holds as hold full join stated on stated.ref = hold.ref cross join shown
 where (hold.ref is null or stated.ref is null or stated.status <> hold.status
         or stated.amount <> hold.amount or stated.user_id <> hold.user_id

@@ -65,8 +65,8 @@ def cut(
         },
         order=source.order,
         also_world=source.also_world,
-        ref_key=source.ref_key,
-        entry_key=source.entry_key,
+        ref_columns=source.ref_columns,
+        entry_columns=source.entry_columns,
     )
     opening = "stated" if since and source.opening == "zero" else source.opening
     journal = replace(source.config.journal, opening=opening)

@@ -66,12 +66,20 @@ class Source(Built):
         return self.stated_balances is not None
 
     @property
+    def ref_key(self) -> Raw:
+        return Raw(", ".join(self.ref_columns))
+
+    @property
+    def entry_key(self) -> Raw:
+        return Raw(", ".join(self.entry_columns))
+
+    @property
     def purged_accounts(self) -> Raw:
         return Raw(self.purged or "select cast(null as varchar) as account where false")
 
     def ref_hint(self, endings: Collection[str]) -> Raw:
         """A cheap test that `movements` pass if their ref ends so, which spares joining it."""
-        *others, last = self.ref_key.split(", ")
+        *others, last = self.ref_columns
         if not others or len(endings) > FEW:
             return Raw("true")
         text = literal(" ".join(endings))

@@ -71,9 +71,9 @@ class Built:
     # A condition on `account`, for a system that has world accounts beyond the config's.
     also_world: str = "false"
     # Columns of `legs` that tell refs and entries apart, if cheaper than the joined text.
-    # The last column of `ref_key` must end the ref.
-    ref_key: str = "ref"
-    entry_key: str = "entry"
+    # The last column of `ref_columns` must end the ref.
+    ref_columns: Sequence[str] = ("ref",)
+    entry_columns: Sequence[str] = ("entry",)
     # Set if later rows never change the legs of earlier ones, so that a screen can carry on.
     # It is a value that changes with anything else that would.
     stable_under: str | None = None

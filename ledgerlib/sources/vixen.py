@@ -60,8 +60,8 @@ def build(export: Export) -> Built:
         names=sql("names") if export.has(PLAYERS) else None,
         probes=probes,
         also_world=NOT_A_PLAYER,
-        ref_key=", ".join(_INTENT),
-        entry_key=", ".join([*_INTENT, "recorded"]),
+        ref_columns=[*_INTENT],
+        entry_columns=[*_INTENT, "recorded"],
         stable_under=f"asset names {renamed}",
     )
 

@@ -325,7 +325,7 @@ def test_many_small_files_make_few_cached_blocks_which_the_next_night_keeps(tmp_
     def blocks(exports):
         assert ledgerlib.nightly(exports, archive=archive, only=FIVE).ok
         cache = json.loads((archive / "manifest.json").read_text())["archive"]["cache"]
-        return [block["file"]["path"] for block in cache["shelves"]["holding"]]
+        return [block["file"]["path"] for block in cache["blocks"]["holding"]]
 
     first = blocks(tmp_path / "day-*.parquet")
     assert len(first) == 1

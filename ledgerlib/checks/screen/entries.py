@@ -49,10 +49,11 @@ def repeated(refs: Columns) -> tuple[Array, int]:
     return distinct(keys.take(again[first != second])), count
 
 
-def twinned(prints: Array) -> Array:
+def twinned(fingerprints: Array) -> Array:
     """The hash, less its low half, of each holding in which an amount may repeat soon."""
-    prints = np.sort(prints)
-    return distinct(prints[1:][prints[1:] - prints[:-1] <= 1] >> np.uint64(32) << np.uint64(32))
+    in_order = np.sort(fingerprints)
+    close = in_order[1:][np.diff(in_order) <= 1]
+    return distinct(close >> np.uint64(32) << np.uint64(32))
 
 
 def _count(keys: Array) -> int:

@@ -23,14 +23,11 @@ HOLDING = "hash(account, asset)"
 
 def group_hashes(source: Source) -> dict[str, str]:
     """SQL for the hash of each group that a row is in."""
-    ref, entry = source.ref_key, source.entry_key
-    rest = entry.removeprefix(f"{ref}, ")
-    return {
-        # Sharing the ref's hash spares hashing its text twice.
-        "entry": f"hash({entry})" if rest == entry else f"hash(hash({ref}), {rest})",
-        "ref": f"hash({ref})",
-        "holding": HOLDING,
-    }
+    ref, entry = f"hash({source.ref_key})", f"hash({source.entry_key})"
+    rest = [column for column in source.entry_columns if column not in source.ref_columns]
+    if rest and set(source.ref_columns) <= set(source.entry_columns):
+        entry = f"hash({ref}, {', '.join(rest)})"  # which spares hashing the ref's text twice
+    return {"entry": entry, "ref": ref, "holding": HOLDING}
 
 
 def leg_columns(source: Source) -> dict[str, str]:

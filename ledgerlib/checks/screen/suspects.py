@@ -23,9 +23,9 @@ _MOST_JOINED = 2_000_000
 @dataclass(frozen=True)
 class Suspects:
     hashes: Columns  # of each group's suspects
-    seqs: Array  # of the suspect entries' and refs' rows, and of the telling ones
+    seqs: Array  # of the suspect entries' and refs' rows, and of the relevant ones
     twin_seqs: Array  # of all the rows of each holding that may have a twin
-    telling: Columns
+    relevant: Columns
     examined: Mapping[str, int]
     states_world: bool
 
@@ -35,14 +35,14 @@ class Suspects:
         return db.table("suspect_rows", f"select * from recorded_legs where {chosen}")
 
     def rows(self, db: Database, source: Source, group: str, fetched: Raw) -> Raw:
-        """The rows of the suspect groups. Those of a "holding" are only the telling ones."""
+        """The rows of the suspect groups. Those of a "holding" are only the relevant ones."""
         name, hashes = f"suspect_{group}", group_hashes(source)
         if group == "holding":
             type_ = Raw(source.amount_type)
             unit = Decimal(1).scaleb(-decimal_places(type_))
             values = {"rows": fetched, "holding": Raw(hashes[group])}
-            values["telling"] = _put(db, "telling", self.telling)
-            return db.view(name, sql("telling_rows", unit=unit, amount=type_, **values))
+            values["relevant"] = _put(db, "relevant", self.relevant)
+            return db.view(name, sql("relevant_rows", unit=unit, amount=type_, **values))
         if group == "twin":  # from the journal, since these may be many and few columns are read
             chosen = _member(db, "seq", "twin_seqs", self.twin_seqs)
             return db.view(name, f"select * from recorded_legs where {chosen}")

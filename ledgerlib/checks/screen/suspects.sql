@@ -1,4 +1,4 @@
--- name: telling_rows
+-- name: relevant_rows
 select legs.*, cast(skipped * $unit as $amount) as skipped,
     cast(skipped_held * $unit as $amount) as skipped_held
-from $rows as legs join $telling as telling on telling.key = $holding and telling.seq = legs.seq
+from $rows as legs join $relevant as relevant on relevant.key = $holding and relevant.seq = legs.seq

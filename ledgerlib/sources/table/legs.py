@@ -54,7 +54,7 @@ def build(export: Export) -> Built:
         notes=[*notes, *filter(None, [ordered.note])],
         order=ordered.words,
         numbered=ordered.numbered,
-        entry_key="entry" if "entry" in given else "ref, instant, nth_copy",
+        entry_columns=["entry"] if "entry" in given else ["ref", "instant", "nth_copy"],
         # Numbering and grouping that depend on other rows can change when late ones arrive.
         stable_under=repr(config.input.nulls) if ordered.numbered and not regrouped else None,
     )

@@ -37,10 +37,9 @@ class Spilled:
 
 
 Block = Columns | Spilled
-Shelf = list[Block]
 
 
-def block(rows: Columns, spill_to: Path | None = None) -> Block:
+def sorted_block(rows: Columns, spill_to: Path | None = None) -> Block:
     order, keys = grouped(rows["key"])
     kept = {"key": keys} | {n: _narrow(v).take(order) for n, v in rows.items() if n != "key"}
     return spill(kept, spill_to / uuid4().hex) if spill_to else kept
@@ -65,26 +64,26 @@ def within(keys: Array, span: Span) -> slice:
     return slice(np.searchsorted(keys, low), np.searchsorted(keys, high, "right"))
 
 
-def between(shelf: Shelf, span: Span) -> Columns:
+def between(blocks: list[Block], span: Span) -> Columns:
     """The rows with a key in the span, block after block."""
     pieces = []
-    for stored, rows in zip(shelf, _opened(shelf), strict=True):
+    for stored, rows in zip(blocks, _opened(blocks), strict=True):
         inside = within(rows["key"], span)
         copy = isinstance(stored, Spilled)  # which lets its file close before the next opens
         pieces.append({name: np.array(values[inside], copy=copy) for name, values in rows.items()})
     return joined(pieces)
 
 
-def in_order(shelf: Shelf, span: Span) -> Columns:
-    rows = between(shelf, span)
-    return rows if len(shelf) == 1 else taken(rows, grouped(rows["key"])[0])
+def in_order(blocks: list[Block], span: Span) -> Columns:
+    rows = between(blocks, span)
+    return rows if len(blocks) == 1 else taken(rows, grouped(rows["key"])[0])
 
 
-def find(shelf: Shelf, keys: Array, low_bits: int = 0) -> Columns:
+def find(blocks: list[Block], keys: Array, low_bits: int = 0) -> Columns:
     """The rows with one of the sorted keys, which may lack some low bits."""
     highest = keys | np.uint64((1 << low_bits) - 1)
     pieces = []
-    for rows in _opened(shelf if len(keys) else shelf[:1]):
+    for rows in _opened(blocks if len(keys) else blocks[:1]):
         firsts = np.searchsorted(rows["key"], keys)
         there = rows["key"].take(firsts, mode="clip") <= highest if len(rows["key"]) else firsts < 0
         firsts, ends = firsts[there], np.searchsorted(rows["key"], highest[there], "right")
@@ -92,19 +91,19 @@ def find(shelf: Shelf, keys: Array, low_bits: int = 0) -> Columns:
     return joined(pieces)
 
 
-def compacted(shelf: Shelf, largest: int) -> Shelf:
+def compacted(blocks: list[Block], largest: int) -> list[Block]:
     """Joining the last blocks while they are of like size keeps them few, and spares the large."""
-    shelf = list(shelf)
-    while len(shelf) > 1:
-        earlier, later = _opened(shelf[-2:])
+    blocks = list(blocks)
+    while len(blocks) > 1:
+        earlier, later = _opened(blocks[-2:])
         if len(earlier["key"]) > min(2 * len(later["key"]), largest - len(later["key"])):
             break
-        shelf[-2:] = [block(joined([earlier, later]))]
-    return shelf
+        blocks[-2:] = [sorted_block(joined([earlier, later]))]
+    return blocks
 
 
-def _opened(shelf: Shelf) -> Iterator[Columns]:
-    return (each.open() if isinstance(each, Spilled) else each for each in shelf)
+def _opened(blocks: list[Block]) -> Iterator[Columns]:
+    return (each.open() if isinstance(each, Spilled) else each for each in blocks)
 
 
 def _narrow(values: Array) -> Array:

@@ -10,7 +10,7 @@ from ledgerlib.checks.screen.holdings import Replay
 from ledgerlib.core.arrays import Array, Columns, locate, starts
 
 
-def telling_rows(replay: Replay, stated: Columns, from_zero: bool) -> Columns:
+def relevant_rows(replay: Replay, stated: Columns, from_zero: bool) -> Columns:
     """Each such row's `key` and `seq`, and the sums of the holding's rows left out before it."""
     keep = replay.short | replay.each(replay.huge)
     keep[1:] |= replay.short[:-1]  # the next row tells whether an escrow's entry was over
