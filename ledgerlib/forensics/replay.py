@@ -47,17 +47,18 @@ class Replay:
 
     def __init__(self, source: Source) -> None:
         self._source, self._db, self.system = source, source.db, source.system
-        self._of_records = self._db.has("states")
+        self._extras = source.extras
+        self._of_records = "states" in source.extras
 
     def outcomes(self) -> pd.DataFrame:
         """`verdict, reason, kind, ops`: how many ops ended each way."""
-        if not self._db.has("verdicts"):
+        if "verdicts" not in self._extras:
             return frame([], "verdict reason kind ops")
         return self._db.frame(sql("outcomes"))
 
     def keys(self) -> list[str]:
         """The keys that have ops, with the most instructive first."""
-        if not self._db.has("verdicts"):
+        if "verdicts" not in self._extras:
             return []
         query = "record_keys" if self._of_records else "request_keys"
         rows = self._db.rows(sql(query, also_world=Raw(self._source.also_world)))
@@ -92,15 +93,15 @@ class Replay:
 
     def spent(self) -> pd.DataFrame | None:
         """`request, account, ref, asset, lost, not_held`: what a log's reused refs lost."""
-        return self._db.frame(sql("spent")) if self._db.has("spent") else None
+        return self._db.frame(sql("spent")) if "spent" in self._extras else None
 
     def differences(self) -> pd.DataFrame | None:
         """Where a journal departs from the request log that was loaded with it."""
-        return self._db.frame(sql("differences")) if self._db.has("differences") else None
+        return self._db.frame(sql("differences")) if "differences" in self._extras else None
 
     def stamped(self) -> pd.DataFrame | None:
         """The stamped legs of Roblox transactions, with their fate and what settling changes."""
-        if not self._db.has("transactions"):
+        if "transactions" not in self._extras:
             return None
         legs = self._db.frame(sql("stamped"))
         if self._of_records:
@@ -137,7 +138,8 @@ class Replay:
 
     def _requests(self, key: str) -> Iterator[_Step]:
         db = self._db
-        state = dict(db.rows(sql("before_requests", key=key))) if db.has("before_requests") else {}
+        has_earlier = "before_requests" in self._extras
+        state = dict(db.rows(sql("before_requests", key=key))) if has_earlier else {}
         requests = groupby(db.rows(sql("requests", key=key)), lambda row: row[:5])
         for (_, ref, kind, verdict, reason), legs in requests:
             before, state, asked = state, dict(state), []

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from IPython.display import display
 
-from ledgerlib.core.markup import Html, note, table
+from ledgerlib.core.markup import Html, joined, note, table
+from ledgerlib.sources.source import Reading
 
 
 def show(*blocks: object) -> None:
@@ -19,6 +20,8 @@ def displayable(blocks: Iterable[object]) -> Iterator[object]:
     for block in blocks:
         if isinstance(block, pd.DataFrame):
             yield table(block, empty="No rows.")
+        elif isinstance(block, Reading):
+            yield joined(note(str(block)), *map(note, block.notes))
         elif not isinstance(block, str | Html | None):
             yield block
         elif block:

@@ -18,39 +18,38 @@ CALLS = {
     "what_if({'quest': 0.5})": 4,
     "what_if({'signup': 0})": 4,  # the worst case: a third of all purchases are refused
 }
-SECTIONS = "headline flows breakdown patch supply pace wealth holders player prices"
 
 
 def redraws(folder):
     """Print the seconds from each change of control to its first chart, and to its last."""
     import altair as alt
-    import ipywidgets
 
-    from ledgerlib.pages import blocks, board, economy
+    from ledgerlib.pages import controls
+    from tests.pages.cells import Run
 
-    boxes, charts = [], []
+    charts = []
 
     def draw(_, block):
         if isinstance(block, alt.TopLevelMixin):
             block._repr_mimebundle_()
             charts.append(time.perf_counter())
 
-    blocks.display, board.is_live = boxes.append, lambda: True
-    board.DisplayHandle.display = board.DisplayHandle.update = draw
-    page = economy.Page({"source": folder})
-    for section in SECTIONS.split():
-        getattr(page, section)()
+    controls.live_request = lambda: {"metadata": {}}
+    controls.DisplayHandle.display = controls.DisplayHandle.update = draw
+    page = Run("economy", source=folder)
+    economy = page.variables["economy"]
+    first, last = economy.days()
     changes = {
-        "player": page.journal.economy.top_holders()["owner"][5],
-        "patch": page.tables.first_day + (page.tables.last_day - page.tables.first_day) / 2,
-        "start": page.tables.first_day + (page.tables.last_day - page.tables.first_day) / 3,
-        "asset": page.journal.economy.assets()["asset"][1],
+        "player": economy.top_holders()["owner"][5],
+        "patch": first + (last - first) / 2,
+        "start": first + (last - first) / 3,
+        "asset": economy.assets()["asset"][1],
     }
+    widgets = {block.description: block for block in page.shown if hasattr(block, "observe")}
     for choice, value in changes.items():
-        every = [c for box in boxes if isinstance(box, ipywidgets.Box) for c in box.children]
         charts.clear()
         start = time.perf_counter()
-        next(control for control in every if control.choice == choice).value = value
+        widgets[choice].value = value
         print(f"{choice},{charts[0] - start:.2f} s,{time.perf_counter() - start:.2f} s")
 
 

@@ -12,11 +12,11 @@ def spreading(accounts):
     ]
     moves = pd.DataFrame(rows, columns=["giver", "taker", "amount"])
     times = pd.date_range("2026-01-01", periods=len(moves), freq="min", tz="UTC")
-    return moves.assign(to=moves["taker"], how=moves["taker"].map(roles), time=times), roles
+    return moves.assign(to=moves["taker"], how=moves["taker"].map(roles), time=times, asset="gold")
 
 
 def test_thousands_of_accounts_make_a_dozen_nodes_that_hold_it_all():
-    chart = charts.flow(*spreading(5000), "gold")
+    chart = charts.flow(spreading(5000), "gold")
     nodes = chart.layer[-1].data.to_dict("records")
     assert len(nodes) <= 14
     assert sum(node["holds"] for node in nodes) == 10**7
@@ -25,11 +25,11 @@ def test_thousands_of_accounts_make_a_dozen_nodes_that_hold_it_all():
 
 
 def test_the_whereabouts_always_add_up_to_the_excess():
-    levels = charts.whereabouts(*spreading(5000), "gold").data
+    levels = charts.whereabouts(spreading(5000), "gold").data
     assert len(levels) < 1000
     assert set(levels.groupby("time")["amount"].sum()) == {10**7}
 
 
 def test_undated_moves_have_no_timeline():
-    moves, roles = spreading(5)
-    assert charts.whereabouts(moves.assign(time=pd.NaT), roles, "gold") is None
+    moves = spreading(5)
+    assert charts.whereabouts(moves.assign(time=pd.NaT), "gold") is None

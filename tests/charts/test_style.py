@@ -17,8 +17,8 @@ from ledgerlib.charts import style
         (None, ""),
     ],
 )
-def test_exact_keeps_every_digit(amount, text):
-    assert style.exact(amount) == text
+def test_a_tooltip_keeps_every_digit(amount, text):
+    assert style.plottable(pd.DataFrame({"n": [amount]}), "n")["n_text"][0] == text
 
 
 def test_plottable_keeps_the_exact_text_beside_the_coordinate():

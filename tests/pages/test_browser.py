@@ -17,14 +17,14 @@ CELL = f"""
 import altair as alt, pandas as pd
 from ledgerlib.charts import style
 from ledgerlib.pages.blocks import show
-from ledgerlib.pages.parameters import is_live
+from ledgerlib.pages.parameters import live_request
 
 days = pd.DataFrame({{"day": pd.date_range("2026-09-01", periods=9), "faucet": 9007199254740993}})
 chart = alt.Chart(style.plottable(days, "faucet")).mark_bar(size=30).encode(
     style.time_x("day"), y="faucet:Q", tooltip=[style.day_tip("day"), style.amount_tip("faucet")]
 )
 show(chart, {AWKWARD!r}, pd.DataFrame({{"memo": [{AWKWARD!r}]}}))
-show(f"Live: {{is_live()}}")
+show(f"Live: {{bool(live_request())}}")
 """
 
 

@@ -1,17 +1,13 @@
-import altair as alt
 import ipywidgets
 import papermill
 import pytest
 
-from ledgerlib import InputError
-from ledgerlib.core.markup import Html
-from ledgerlib.pages import blocks, board, bundled, economy, runner, what_if
+import ledgerlib
+from ledgerlib import InputError, charts
+from ledgerlib.pages import bundled, controls, runner
 from tests.journals import DATA, written
+from tests.pages.cells import Run, words
 
-SECTIONS = {
-    economy: "headline flows breakdown patch supply pace wealth holders player prices assets",
-    what_if: "rules supply wealth refusals",
-}
 EXPORTS = {
     "vixen": {"source": DATA / "vixen/clean/csv", "asset": "stardust"},
     "an item": {"source": DATA / "vixen/clean/csv", "asset": "iron-ore", "end": "2026-09-07"},
@@ -23,45 +19,18 @@ EXPORTS = {
 }
 
 
-@pytest.fixture
-def shown(monkeypatch):
-    outputs = []
-    monkeypatch.setattr(blocks, "display", outputs.append)
-    return outputs
-
-
-def run(module, **parameters):
-    page = module.Page(parameters)
-    for section in SECTIONS[module].split():
-        getattr(page, section)()
-    return page
-
-
-def words(outputs):
-    """The text of every note and table, and the specification of every chart."""
-    return " ".join(
-        block.to_json() if isinstance(block, alt.TopLevelMixin) else getattr(block, "markup", "")
-        for block in outputs
-    )
-
-
-def test_the_sample_tells_its_story(shown):
-    run(
-        economy,
-        player="bryvek",
-        attributes=DATA / "sample/journal/players.csv.gz",
-        group_by="style",
-    )
-    text = words(shown)
+def test_the_sample_tells_its_story():
+    players = DATA / "sample/journal/players.csv.gz"
+    text = Run("economy", player="bryvek", attributes=players, group_by="style").words
     for part in "turned most on 2026-07-25", "Ember Pass", "The gold of bryvek", "grinder":
         assert part in text
 
 
 @pytest.mark.parametrize("export", EXPORTS)
-def test_both_pages_work_on_every_system(shown, export):
-    run(economy, **EXPORTS[export])
-    run(what_if, **EXPORTS[export])
-    text = words(shown)
+def test_both_pages_work_on_every_system(export):
+    pages = [Run(name, **EXPORTS[export]) for name in ("economy", "what_if")]
+    assert all(str(page.variables["journal"].reading) in page.text for page in pages)
+    text = " ".join(page.words for page in pages)
     assert "Closing supply" in text
     assert "at 50%" in text
     assert ("Supply of gold in each export" in text) == (export == "roblox")
@@ -76,14 +45,32 @@ def test_both_pages_work_on_every_system(shown, export):
         "time,from,to,amount\n2026-03-01,world/loot,<b>ann,5.5\n2026-03-01,<b>ann,world/shop,5.5",
     ],
 )
-def test_a_section_with_no_data_says_so(shown, tmp_path, rows):
-    for module in SECTIONS:
-        run(module, source=written(tmp_path, journal=rows))
-    notes = words(block for block in shown if isinstance(block, Html))
+def test_a_section_with_no_data_says_so(tmp_path, rows):
+    source = written(tmp_path, journal=rows)
+    notes = " ".join(Run(name, source=source).markup for name in ("economy", "what_if"))
     assert "there are no prices" in notes
     assert "<b>ann" not in notes
     assert "nan" not in notes.split()
-    assert "Closing supply" in words(shown)
+    assert "Closing supply" in notes
+
+
+def test_a_log_that_starts_mid_game_has_no_supply_from_zero(tmp_path):
+    rows = [f"2026-03-{day:02},p{day % 3},{9 - 2 * day},play" for day in range(1, 9)]
+    source = written(
+        tmp_path, journal="\n".join(["time,account,delta,kind", *rows, "2026-03-09,p0,-7,shop"])
+    )
+    (config := tmp_path / "game.toml").write_text("[journal]\none_sided = true")
+    page = Run("economy", source=source, config=config)
+    assert "The net change in supply was -7." in page.text
+    assert "Supply went from" not in page.text
+    assert all(note in page.text for note in page.variables["journal"].notes)
+
+
+def test_a_frame_goes_straight_into_its_chart():
+    journal = ledgerlib.load(DATA / "pithy/clean/csv")
+    weekly = charts.flows(journal.economy.flows("gems", by="week"))
+    assert weekly.title.text == "Faucets and sinks of gems, by week"
+    assert charts.flows(journal.flows(by="week"), "gems").title.text == weekly.title.text
 
 
 @pytest.mark.parametrize(("name", "parameter"), [("economy", "group_by"), ("what_if", "tax")])
@@ -95,33 +82,41 @@ def test_the_notebook_runs_unattended(tmp_path, name, parameter):
     assert page.count("<figure") >= 3
 
 
-def test_rules_are_read_from_text(shown):
-    run(what_if, scale="bounty=0.5, repair = 200%", tax="trade=5%")
-    assert "bounty at 50% and repair at 200% and a 5% tax on trade" in words(shown)
+def test_rules_are_read_from_text():
+    page = Run("what_if", scale="bounty=0.5, repair = 200%", tax="trade=5%")
+    assert "bounty at 50% and repair at 200% and a 5% tax on trade" in page.text
     with pytest.raises(InputError, match="Write it as"):
-        what_if.Page({"scale": "bounty=0,5"})
+        Run("what_if", scale="bounty=0,5")
 
 
-def test_a_control_redraws_in_place(shown, monkeypatch):
-    outputs = {}
-    monkeypatch.setattr(board, "is_live", lambda: True)
+@pytest.fixture
+def outputs(monkeypatch):
+    """What each output shows now, as if someone were at the notebook."""
+    now = {}
+    monkeypatch.setattr(controls, "live_request", lambda: {"metadata": {}})
     for method in "display", "update":
-        monkeypatch.setattr(board.DisplayHandle, method, lambda at, b: outputs.update({at: b}))
+        monkeypatch.setattr(controls.DisplayHandle, method, lambda at, b: now.update({at: b}))
+    return now.values()
 
-    def control(choice):
-        boxes = [block for block in shown if isinstance(block, ipywidgets.Box)]
-        return next(each for box in boxes for each in box.children if each.choice == choice)
 
-    page = economy.Page({})
-    page.headline()
-    page.player()
+def control(blocks, name):
+    widgets = [block for block in blocks if isinstance(block, ipywidgets.Widget)]
+    every = [each for widget in widgets for each in getattr(widget, "children", [widget])]
+    return next(each for each in every if each.description == name)
+
+
+def test_a_control_redraws_in_place(outputs):
+    page = Run("economy")
     places = len(outputs)
-    control("asset").value = "rune"
-    assert "rune, 2026-06-01" in words(outputs.values())
-    control("player").value = "Bryvekk"
-    assert "Did you mean" in words(outputs.values())
+    control(page.shown, "asset").value = "rune"
+    assert "rune, 2026-06-01" in words(outputs)
+    control(page.shown, "player").value = "Bryvekk"
+    assert "Did you mean" in words(outputs)
     assert len(outputs) == places
 
-    what_if.Page({}).rules()
-    control("scale:bounty").value = 1
-    assert "gold, with no change" in words(outputs.values())
+
+def test_a_slider_replays_the_history(outputs):
+    Run("what_if")
+    assert "gold, with bounty at 50%" in words(outputs)
+    control(outputs, "scale bounty").value = 1
+    assert "gold, with no change" in words(outputs)

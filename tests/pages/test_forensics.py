@@ -1,49 +1,30 @@
 import hashlib
 import re
 
-import nbformat
 import pytest
 
-from ledgerlib.core.markup import Html
-from ledgerlib.pages import blocks, forensics
 from tests.journals import DATA, written
-
-NOTEBOOK = nbformat.read(DATA.parent / "notebooks/forensics.ipynb", 4)
-SECTIONS = "opening player item spread people repair record"
+from tests.pages.cells import Run
 
 
-@pytest.fixture
-def page(monkeypatch):
-    """The notebook's sections, as the markup that they show."""
-
-    def run(**parameters):
-        shown, given = [], {}
-        monkeypatch.setattr(blocks, "display", shown.append)
-        monkeypatch.setattr(forensics, "read_parameters", lambda _: None)
-        [cell] = [c for c in NOTEBOOK.cells if "parameters" in c.metadata.get("tags", ())]
-        exec(cell.source, given)
-        file = forensics.open_file(given | {name: str(v) for name, v in parameters.items()})
-        for section in SECTIONS.split():
-            getattr(forensics, section)(file)
-        return "".join(b.markup if isinstance(b, Html) else "<chart>" for b in shown)
-
-    return run
+def page(**parameters):
+    return Run("forensics", **parameters).markup
 
 
-def test_the_samples_case_file(page, tmp_path):
+def test_the_samples_case_file(tmp_path):
     text = page(plan_folder=tmp_path)
     assert f"{2047 + 3887 + 7382:,} gold too much" in text
     assert "The first bad op is mail-return:15361" in text
-    assert text.count("<chart>") == 2
+    assert text.count("[chart]") == 2
     assert hashlib.sha256((DATA / "sample/journal/journal.csv.gz").read_bytes()).hexdigest() in text
     assert "p000,gold,-" in (tmp_path / "entries.csv").read_text()
 
 
 @pytest.mark.parametrize("system", ["vixen", "pithy"])
-def test_a_healthy_journal_has_nothing_to_investigate(page, system):
+def test_a_healthy_journal_has_nothing_to_investigate(system):
     text = page(source=DATA / system / "clean/csv")
     assert "Nothing to investigate" in text
-    assert "repair" not in text
+    assert "Compensating entries" not in text
 
 
 @pytest.mark.parametrize(
@@ -57,25 +38,25 @@ def test_a_healthy_journal_has_nothing_to_investigate(page, system):
         ({"kind": "starter", "asset": "gold"}, "12,000 currency/gold to follow"),
     ],
 )
-def test_each_way_into_a_real_export(page, asked, words):
+def test_each_way_into_a_real_export(asked, words):
     assert words in page(source=DATA / "vixen/faulty/csv", **asked)
 
 
-def test_roblox_records(page):
+def test_roblox_records():
     source = f"{DATA}/roblox/earlier\n{DATA}/roblox/faulty"
     assert "2,700 gold too much" in page(source=source, reducer=DATA / "roblox/reducer.py")
 
 
-def test_the_inputs_are_the_files_read_with_no_more_of_their_paths_than_needed(page, tmp_path):
+def test_the_inputs_are_the_files_read_with_no_more_of_their_paths_than_needed(tmp_path):
     (config := tmp_path / "game.toml").write_text("")
     source = f"{DATA}/roblox/earlier\n{DATA}/roblox/faulty"
     text = page(source=source, config=config, reducer=DATA / "roblox/reducer.py")
-    listed = re.findall(r"<tr><td[^>]*>([^<]*)", text.partition("<h2>Inputs")[2])
+    listed = re.findall(r"<tr><td[^>]*>([^<]*)", text.partition("SHA-256")[2])
     read = ["earlier/entries.jsonl.gz", "faulty/entries.jsonl.gz", "game.toml", "reducer.py"]
     assert sorted(listed) == read
 
 
-def test_a_players_text_stays_text(page, tmp_path):
+def test_a_players_text_stays_text(tmp_path):
     journal = "ref,account,delta\n<i>1,world/loot,-5\n<i>1,<script>x,9\n"
     text = page(source=written(tmp_path, journal=journal), account="<script>x")
     assert "&lt;script&gt;x" in text

@@ -10,10 +10,12 @@ import pytest
 from bs4 import BeautifulSoup
 
 import ledgerlib
+from ledgerlib import charts
 from ledgerlib.charts import render
 from ledgerlib.checks.findings import Finding
 from ledgerlib.core.errors import InputError
-from ledgerlib.pages import blocks, bundled, reconcile, runner
+from ledgerlib.pages import bundled, reconcile, runner
+from tests.pages.cells import Run
 
 DATA = Path(__file__).parents[2] / "data"
 FAULTY = str(DATA / "vixen" / "faulty" / "csv")
@@ -25,23 +27,14 @@ LEGS = [
 ]
 
 
-def journal_of(legs):
-    frame = pd.DataFrame(legs, columns=["ref", "account", "delta"])
-    return ledgerlib.load(frame.assign(asset="gold", kind=frame["ref"]))
-
-
 @pytest.fixture
-def shown(monkeypatch):
-    """Call a section, and return the text of what it displays."""
+def export(tmp_path):
+    def export(legs):
+        frame = pd.DataFrame(legs, columns=["ref", "account", "delta"])
+        frame.assign(asset="gold", kind=frame["ref"]).to_csv(tmp_path / "journal.csv", index=False)
+        return tmp_path / "journal.csv"
 
-    def call(section, report):
-        displayed = []
-        monkeypatch.setattr(blocks, "display", displayed.append)
-        section(report)
-        markup = "".join(getattr(block, "markup", "<p>[chart]</p>") for block in displayed)
-        return BeautifulSoup(markup, "html.parser").get_text(" ")
-
-    return call
+    return export
 
 
 def test_report_exits_as_verify_does_and_a_refusal_leaves_nothing_current(tmp_path, capsys):
@@ -82,36 +75,33 @@ def test_plain_papermill_fails_last_with_the_worst_causes(tmp_path):
     assert last.outputs[0].ename == "LedgerFailed"
 
 
-def test_a_finding_shows_its_postings_as_text(shown):
-    report = journal_of([*LEGS, ("<i>r3", "<b>bo", 1200), ("<i>r3", "ann", -7)]).verify()
-    text = shown(reconcile.findings, report)
+def test_a_finding_shows_its_postings_as_text(export):
+    source = export([*LEGS, ("<i>r3", "<b>bo", 1200), ("<i>r3", "ann", -7)])
+    text = Run("reconcile", source=source).text
     assert "<i>r3 sum to +1,193" in text
     assert "<b>bo gold 1,200" in text
     assert "ann gold -7" in text
 
 
-def test_a_healthy_journal_says_so_and_shows_its_flows(shown):
-    report = journal_of(LEGS).verify()
-    assert "Passed: the ledger adds up" in shown(reconcile.verdict, report)
-    assert shown(reconcile.findings, report) == "No check found anything."
-    assert shown(reconcile.tonight, report) == ""
-    assert shown(reconcile.flows, report).endswith("gold 100 30 70")
+def test_a_healthy_journal_says_so_and_shows_its_flows(export):
+    page = Run("reconcile", source=export(LEGS))
+    assert not page.failure
+    for words in "Passed: the ledger adds up", "Read 4 rows from 1 file", "No check found anything":
+        assert words in page.text
+    assert page.text.endswith("gold 100 30 70")
 
 
-def test_skipped_checks_give_their_reason_and_never_read_as_a_pass(shown):
-    report = journal_of(LEGS).verify(only="bad-hold")
-    assert "Nothing could be checked" in shown(reconcile.verdict, report)
-    assert report.checks[0].reason in shown(reconcile.checks, report)
+def test_skipped_checks_give_their_reason_and_never_read_as_a_pass(export):
+    page = Run("reconcile", source=export(LEGS), only="bad-hold")
+    assert "Nothing could be checked" in page.text
+    assert page.variables["report"].checks[0].reason in page.text
 
 
-def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path, shown):
+def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path):
     def night(*rows):
         columns = ["seq", "time", "ref", "account", "delta"]
         pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "journal.csv", index=False)
-        given = dict.fromkeys(runner.VERIFY_OPTIONS | {"findings_file"}, "")
-        return reconcile.run(
-            given | {"source": str(tmp_path / "journal.csv"), "archive": str(tmp_path / "archive")}
-        )
+        return Run("reconcile", source=tmp_path / "journal.csv", archive=tmp_path / "archive")
 
     first = night(
         (1, "2026-09-01 10:00", "known", "ann", 1),
@@ -120,7 +110,7 @@ def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path, 
         (900, "2026-09-02 10:00", "fine", "ann", 4),
         (901, "2026-09-02 10:00", "fine", "world/quest", -4),
     )
-    known = next(finding for finding in first.findings if finding.ref == "known")
+    known = next(each for each in first.variables["report"].findings if each.ref == "known")
     ledgerlib.acknowledge(known.id, "a <test> grant", archive=tmp_path / "archive")
     second = night(
         (4, "2026-09-01 12:00", "mended", "world/quest", -3),
@@ -128,19 +118,19 @@ def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path, 
         (1900, "2026-09-03 20:00", "last", "ann", 4),
         (1901, "2026-09-03 20:00", "last", "world/quest", -4),
     )
-    sections = "New since.* fresh .*Resolved.* mended .*restated.*2026-09-01.*Night by night"
-    assert re.search(sections + r" \[chart\] \[chart\]$", shown(reconcile.tonight, second))
-    earlier = shown(reconcile.findings, second)
-    assert re.search("Standing.* old .*Acknowledged.* known .*a <test> grant", earlier)
+    tonight, earlier = second.text.split("These are standing")
+    assert re.search(r" fresh .*Resolved.* mended .*restated.*2026-09-01.*(\[chart\] ){2}", tonight)
+    assert re.search(" old .*Acknowledged.* known .*a <test> grant", earlier)
     assert "fresh" not in earlier
-    assert re.findall(r"legs of (\w+)", reconcile.alarm(second, "here")) == ["fresh", "old"]
+    assert re.findall(r"legs of (\w+)", second.failure) == ["fresh", "old"]
 
 
-def test_a_flood_of_one_check_stays_short_and_hides_no_other(shown):
-    report = journal_of(LEGS).verify()
+def test_a_flood_of_one_check_stays_short_and_hides_no_other(export):
+    report = ledgerlib.load(export(LEGS)).verify()
     flood = (Finding(str(n), "unbalanced", "error", "Off.", found=5) for n in range(100_000))
     report.findings = [*flood, Finding("x", "stuck", "warning", "A lone warning.")]
-    text = shown(reconcile.findings, report)
+    markup = reconcile.with_postings(report, report.causes()).markup
+    text = BeautifulSoup(markup, "html.parser").get_text(" ")
     assert "A lone warning." in text
     assert "99,976 more causes" in text
     assert len(text) < 5000
@@ -157,14 +147,13 @@ def test_a_bundled_notebook_is_saved_small_with_its_outputs(name):
     assert {output.output_type for output in outputs} <= {"display_data", "execute_result"}
     charts = [output.data for output in outputs if render.VEGA_LITE in output.data]
     assert outputs
+    assert str(DATA.parent) not in path.read_text("utf-8")
     assert all("image/png" in chart for chart in charts)
 
 
-def test_a_faucet_that_was_wholly_reversed_is_still_drawn(monkeypatch):
+def test_a_faucet_that_was_wholly_reversed_is_still_drawn():
     ledger = ledgerlib.Ledger()
     ledger.credit("ann", "gold", 5, "grant:1")
     ledger.reverse("grant:1", "undo:1")
-    displayed = []
-    monkeypatch.setattr(blocks, "display", displayed.append)
-    reconcile.flows(ledger.journal().verify())
-    assert ">grant<" in render.to_svg(displayed[0]._repr_mimebundle_()[render.VEGA_LITE])
+    chart = charts.ranking(ledger.journal().flows(by="all"))
+    assert ">grant<" in render.to_svg(chart._repr_mimebundle_()[render.VEGA_LITE])
