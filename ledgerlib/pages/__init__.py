@@ -1,1 +1,1 @@
-"""What the notebooks call, a module each, and running them into pages."""
+"""The notebooks' parameters, controls and sentences, and running notebooks into pages."""

@@ -1,4 +1,4 @@
-"""Write and remove a run's files."""
+"""Write a run's files."""
 
 import os
 from pathlib import Path
