@@ -113,7 +113,7 @@ def _history(journal: Journal, options: Options) -> pd.DataFrame:
 
 
 def _with_names(journal: Journal, frame: pd.DataFrame) -> pd.DataFrame:
-    names = dict(journal.db.rows("select account, name from names"))
+    names = journal.source.player_names
     if "ref" in frame:
         frame = frame.assign(ref=[short_ref(ref, names) for ref in frame["ref"]])
     return frame.assign(account=frame["account"].map(names).fillna(frame["account"]))

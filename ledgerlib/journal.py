@@ -85,7 +85,7 @@ class Journal:
         """`period, asset, kind, faucet, sink`, by UTC day, week, month or "all"."""
         self._need_postings()
         progress.step("Adding up the flows")
-        frame = self.source.db.frame(flows.flows(self.source, by))
+        frame = flows.flows(self.source, by)
         frame.attrs["by"] = by  # for its chart
         return frame
 

@@ -10,6 +10,10 @@ UUID = "{0}0000000-0000-0000-0000-000000000000/{0}1111111-0000-0000-0000-0000000
 ANN, BOB, TWIN = (UUID.format(letter) for letter in "abc")
 
 
+def asset(source, given):
+    return lookup.asset(source.db, given)
+
+
 @pytest.fixture(scope="module")
 def source():
     rows = [
@@ -29,16 +33,31 @@ def source():
     [("Ann", ANN), ("ann", ANN), ("b1111111", BOB), (TWIN, TWIN), ("007", "007"), (7, "7")],
 )
 def test_accounts(source, given, account):
-    assert lookup.account(source.db, given) == account
+    assert lookup.account(source, given) == account
 
 
 def test_assets_and_refs(source):
     assert lookup.asset(source.db, "gold") == "currency/gold"
     assert lookup.refs(source, "Ann/loot/kill-7") == [f"{ANN}/loot/kill-7"]
-    assert lookup.refs(source, "gift:1") == ["gift:1:in", "gift:1:out"]
     assert lookup.refs(source, "it's 100%") == ["it's 100%"]
     with pytest.raises(InputError, match="More than one ref"):
         lookup.refs(source, "kill-7")
+
+
+def test_a_pithy_transfer_is_found_by_the_ref_that_its_halves_share():
+    journal = ledgerlib.load(DATA / "pithy/clean/csv")
+    (half,) = journal.sql("select min(ref) as ref from postings where ref like '%:out'")["ref"]
+    ref = half.removesuffix(":out")
+    for each in journal, journal.slice():
+        assert lookup.refs(each.source, ref) == [f"{ref}:in", half]
+
+
+def test_a_vixen_player_with_no_name_is_found_by_the_start_of_either_half():
+    [ledger] = (DATA / "vixen/clean/csv").glob("live_ledger.*")
+    journal = ledgerlib.load(ledger)
+    (account,) = journal.sql("select min(account) as a from postings where class = 'holder'")["a"]
+    assert lookup.account(journal.source, account[37:47]) == account
+    assert lookup.account(journal.source, account[:47]) == account
 
 
 def test_a_vixen_ref_is_found_by_any_ending():
@@ -58,13 +77,13 @@ def test_a_vixen_ref_is_found_by_any_ending():
     ("find", "given", "message"),
     [
         (lookup.account, "Bob", f"(?s)More than one.*{BOB}.*{TWIN}"),
-        (lookup.asset, "gem", "(?s)currency/gem.*items/gem"),
+        (asset, "gem", "(?s)currency/gem.*items/gem"),
         (lookup.account, "Anne", "Did you mean 'Ann'"),
-        (lookup.asset, "currency/glod", "Did you mean 'currency/gold'"),
-        (lookup.asset, "glod", "Did you mean 'gold'"),
+        (asset, "currency/glod", "Did you mean 'currency/gold'"),
+        (asset, "glod", "Did you mean 'gold'"),
         (lookup.account, "' or true --", "There is no account"),
     ],
 )
 def test_what_is_ambiguous_or_misspelt_is_refused(source, find, given, message):
     with pytest.raises(InputError, match=message):
-        find(source.db, given)
+        find(source, given)

@@ -29,7 +29,7 @@ class Facts(TypedDict, total=False):
     refs: list[str]
     accounts: list[str]
     needs_state: bool  # it cannot be judged without the tables of balances and holds
-    text: str  # the whole message, from a source that words its own findings
+    received: bool  # `excess` is what the account got too much at `seq`, whatever the check
     last_seq: int  # unbalanced: the entry's last row
     previous_seq: int | None  # broken-chain: the row before the break
     stated_too: bool  # overdraft: a row states a balance below zero

@@ -4,6 +4,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
+from ledgerlib.core.sql import Raw
+
 Amount = int | Decimal
 
 UNSEEN = "world/unseen"
@@ -13,6 +15,15 @@ OPENING = "opening"
 HOLDER, ESCROW, WORLD, UNSEEN_CLASS = range(4)
 CLASS = f"""cast(case class when 'holder' then {HOLDER} when 'world' then {WORLD}
     when 'escrow' then {ESCROW} else {UNSEEN_CLASS} end as tinyint)"""
+
+
+def so_far(holding: str = "account, asset", leg_by_leg: bool = True) -> Raw:
+    """The window of a running balance: a holding's legs up to this one, in replay order.
+
+    Unless it goes `leg_by_leg`, the legs that share a `seq` count together.
+    """
+    order = "seq, leg rows unbounded preceding" if leg_by_leg else "seq"
+    return Raw(f"(partition by {holding} order by {order})")
 
 
 class Leg(NamedTuple):

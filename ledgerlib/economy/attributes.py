@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy.tables import Tables
@@ -13,8 +14,8 @@ sql = Queries(__file__)
 _PLAYER_COLUMNS = ("account", "owner", "name")
 
 
-def groups_in(tables: Tables, attributes: Any, by: str) -> Raw:
-    """The query for each account's value in the column `by`."""
+def groups_in(db: Database, tables: Tables, attributes: Any, by: str) -> Raw:
+    """A table of each account's `team`: its value in the column `by`."""
     keys = _named_keys(tables)
     known = [fold(by), *(name for key in keys for name in key)]
     parts, _ = find_parts(tables.db, [attributes], tables.config.input, known)
@@ -33,14 +34,14 @@ def groups_in(tables: Tables, attributes: Any, by: str) -> Raw:
         column=columns[fold(by)],
         rows=Raw(scan(parts)[0]),
     )
-    tables.db.table("economy_teams", query)
-    if twice := tables.db.value("select min(id) from economy_teams where team <> rival"):
+    teams = db.table("teams", query)
+    if twice := tables.db.value(f"select min(id) from {teams} where team <> rival"):
         raise InputError(f"{part.label} gives {twice} more than one {by}.")
-    if not tables.db.value("select count(*) from economy_teams"):
+    if not tables.db.value(f"select count(*) from {teams}"):
         raise InputError(
             f"No {'/'.join(key)} in {part.label} is an account, owner or name in the journal."
         )
-    return Raw("select account_id, team from economy_teams")
+    return teams
 
 
 def _named_keys(tables: Tables) -> list[list[str]]:

@@ -1,11 +1,17 @@
 """Balances at a moment, and faucets and sinks by period."""
 
+from __future__ import annotations
+
 from datetime import date
+from typing import TYPE_CHECKING
 
 from ledgerlib.core.errors import unknown
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.core.text import moment
 from ledgerlib.sources.source import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 sql = Queries(__file__)
 
@@ -41,13 +47,14 @@ def daily(source: Source, days: Raw, two_way: list[str]) -> Raw:
     return sql("daily", one_way=by_day, two_way=by_entry)
 
 
-def flows(source: Source, by: str) -> str:
-    """The query for each period's faucets and sinks."""
+def flows(source: Source, by: str) -> pd.DataFrame:
+    """Each period's faucets and sinks."""
     if by not in PERIODS:
         raise unknown("period", by, PERIODS)
-    days = Raw("world_days")
-    source.db.table(days, sql("days", rows=Raw("movements where class = 'world'")))
-    return sql("flows", daily=daily(source, days, two_way_kinds(source, days)), period=period(by))
+    with source.db.scratch() as db:
+        days = db.table("days", sql("days", rows=Raw("movements where class = 'world'")))
+        by_day = daily(source, days, two_way_kinds(source, days))
+        return db.frame(sql("flows", daily=by_day, period=period(by)))
 
 
 def step_start(by: str) -> Raw:

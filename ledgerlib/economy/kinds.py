@@ -33,8 +33,9 @@ def _activity(selection: Selection) -> Raw:
 
 
 def _query(name: str, selection: Selection, **values: object) -> str:
-    flows, activity = selection.tables.flows, _activity(selection)
-    return sql(name, flows=flows, activity=activity, where=selection.where, **values)
+    values |= {"days": selection.tables.days, "flows": selection.tables.flows}
+    values |= {"asset": selection.asset, "where": selection.where}
+    return sql(name, activity=_activity(selection), **values)
 
 
 def flows(selection: Selection, by: str | None = None) -> pd.DataFrame:
@@ -48,9 +49,7 @@ def ranking(selection: Selection) -> pd.DataFrame:
 def names(selection: Selection) -> dict[str, list[str]]:
     """Each kind and each activity that moves the asset, with the kinds that it stands for."""
     named: dict[str, list[str]] = {}
-    for kind, activity in selection.tables.db.rows(
-        _query("names", selection, asset=selection.asset)
-    ):
+    for kind, activity in selection.tables.db.rows(_query("names", selection)):
         for name in {kind, activity}:
             named.setdefault(name, []).append(kind)
     return named
@@ -68,8 +67,8 @@ def main_faucet(selection: Selection) -> str | None:
     tables, ranked = selection.tables, ranking(selection)
     faucets: list[str] = ranked["activity"][ranked["net"] > 0].tolist()[:3]
     for name in faucets:
-        values = {"asset": selection.asset, "kinds": named(selection, name)}
-        repeats = tables.once("repeats", sql("repeats", moves=tables.moves, **values))
+        query = _query("repeats", selection, moves=tables.moves, kinds=named(selection, name))
+        repeats = tables.once("repeats", query)
         if tables.db.value(f"select repeats from {repeats}"):
             return name
     return next(iter(faucets), None)
@@ -77,13 +76,13 @@ def main_faucet(selection: Selection) -> str | None:
 
 def splits(selection: Selection, name: str) -> list[str]:
     """The `SPLITS` for which these entries have values."""
-    query = sql("splits", where=selection.where, kinds=named(selection, name))
+    query = _query("splits", selection, kinds=named(selection, name))
     return list(compress(SPLITS, selection.tables.db.rows(query)[0]))
 
 
 def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFrame:
     if by not in SPLITS:
-        raise unknown("split", by, SPLITS)
+        raise unknown("column to split by called", by, SPLITS)
     tables, kinds = selection.tables, named(selection, name)
     rows = sql("split_rows", by=Raw(by), asset=selection.asset, kinds=kinds)
     one_way = len(kinds) == 1 and kinds[0] not in tables.two_way_kinds

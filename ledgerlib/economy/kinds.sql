@@ -10,7 +10,7 @@ from (select *, $activity as activity from $flows where $where) as labelled
 group by activity order by net desc, activity
 
 -- name: names
-select distinct kind, $activity from economy_days where asset = $asset and kind <> 'opening'
+select distinct kind, $activity from $days where asset = $asset and kind <> 'opening'
 
 -- name: split_rows
 -- The part stands in for the kind. Its prefix keeps a memo from reading as the kind `opening`.
@@ -23,7 +23,7 @@ select cast(time as date) as day, substring(kind, 2) as part, sum(faucet) as fau
 from ($entry_flows) as entries group by 1, 2
 
 -- name: splits
-select count(distinct kind) > 1, sum(memo) > 0, sum(label) > 0 from economy_days
+select count(distinct kind) > 1, sum(memo) > 0, sum(label) > 0 from $days
 where $where and kind in ($kinds) and class = 'world'
 
 -- name: split

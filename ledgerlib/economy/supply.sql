@@ -1,8 +1,9 @@
 -- name: daily
+-- What each day added to each line. The first day of a step has a row even if nothing happened.
 with sides as (
     select day, kind = 'opening' as is_opening, class, class in ('holder', 'escrow') as in_supply,
         credits + debits as delta, debits, held
-    from economy_days where asset = $asset
+    from $days where asset = $asset
 ), summed as (
     select day, case when in_supply then delta else 0 end as moved,
         case when in_supply and is_opening then delta else 0 end as opened,
@@ -15,10 +16,48 @@ with sides as (
     select day, 0, 0, 0, 0, 0, faucet, sink, 0 from $flows where asset = $asset
     union all
     select day, 0, 0, 0, 0, 0, 0, 0, dormant from $dormant where asset = $asset
+    union all
+    select cast(day as date), 0, 0, 0, 0, 0, 0, 0, 0 from (values $starts) as starts(day)
 )
-select day, sum(moved), sum(opened), sum(unseen), sum(escrow), sum(spent), sum(faucet), sum(sink),
-    sum(dormant)
+select day, sum(moved) as moved, sum(opened) as opened, sum(unseen) as unseen,
+    sum(escrow) as escrow, sum(spent) as spent, sum(faucet) as faucet, sum(sink) as sink,
+    sum(dormant) as dormant
 from summed group by day
+
+-- name: bridge
+-- Opening balances dated later than the start are value from outside the export, so `unseen`.
+-- `supply_days` adds up each day's closing supply, so velocity is how often the average is spent.
+with levels as (
+    select *, row_number() over (order by day nulls first) as place,
+        sum(moved) over so_far as closing, sum(dormant) over so_far as closing_dormant,
+        sum(escrow) over so_far as closing_escrow,
+        case when day is null or day = cast($opening_day as date) then opened else 0 end as carried,
+        coalesce(
+            date_diff('day', day, lead(day) over (order by day nulls first)),
+            date_diff('day', day, cast($last as date)) + 1
+        ) as days_unchanged
+    from ($daily) as daily where day is null or day <= cast($last as date)
+    window so_far as (order by day nulls first rows unbounded preceding)
+), steps as (
+    select $period as period, min(place) as place,
+        min_by(closing - moved, place) + sum(carried) as opening, sum(faucet) as faucet,
+        sum(sink) as sink, sum(unseen + opened - carried) as unseen,
+        max_by(closing, place) as closing, max_by(closing_dormant, place) as dormant,
+        max_by(closing_escrow, place) as escrow, cast(sum(spent) as double) as spent,
+        case when count(day) = count(*) then sum(cast(closing as double) * days_unchanged) end
+            as supply_days
+    from levels where day >= cast($first as date) or (day is null and $undated) group by 1
+), active as (
+    select $period as period, holders from ($active) as counted
+)
+select period, opening, faucet, sink, unseen,
+    closing - opening - (faucet - sink) - unseen as unexplained, closing,
+    closing - dormant - escrow as circulating, dormant, escrow,
+    coalesce(holders, 0) as active_holders,
+    case when faucet > 0 then cast(sink as double) / cast(faucet as double) end as sink_ratio,
+    case when supply_days > 0 then $velocity_days * spent / supply_days end as velocity,
+    cast(faucet - sink as double) / holders as net_per_holder
+from steps left join active using (period) order by place
 
 -- name: dormant
 -- A gap of $days cannot lie inside a block of as many days, so each block's ends are enough.
@@ -50,11 +89,11 @@ with visits as (
     select distinct $start as day, holder from $moves
     where $where and holder is not null and kind <> 'opening'
 )
-select $period, holders from (select day, count(*) as holders from visits group by day) as counted
+select day, count(*) as holders from visits group by day
 
 -- name: stated
 select sum(balance) as supply from statements
 where asset = $asset and class in ('holder', 'escrow')
 
 -- name: exports
-select time, supply from export_supply where asset = $asset order by time
+select time, supply from ($rows) as supplies where asset = $asset order by time

@@ -8,7 +8,6 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, time
 from functools import cached_property
-from itertools import count
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw, fill, literal
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
+from ledgerlib.sources import lookup
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -25,7 +25,6 @@ sql = Queries(__file__)
 Day = str | date | None
 STEPS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30}
-_DAYS = Raw("economy_days")
 _KEPT = 8  # tables of one name
 
 
@@ -34,23 +33,22 @@ class NeedsOneMachine(InputError):
 
 
 class Tables:
-    """Each property makes its table, and gives the name to put in a query."""
+    """Each property makes its table, and gives the handle to put in a query."""
 
     def __init__(self, source: Source, db: Database) -> None:
         self.source, self.db, self.config = source, db, source.config
         self._made: dict[str, dict[str, Raw]] = defaultdict(dict)
-        self._numbers = count()
         progress.step("Adding up the days")
-        self.db.table(_DAYS, flows.sql("days", rows=Raw("postings")))
-        self.two_way_kinds = flows.two_way_kinds(source, _DAYS)
-        self.first_day, self.last_day = self.db.rows(sql("extent"))[0]
+        # Each day's totals by asset, kind and class, which answer most questions.
+        self.days = self.once("days", flows.sql("days", rows=Raw("postings")))
+        self.two_way_kinds = flows.two_way_kinds(source, self.days)
+        self.first_day, self.last_day = db.rows(sql("extent", days=self.days))[0]
 
     def once(self, name: str, query: str) -> Raw:
-        """The name of a table with the query's rows. The last few of each name are kept."""
+        """A table of the query's rows. The last few of each name are kept."""
         made = self._made[name]
         if query not in made:
-            self.db.table(table := Raw(f"economy_{name}_{next(self._numbers)}"), query)
-            made[query] = table
+            made[query] = self.db.workspace().table(name, query)
         if len(made) > _KEPT:
             self.db.drop(made.pop(next(iter(made))))
         return made[query]
@@ -58,7 +56,7 @@ class Tables:
     @cached_property
     def flows(self) -> Raw:
         """`day, asset, kind, faucet, sink`."""
-        return self.once("flows", flows.daily(self.source, _DAYS, self.two_way_kinds))
+        return self.once("flows", flows.daily(self.source, self.days, self.two_way_kinds))
 
     @property
     def accounts(self) -> Raw:
@@ -74,21 +72,16 @@ class Tables:
     def moves(self) -> Raw:
         """The legs of those accounts, with numbers for long ids. An escrow leg has no `holder`."""
         progress.step("Adding up the holders")
-        shared = "account, seq, time, asset, kind, delta, held"
-        columns, openings, links = shared, shared, ""
-        if self.db.local:
-            columns += f", {self.entry} as entry, hash({self.source.ref_key}) as ref, related_ref"
-            openings += ", hash(entry), hash(ref), related_ref"
-            links = ", entry, ref, if(related_ref is null, null, hash(related_ref)) as related"
-        opened = f"union all select {openings} from openings" * (self.source.opening == "stated")
-        query = sql(
-            "moves",
-            accounts=self.accounts,
-            columns=Raw(columns),
-            openings=Raw(opened),
-            links=Raw(links),
-        )
-        return self.once("moves", query)
+        keys = {"movements": (self.source.entry_key, self.source.ref_key)}
+        if self.source.opening == "stated":
+            keys["openings"] = "entry", "ref"
+        parts = []
+        for rows, (entry, ref) in keys.items():
+            # Only the analyses that need one machine follow entries and refs.
+            links = sql("links", entry=Raw(entry), ref=Raw(ref)) if self.db.local else Raw("")
+            parts.append(sql("legs", rows=Raw(rows), links=links))
+        legs = Raw(" union all ".join(parts))
+        return self.once("moves", sql("moves", accounts=self.accounts, legs=legs))
 
     @property
     def entry(self) -> Raw:
@@ -97,18 +90,16 @@ class Tables:
 
     @cached_property
     def assets(self) -> pd.DataFrame:
-        return self.db.frame(sql("assets", flows=self.flows))
+        return self.db.frame(sql("assets", days=self.days, flows=self.flows))
 
     def asset(self, given: str | None) -> str:
-        """The asset meant, whole or by its last part. By default, the one that matters most."""
-        names: list[str] = self.assets["asset"].tolist()
-        if not names:
+        """The asset meant, whole or by its last part. By default the currency, or the busiest."""
+        if self.assets.empty:
             raise InputError("The journal has no postings.")
-        wanted = given or self.config.economy.currency or names[0]
-        found = [wanted] if wanted in names else [n for n in names if n.endswith(f"/{wanted}")]
-        if len(found) != 1:
-            raise unknown("asset", wanted, found or names)
-        return found[0]
+        if given in (*STEPS, "all") and given not in map(lookup.last_part, self.assets["asset"]):
+            raise InputError(f'There is no asset {given!r}. For a period, write by="{given}".')
+        wanted = given or self.config.economy.currency or self.assets["asset"][0]
+        return lookup.asset_among(self.assets["asset"].tolist(), wanted)
 
     def select(self, asset: str | None, start: Day = None, end: Day = None) -> "Selection":
         first, last = whole_day(start), whole_day(end)
@@ -161,7 +152,8 @@ class Selection:
 
     @property
     def undated_share(self) -> float:
-        undated, postings = self.tables.db.rows(sql("undated", asset=self.asset))[0]
+        query = sql("undated", days=self.tables.days, asset=self.asset)
+        [(undated, postings)] = self.tables.db.rows(query)
         return float(undated / postings) if postings else 0.0
 
     def step(self, by: str | None = None, most: int = 125) -> str:

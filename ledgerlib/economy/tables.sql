@@ -16,16 +16,23 @@ from named
 select holder, min(owner) as owner, array_to_string(list_sort(array_agg(name)), ', ') as name
 from $accounts where holder is not null group by holder
 
+-- name: legs
+select account, seq, time, asset, kind, delta, held $links from $rows
+
+-- name: links
+, hash($entry) as entry, hash($ref) as ref,
+    if(related_ref is null, null, hash(related_ref)) as related
+
 -- name: moves
-select account_id, holder, seq, time, cast(time as date) as day, asset, kind, delta, held $links
-from (select $columns from movements $openings) as legs
-join $accounts as accounts using (account)
+select account_id, holder, cast(time as date) as day, legs.* exclude (account)
+from ($legs) as legs join $accounts as accounts using (account)
 
 -- name: assets
+-- The busiest asset is the one with the most postings.
 with supplied as (
     select asset, sum(postings) as postings,
         sum(case when class in ('holder', 'escrow') then credits + debits else 0 end) as supply
-    from economy_days group by asset
+    from $days group by asset
 ), flowed as (
     select asset, sum(faucet) as faucet, sum(sink) as sink from $flows group by asset
 )
@@ -33,8 +40,8 @@ select asset, postings, coalesce(faucet, 0) as faucet, coalesce(sink, 0) as sink
 from supplied left join flowed using (asset) order by postings desc, asset
 
 -- name: extent
-select min(day), max(day) from economy_days where kind <> 'opening'
+select min(day), max(day) from $days where kind <> 'opening'
 
 -- name: undated
-select sum(case when day is null then postings else 0 end), sum(postings) from economy_days
+select sum(case when day is null then postings else 0 end), sum(postings) from $days
 where asset = $asset and kind <> 'opening' and class in ('holder', 'escrow')

@@ -15,7 +15,6 @@ from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
 from ledgerlib.economy.attributes import groups_in
 from ledgerlib.economy.flows import period, step_start
-from ledgerlib.economy.supply import ratio
 from ledgerlib.economy.tables import Day, Selection
 from ledgerlib.sources import lookup
 
@@ -30,9 +29,7 @@ Balances = NDArray[Any]
 
 def top(selection: Selection, at: Day = None, most: int = 15) -> pd.DataFrame:
     query = sql("top", holdings=_holdings(selection, at), most=most, names=selection.tables.names)
-    richest = selection.tables.db.frame(query)
-    richest["share"] = list(map(ratio, richest["balance"], richest.pop("total")))
-    return richest
+    return selection.tables.db.frame(query)
 
 
 def summary(
@@ -43,8 +40,12 @@ def summary(
         raise InputError("Name the column of the attributes to group by.")
     if not by:
         return pd.DataFrame([_summary(_balances(selection, at))], columns=COLUMNS)
-    teams = _teams(selection, by, attributes)
-    held = selection.tables.db.frame(sql("grouped", holdings=_holdings(selection, at), teams=teams))
+    if by != COHORT and attributes is None:
+        raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
+    tables = selection.tables
+    with tables.db.scratch() as db:
+        teams = _cohorts(selection) if attributes is None else groups_in(db, tables, attributes, by)
+        held = db.frame(sql("grouped", holdings=_holdings(selection, at), teams=teams))
     groups = [(team, *_summary(_exact(part))) for team, part in held.groupby("team")["balance"]]
     return pd.DataFrame(groups, columns=["group", *COLUMNS])
 
@@ -92,7 +93,7 @@ def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFr
         "player",
         moves=tables.moves,
         accounts=tables.accounts,
-        account=account or lookup.account(tables.db, given),
+        account=account or lookup.account(tables.source, given),
         asset=selection.asset,
         during=selection.during,
         through=selection.through,
@@ -125,7 +126,10 @@ def _exact(amounts: "pd.Series[Any]") -> Balances:
 
 
 def _summary(balances: Balances) -> tuple[Any, ...]:
-    """A percentile is by nearest rank, so it is an amount that somebody holds."""
+    """A percentile is by nearest rank, so it is an amount that somebody holds.
+
+    NumPy does a history in half the time of `quantile_disc`, and holds one step at a time.
+    """
     if not (n := len(balances)):
         return 0, 0, nan, *[None] * len(PERCENTILES), None, nan, nan
     floats = balances.astype(float)
@@ -142,12 +146,8 @@ def _summary(balances: Balances) -> tuple[Any, ...]:
     return n, total, float(total) / n, *ordered[[*ranks, -1]].tolist(), gini, top_tenth
 
 
-def _teams(selection: Selection, by: str, players: Any) -> Raw:
-    """The query for each account's group."""
+def _cohorts(selection: Selection) -> Raw:
+    """Each account's `team`: the week, month or year in which its holder first had a posting."""
     tables = selection.tables
-    if players is None:
-        if by != COHORT:
-            raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
-        step = Selection(tables, selection.asset).step(most=20).replace("day", "week")
-        return sql("cohorts", accounts=tables.accounts, period=period(step))
-    return groups_in(tables, players, by)
+    step = Selection(tables, selection.asset).step(most=20).replace("day", "week")
+    return sql("cohorts", accounts=tables.accounts, period=period(step))

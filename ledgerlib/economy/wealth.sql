@@ -11,7 +11,8 @@ with totals as (
 ), richest as (
     select * from totals order by balance desc, holder limit $most
 )
-select name as holder, owner, balance, (select sum(greatest(balance, 0)) from totals) as total
+select name as holder, owner, balance,
+    balance / (select nullif(sum(greatest(balance, 0)), 0) from totals) as share
 from richest join ($names) as names using (holder) order by balance desc, richest.holder
 
 -- name: balances
@@ -19,11 +20,11 @@ select sum(balance) as balance from $holdings group by holder
 
 -- name: grouped
 select coalesce(team, '(none)') as team, sum(balance) as balance
-from $holdings left join ($teams) as teams using (account_id) group by team, holder
+from $holdings left join $teams as teams using (account_id) group by team, holder
 
 -- name: cohorts
-select account_id, $period as team
-from (select account_id, min(joined) over (partition by holder) as day from $accounts) as dated
+(select account_id, $period as team
+from (select account_id, min(joined) over (partition by holder) as day from $accounts) as dated)
 
 -- name: steps
 -- Whatever came before the first step counts in it.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -15,21 +14,17 @@ from ledgerlib.core import progress
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import decimal_places, exact_decimals
-from ledgerlib.core.model import Amount
+from ledgerlib.core.model import Amount, so_far
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.flows import period
 from ledgerlib.economy.tables import Selection
-from ledgerlib.fold.core import Core
-from ledgerlib.fold.verdict import APPLIED
 
 sql = Queries(__file__)
 
 Rates = Mapping[str, float | Decimal | str]
 LISTED_REFUSALS = 1000
 _LARGEST_FACTOR = 1_000_000
-_WORLD = -1
-_TABLES = ("legs", "changes", "assets", "running", "refused", "refusals", "differences")
 
 
 @dataclass(frozen=True)
@@ -52,31 +47,21 @@ class WhatIf:
 
 
 def what_if(selection: Selection, scale: Rates, tax: Rates) -> WhatIf:
-    tables, db = selection.tables, selection.tables.db
+    tables = selection.tables
     tables.need_one_machine("A what-if")
-    query = partial(
-        sql, moves=tables.moves, accounts=tables.accounts, assets=len(tables.assets) + 1
-    )
-    amount = db.columns("movements")["delta"]
+    amount = tables.source.amount_type
     amount = re.sub(r"\(\d+", "(38", amount) if amount.startswith("decimal") else "hugeint"
-    try:
-        db.table("what_if_changes", _changes(selection, scale, tax, amount))
+    with tables.db.scratch() as db:
+        changes = db.table("changes", _changes(selection, scale, tax, amount))
         progress.step("Replaying the history")
-        numbered = "select asset, row_number() over () as number from economy_days group by asset"
-        db.table("what_if_assets", numbered)
-        db.view("what_if_legs", query("legs"))
         # With unknown openings nobody's balance is known, so nobody can be called short.
-        may_refuse = tables.source.opening != "unknown" and db.rows("from what_if_changes limit 1")
-        doubtful = _doubtful(db, amount) if may_refuse else ()
-        columns = {"entry": "ubigint", "holding": "bigint", "needed": amount, "had": amount}
+        may_refuse = tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1")
+        legs = sql("legs", moves=tables.moves, changes=changes)
+        doubtful = _doubtful(db, legs, amount) if may_refuse else ()
+        columns = {"entry": "ubigint", "holding": "ubigint", "needed": amount, "had": amount}
         with exact_decimals():
-            db.put("what_if_refused", columns, _refused(doubtful))
-        db.table("what_if_refusals", query("refusals"))
-        db.table("what_if_differences", query("differences"))
-        return _outcome(replace(selection, start=None, end=None))
-    finally:
-        for name in _TABLES:
-            db.drop(f"what_if_{name}")
+            refused = db.put("refused", columns, _refused(doubtful))
+        return _outcome(db, replace(selection, start=None, end=None), changes, refused)
 
 
 def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str:
@@ -108,7 +93,8 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
 
 def changeable(selection: Selection) -> dict[str, list[str]]:
     """The kinds that can be `scaled`, those that can be `taxed`, and the `transfers` among them."""
-    rows = selection.tables.db.rows(sql("changeable", asset=selection.asset))
+    tables = selection.tables
+    rows = tables.db.rows(sql("changeable", days=tables.days, asset=selection.asset))
     uses = enumerate(("scaled", "taxed", "transfers"), 1)
     return {use: [row[0] for row in rows if row[at]] for at, use in uses}
 
@@ -125,61 +111,57 @@ def rate(name: str, given: object, most: int = _LARGEST_FACTOR) -> Decimal:
     raise InputError(f"{name} is given {text!r}. Write a number from 0 to {most:,}: 0.5, or 50%.")
 
 
-def _doubtful(db: Database, amount: str) -> Iterable[tuple[Any, ...]]:
+def _doubtful(db: Database, legs: Raw, amount: str) -> Iterable[tuple[Any, ...]]:
     """The legs of the entries that might be refused, in order."""
-    db.table("what_if_running", sql("running"))
-    [(any_short, is_small)] = db.rows(sql("outlook"))
+    window = so_far("holding", leg_by_leg=False)
+    running = db.table("running", sql("running", legs=db.view("legs", legs), so_far=window))
+    [(any_short, is_small)] = db.rows(sql("outlook", running=running))
     # Python reads a bigint several times quicker than a hugeint.
     quickest = "bigint" if amount == "hugeint" and is_small else amount
-    return db.stream(sql("doubtful", amount=Raw(quickest))) if any_short else ()
+    return db.stream(sql("doubtful", running=running, amount=Raw(quickest))) if any_short else ()
 
 
 def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
-    """Put the doubtful entries to the fold, in order. Gives those that it refuses, and why.
+    """Go through the doubtful entries in order. Gives those that are refused, and why.
 
     Each leg comes with the balance after it if nothing had been refused. Less what refusals have
-    cost that holding so far, this brings the fold up to date without the entries in between.
+    cost that holding so far, this is its balance without replaying the entries in between.
     """
-    fold: Any = Core(is_world=lambda holding: holding == _WORLD, history=False)  # type: ignore[comparison-overlap]
-    balances, refs = fold.balances, set()
+    refused_refs: set[int] = set()
     lost: dict[int, Amount] = {}
     for entry, group in groupby(rows, itemgetter(0)):
-        legs, total, short, own, orphan = [], 0, None, [], False
-        for _, holding, delta, room, overdraft, ref, related in group:
-            balances[holding, ""] = available = room - delta - lost.get(holding, 0)
-            legs.append((holding, "", delta))
-            own.append(ref)
-            total += delta
-            orphan = orphan or related in refs
-            if delta < 0 and available < -delta:
-                short = holding, -delta, available - overdraft
-        # An entry that leaves nobody short needs no verdict.
-        if orphan or (short and fold.apply(None, [*legs, (_WORLD, "", -total)]) is not APPLIED):
-            refs.update(own)
-            for holding, _, delta in legs:
+        legs, short, orphan = list(group), None, False
+        for _, holding, delta, room, overdraft, _, related in legs:
+            orphan = orphan or related in refused_refs
+            if delta < 0 and (after := room - lost.get(holding, 0)) < 0:
+                short = holding, -delta, after - delta - overdraft
+        if orphan or short:
+            for _, holding, delta, _, _, ref, _ in legs:
+                refused_refs.add(ref)
                 lost[holding] = lost.get(holding, 0) + delta
             yield (entry, *short) if short and not orphan else (entry, None, None, None)
 
 
-def _outcome(whole: Selection) -> WhatIf:
-    tables, db = whole.tables, whole.tables.db
+def _outcome(db: Database, whole: Selection, changes: Raw, refused: Raw) -> WhatIf:
+    tables = whole.tables
+    values: dict[str, object] = {"moves": tables.moves, "refused": refused, "names": tables.names}
+    values["refusals"] = refusals = db.table("refusals", sql("refusals", **values))
+    values["differences"] = db.table("differences", sql("differences", changes=changes, **values))
 
     def compared(key: str, where: str = whole.where) -> Raw:
-        return sql("compared", moves=tables.moves, key=Raw(key), where=Raw(where))
+        return sql("compared", key=Raw(key), where=Raw(where), **values)
 
-    histories = {"actual": tables.moves, "what if": sql("moves", moves=tables.moves)}
+    histories = {"actual": tables.moves, "what if": sql("moves", **values)}
     spreads = [wealth.history(whole, moves=m).assign(history=h) for h, m in histories.items()]
-    first = f"select seq from what_if_refusals order by seq limit {LISTED_REFUSALS}"
+    first = f"select seq from {refusals} order by seq limit {LISTED_REFUSALS}"
     [(low, high)] = db.rows(f"select min(seq), max(seq) from ({first})")
     return WhatIf(
         whole.asset,
         db.frame(sql("supply", compared=compared(f"{period(whole.step())} as period"))),
         pd.concat(spreads, ignore_index=True),
-        db.frame(sql("kinds", asset=whole.asset, entry=tables.entry)),
+        db.frame(sql("kinds", days=tables.days, asset=whole.asset, entry=tables.entry, **values)),
         db.frame(f"from ({compared('asset', 'true')}) order by abs(difference) desc, asset"),
-        db.frame(sql("holders", compared=compared("holder"), names=tables.names)),
-        db.frame(sql("unaffordable")),
-        db.frame(
-            sql("first_refusals", most=LISTED_REFUSALS, low=low, high=high, names=tables.names)
-        ),
+        db.frame(sql("holders", compared=compared("holder"), **values)),
+        db.frame(sql("unaffordable", **values)),
+        db.frame(sql("first_refusals", most=LISTED_REFUSALS, low=low, high=high, **values)),
     )

@@ -3,7 +3,7 @@ with totals as (
     select kind, bool_or(class = 'world') as meets_world,
         coalesce(sum(credits) filter (class = 'holder'), 0) as received,
         coalesce(-sum(debits) filter (class in ('world', 'unseen')), 0) as created
-    from economy_days where asset = $asset and kind <> 'opening' group by kind
+    from $days where asset = $asset and kind <> 'opening' group by kind
     order by sum(credits) desc, kind
 )
 select kind, meets_world, received > 0, received - created > created from totals
@@ -43,43 +43,40 @@ select leg, kind, $amount as change from ($changes) as changes where units <> 0
 
 -- name: legs
 -- What can be spent and what is on hold are two holdings, and neither may run short.
-with numbered as (
-    select m.rowid as leg, *, 2 * (cast(account_id as bigint) * $assets + number) as holding
-    from $moves as m join what_if_assets using (asset)
-)
-select entry, ref, related, seq, holding, delta - held as was, coalesce(change, 0) as change
-from numbered
-left join (select leg, sum(change) as change from what_if_changes group by leg) using (leg)
+select entry, ref, related, seq, hash(account_id, asset) as holding, delta - held as was,
+    coalesce(change, 0) as change
+from $moves as m
+left join (select leg, sum(change) as change from $changes group by leg) on leg = m.rowid
 union all
-select entry, ref, related, seq, holding + 1, held, 0 from numbered where held <> 0
+select entry, ref, related, seq, hash(account_id, asset, 'held'), held, 0 from $moves where held <> 0
 
 -- name: running
 -- `worst` is the balance if every entry that might be refused took what it takes and gave nothing.
 -- `room` is the balance if none is refused, plus `overdraft`: where history went below zero, so may we.
 with refusable as (
-    select distinct entry, true as doubtful from what_if_legs
+    select distinct entry, true as doubtful from $legs
     where was + change < 0 or related is not null
 )
 select entry, ref, related, seq, holding, was + change as delta,
     greatest(sum(was) over earlier, 0) + sum(change) over earlier as room,
     -least(sum(was) over earlier, 0) as overdraft,
     sum(if(doubtful and was + change > 0, 0, was + change)) over earlier < 0 as at_risk
-from what_if_legs left join refusable using (entry)
-window earlier as (partition by holding order by seq)
+from $legs left join refusable using (entry)
+window earlier as $so_far
 
 -- name: outlook
 select bool_or(delta < 0 and room < 0),
     max(abs(cast(room as double))) + sum(abs(cast(delta as double))) < 9e18
-from what_if_running
+from $running
 
 -- name: doubtful
 -- Every other entry applies whatever happens, so its effect is already in `room`.
 with doubtful as (
-    select entry from what_if_running where (delta < 0 and at_risk) or related is not null
+    select entry from $running where (delta < 0 and at_risk) or related is not null
 ), netted as (
     select entry, holding, sum(delta) as delta, max_by(room, seq) as room, min(seq) as seq,
         max_by(overdraft, seq) as overdraft, any_value(ref) as ref, any_value(related) as related
-    from what_if_running semi join doubtful using (entry) group by entry, holding
+    from $running semi join doubtful using (entry) group by entry, holding
 )
 select entry, holding, cast(delta as $amount), cast(room as $amount), cast(overdraft as $amount),
     ref, related
@@ -89,22 +86,22 @@ order by min(seq) over (partition by entry), entry, seq
 -- name: differences
 with changed as (
     select m.* replace (c.kind as kind, change as delta)
-    from what_if_changes as c join $moves as m on m.rowid = c.leg
+    from $changes as c join $moves as m on m.rowid = c.leg
 )
 select holder, asset, day, kind, delta, true as direct
-from changed anti join what_if_refused using (entry)
+from changed anti join $refused using (entry)
 union all
-select holder, asset, day, kind, -delta, false from $moves semi join what_if_refused using (entry)
+select holder, asset, day, kind, -delta, false from $moves semi join $refused using (entry)
 
 -- name: moves
 (select holder, asset, day, delta from $moves
-union all select holder, asset, day, delta from what_if_differences)
+union all select holder, asset, day, delta from $differences)
 
 -- name: compared
 with sides as (
     select holder, asset, day, delta as actual, 0 as difference from $moves
     union all
-    select holder, asset, day, 0, delta from what_if_differences
+    select holder, asset, day, 0, delta from $differences
 )
 select $key, sum(actual) as actual, sum(actual + difference) as what_if,
     sum(difference) as difference
@@ -113,14 +110,14 @@ from sides where $where group by all
 -- name: kinds
 -- These are read from the world's legs, as flows are: a holder's leg may have another kind.
 with sides as (
-    select kind, -(credits + debits) as actual, 0 as difference from economy_days
+    select kind, -(credits + debits) as actual, 0 as difference from $days
     where asset = $asset and class in ('world', 'unseen')
     union all
-    select kind, 0, delta from what_if_differences where direct
+    select kind, 0, delta from $differences where direct
     union all
     select kind, 0, delta from movements
     where asset = $asset and class in ('world', 'unseen')
-        and $entry in (select entry from what_if_refused)
+        and $entry in (select entry from $refused)
 )
 select kind, sum(actual) as actual, sum(actual + difference) as what_if,
     sum(difference) as difference
@@ -134,31 +131,29 @@ order by period <> 'undated', period
 
 -- name: refusals
 -- A holder who is short could not afford the entry. Any other refusal follows from an earlier one.
-with entries as (
-    select entry, min(seq) as seq, min(time) as time, min(kind) as kind, min(holder) as holder
-    from $moves semi join what_if_refused using (entry) group by entry
+with legs as (
+    select *, holder is not null and holding = hash(account_id, asset) as short
+    from $moves join $refused using (entry)
 )
-select seq, time, kind, coalesce(a.holder, entries.holder) as holder, asset,
-    a.holder is not null as unaffordable, if(unaffordable, needed, null) as needed,
-    if(unaffordable, had, null) as had
-from what_if_refused join entries using (entry)
-left join $accounts as a on holding % 2 = 0 and a.account_id = holding // 2 // $assets
-left join what_if_assets on a.holder is not null and number = holding // 2 % $assets
+select min(seq) as seq, min(time) as time, min(kind) as kind,
+    coalesce(min(holder) filter (short), min(holder)) as holder, min(asset) filter (short) as asset,
+    min(needed) filter (short) as needed, min(had) filter (short) as had
+from legs group by entry
 
 -- name: unaffordable
 select kind, asset as short_of, count(*) as entries, count(distinct holder) as holders,
     sum(needed) as needed, min(time) as first
-from what_if_refusals group by all order by entries desc, kind, asset
+from $refusals group by all order by entries desc, kind, asset
 
 -- name: holders
 select name as holder, actual, what_if, difference, coalesce(refused, 0) as refused
 from ($compared) as compared join ($names) as names using (holder)
-left join (select holder, count(*) as refused from what_if_refusals group by holder) using (holder)
+left join (select holder, count(*) as refused from $refusals group by holder) using (holder)
 order by refused desc, abs(difference) desc, name
 
 -- name: first_refusals
 with firsts as (
-    select * from what_if_refusals order by seq limit $most
+    select * from $refusals order by seq limit $most
 ), refs as (
     select seq, min(ref) as ref from movements
     where seq between $low and $high and seq in (select seq from firsts) group by seq

@@ -17,12 +17,12 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import fill
 from ledgerlib.core.text import moment
 from ledgerlib.forensics import custody, excess, taint
+from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.entries import entries
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.inputs import hashed
-from ledgerlib.forensics.legs import Reader, Row
-from ledgerlib.forensics.purses import purse_for
+from ledgerlib.forensics.lots import inventory_for
 from ledgerlib.forensics.replay import Replay
 from ledgerlib.sources import lookup
 
@@ -39,15 +39,16 @@ class Forensics:
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._db = journal, journal.db
+        self._source = journal.source
 
     @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self._journal.source)
+    def _books(self) -> Books:
+        return Books(self._source)
 
     @cached_property
     def replay(self) -> Replay:
         """What became of each op of a request log, or of Roblox records."""
-        return Replay(self._journal.source)
+        return Replay(self._source)
 
     @cached_property
     def report(self) -> Report:
@@ -57,18 +58,18 @@ class Forensics:
     def timeline(self, account: str, asset: str | None = None) -> pd.DataFrame:
         """A player's postings, each with its counterparty, looking through mail and auctions."""
         asset = asset and lookup.asset(self._db, asset)
-        account = lookup.account(self._db, account)
-        postings = custody.timeline(self._reader, account, asset or None)
+        account = lookup.account(self._source, account)
+        postings = custody.timeline(self._books, account, asset or None)
         postings.attrs["name"] = self.name(account)
         return postings
 
     def entries(self, refs: Iterable[str], most: int = 100) -> pd.DataFrame:
         """The first postings of each ref's entries, with players by name. Refs are given whole."""
-        return entries(self._journal.source, refs, most)
+        return entries(self._source, refs, most)
 
     def inputs(self, *others: str) -> pd.DataFrame:
         """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""
-        return hashed(self._journal.source, [Path(other) for other in others])
+        return hashed(self._source, [Path(other) for other in others])
 
     def asset(self, given: str) -> str:
         """The whole name of the asset meant."""
@@ -76,7 +77,7 @@ class Forensics:
 
     def custody(self, asset: str, last: int | None = None) -> pd.DataFrame:
         """Every move of an item, or the `last` few, then what only the table of balances has."""
-        return custody.custody(self._reader, lookup.asset(self._db, asset), last)
+        return custody.custody(self._books, lookup.asset(self._db, asset), last)
 
     def trace(
         self, ref: Refs = None, finding: Findings = None, method: str = "fifo", **window: Any
@@ -101,19 +102,19 @@ class Forensics:
         their excess alone; `start` and `end`, for what players were paid in that time, which
         `kind` and `asset` narrow.
         """
-        purse_for(method)  # refuse a misspelt method before any work
+        inventory_for(method)  # refuse a misspelt method before any work
         window = any(each is not None for each in (start, end, kind, asset))
         if (ref is not None) + (finding is not None) + window != 1:
             raise InputError("Give one thing to follow: a ref, a finding or a time window.")
-        reader, causes = self._reader, self._causes(finding)
+        books, causes = self._books, self._causes(finding)
         progress.step("Following the value")
         if finding is not None:
-            found = excess.of_causes(reader, causes, self.report.findings)
+            found = excess.of_causes(books, causes, self.report.findings)
         elif ref is not None:
-            found = excess.paid_out(reader, self._legs_of(ref))
+            found = excess.paid_out(books, self._legs_of(ref))
         else:
-            found = excess.paid_out(reader, reader.rows(self._window(start, end, kind, asset)))
-        return Case(reader, found, method, [cause.finding for cause in causes])
+            found = excess.paid_out(books, books.rows(self._window(start, end, kind, asset)))
+        return Case(books, found, method, [cause.finding for cause in causes])
 
     def origins(
         self, account: str, asset: str, at: When = None, method: str = "fifo"
@@ -123,23 +124,23 @@ class Forensics:
         An escrow account or a holder here paid out what it did not have. `world/unseen` stands
         for what was there before the journal, or appeared with no row.
         """
-        holding = lookup.account(self._db, account), lookup.asset(self._db, asset)
+        holding = lookup.account(self._source, account), lookup.asset(self._db, asset)
         condition = fill(
             "account = $account and asset = $asset and class = 'holder'"
-            + " and (time <= $at or time is null)" * (at is not None),
+            " and coalesce(time <= $at, true)",
             account=holding[0],
             asset=holding[1],
-            at=at and moment(at),
+            at=None if at is None else moment(at),
         )
-        reader = self._reader
-        rows = reader.rows(condition)
-        ends = taint.backwards(reader, rows[-1], method).ends if rows else {}
-        lines = [(*source, reader.amount(units)) for source, units in ends.items()]
+        books = self._books
+        rows = books.rows(condition)
+        ends = taint.backwards(books, rows[-1], method).ends if rows else {}
+        lines = [(*source, books.amount(units)) for source, units in ends.items()]
         return frame(lines, "account asset amount")
 
     def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
         """What deserves a case, worst first: errors, then warnings of value got for nothing."""
-        account = account and lookup.account(self._db, account)
+        account = account and lookup.account(self._source, account)
         asset = asset and lookup.asset(self._db, asset)
         leads = [
             cause
@@ -150,9 +151,7 @@ class Forensics:
         if account and leads:
             # A parcel's finding names the escrow, and its refs lead to the player.
             refs = {ref for finding, _ in leads for ref in finding.refs}
-            own = {
-                r.ref for r in self._reader.of_refs(refs) if r.account == account and r.delta > 0
-            }
+            own = {r.ref for r in self._books.of_refs(refs) if r.account == account and r.delta > 0}
             leads = [
                 Cause(finding, more)
                 for finding, more in leads
@@ -162,7 +161,7 @@ class Forensics:
 
     def name(self, account: str) -> str:
         """The player's name, or the account's id if the export has none."""
-        return self._reader.name(account)
+        return self._source.player_names.get(account, account)
 
     def related(self, finding: Findings) -> list[Finding]:
         """The finding's cause, and the others of that check on the same account and asset."""
@@ -172,11 +171,11 @@ class Forensics:
 
     def _legs_of(self, refs: str | Iterable[str]) -> list[Row]:
         given = {str(ref) for ref in ([refs] if isinstance(refs, str | int) else refs)}
-        legs = self._reader.of_refs(given)
+        legs = self._books.of_refs(given)
         if not (short := given - {leg.ref for leg in legs}):
             return legs
-        meant = {ref for each in sorted(short) for ref in lookup.refs(self._journal.source, each)}
-        return self._reader.of_refs(given - short | meant)
+        meant = {ref for each in sorted(short) for ref in lookup.refs(self._source, each)}
+        return self._books.of_refs(given - short | meant)
 
     def _causes(self, given: Findings) -> list[Cause]:
         """A consequence stands for its cause, since both are about the same excess."""

@@ -13,9 +13,9 @@ from ledgerlib.checks.findings import Finding
 from ledgerlib.core.text import count, digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import taint
+from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.excess import Excess
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.legs import Reader, Row
 from ledgerlib.forensics.repair import Plan, propose
 from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
 from ledgerlib.forensics.taint import Move, Seed, Trail
@@ -32,14 +32,14 @@ class Case:
     """Some excess, followed to the end of the journal. Every frame is exact."""
 
     def __init__(
-        self, reader: Reader, excess: Excess, method: str, findings: Sequence[Finding] = ()
+        self, books: Books, excess: Excess, method: str, findings: Sequence[Finding] = ()
     ) -> None:
-        self.reader, self.excess, self.method, self.findings = reader, excess, method, findings
+        self.books, self.excess, self.method, self.findings = books, excess, method, findings
         # Where the excess is: "journal", "stated balances", "both", or None if there is none.
         self.place = excess.place
         self.first = min((seed.row for seed in excess.seeds), key=lambda r: r.seq, default=None)
         seeds = excess.seeds
-        self.trail = taint.forwards(reader, seeds, method) if seeds else Trail({}, [], {})
+        self.trail = taint.forwards(books, seeds, method) if seeds else Trail({}, [], {})
 
     @cached_property
     def ends(self) -> Counter[Holding]:
@@ -52,18 +52,18 @@ class Case:
         """Sentences that say which record has the excess, and where it first appeared."""
         if not self.place:
             return [f"No value was created. {each.next_step}" for each in self.findings[:1]]
-        stated = self.reader.source.has_statements or self.excess.phantoms
+        stated = self.books.source.has_statements or self.excess.phantoms
         place = "journal only" if self.place == "journal" and stated else self.place
         lines = [_PLACES[place]] if self.findings else []
         if first := self.first:
-            op, ref = "bad op" if self.findings else "op", self.reader.short_ref(first)
+            op, ref = "bad op" if self.findings else "op", self.books.short_ref(first)
             when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
             lines.append(f"The first {op} is {ref}{when} ({first.origin}).")
         return lines
 
     def holdings(self) -> pd.DataFrame:
         """`account, asset, amount`: where all of it is now, world accounts included."""
-        rows = [(*holding, self.reader.amount(units)) for holding, units in self.ends.items()]
+        rows = [(*holding, self.books.amount(units)) for holding, units in self.ends.items()]
         return frame(rows, "account asset amount")
 
     def summary(self) -> pd.DataFrame:
@@ -83,7 +83,7 @@ class Case:
         for _, asset, units in self.excess.phantoms:
             totals[asset]["on_paper"] += units
         rows = [
-            (asset, *map(self.reader.amount, [total.total(), *(total[part] for part in parts)]))
+            (asset, *map(self.books.amount, [total.total(), *(total[part] for part in parts)]))
             for asset, total in totals.items()
         ]
         return frame(rows, " ".join(["asset", "excess", *parts]))
@@ -93,13 +93,13 @@ class Case:
         shares = dict(self.shares)
         for account, asset, units in self.excess.phantoms:
             shares.setdefault((account, asset), Share(units))
-        roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.reader.amount
+        roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.books.amount
         ranked = sorted(
             shares.items(), key=lambda s: (roles.index(s[1].role), -s[1].received, s[0])
         )
         rows = [
             (
-                *(account, self.reader.name(account), share.role, asset),
+                *(account, self.books.name(account), share.role, asset),
                 *(amount(share.received), amount(self.ends[account, asset]), self._evidence(share)),
             )
             for (account, asset), share in ranked
@@ -111,12 +111,12 @@ class Case:
         rows = []
         for move in self.trail.moves:
             leg = None if move.entry is None else self.deals[move.entry][0]
-            where = (leg.time, self.reader.short_ref(leg), leg.kind) if leg else (None, None, None)
-            giver = move.giver and self.reader.name(move.giver)
-            parties = giver, self.reader.name(move.taker), move.asset
-            own = bool(move.giver and self.reader.same_owner(move.giver, move.taker))
+            where = (leg.time, self.books.short_ref(leg), leg.kind) if leg else (None, None, None)
+            giver = move.giver and self.books.name(move.giver)
+            parties = giver, self.books.name(move.taker), move.asset
+            own = bool(move.giver and self.books.same_owner(move.giver, move.taker))
             detail = self._how(move), own, move.giver, move.taker
-            rows.append((*where, *parties, self.reader.amount(move.units), *detail))
+            rows.append((*where, *parties, self.books.amount(move.units), *detail))
         return frame(rows, "time ref kind from to asset amount how same_owner giver taker")
 
     def proceeds(self) -> pd.DataFrame:
@@ -125,10 +125,10 @@ class Case:
         for move in self.trail.moves:
             if move.entry is not None and move.giver:
                 spent[move.entry, move.giver, move.asset] += move.units
-        rows, amount = [], self.reader.amount
+        rows, amount = [], self.books.amount
         for (entry, account, asset), units in spent.items():
             leg, nets = self.deals[entry][0], self._nets(entry)[account]
-            where = leg.time, self.reader.short_ref(leg), account, self.reader.name(account)
+            where = leg.time, self.books.short_ref(leg), account, self.books.name(account)
             share = min(units / max(-nets[asset], 1), 1.0)
             rows += [
                 (*where, amount(units), asset, amount(net), other, share)
@@ -148,14 +148,14 @@ class Case:
 
     def by(self, method: str) -> Case:
         """The same excess, followed by another method."""
-        return Case(self.reader, self.excess, method, self.findings)
+        return Case(self.books, self.excess, method, self.findings)
 
     def part(self, keep: Callable[[Seed], bool]) -> Case:
         """The case with only some of its seeds followed."""
         seeds = list(filter(keep, self.excess.seeds))
         if len(seeds) == len(self.excess.seeds):
             return self
-        return Case(self.reader, replace(self.excess, seeds=seeds), self.method)
+        return Case(self.books, replace(self.excess, seeds=seeds), self.method)
 
     def unearned(self, holding: Holding) -> int:
         """How much of what a holder has now was never paid for."""
@@ -165,7 +165,7 @@ class Case:
     @cached_property
     def deals(self) -> dict[int, list[Row]]:
         moved = {move.entry for move in self.trail.moves if move.entry is not None}
-        return self.reader.deals(moved | {seed.row.entry for seed in self.excess.seeds})
+        return self.books.deals(moved | {seed.row.entry for seed in self.excess.seeds})
 
     @cached_property
     def shares(self) -> dict[Holding, Share]:
@@ -179,7 +179,8 @@ class Case:
                 earned = min(move.units - unearned, giver.earned)
                 giver.unearned -= unearned
                 giver.earned -= earned
-                giver.spent += unearned * (how in (TRADED, "sunk"))
+                if how in (TRADED, "sunk"):
+                    giver.spent += unearned
             if self.trail.classes[move.taker] == "holder":
                 taker = shares[move.taker, move.asset]
                 taker.received += move.units
@@ -203,7 +204,7 @@ class Case:
             at_fault = (move.entry, move.taker, move.asset) in self.chargeable._payouts
             return MADE if at_fault and not self._other_actor(move) else FREE
         swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
-        return TRADED if swapped and not self.reader.same_owner(move.giver, move.taker) else FREE
+        return TRADED if swapped and not self.books.same_owner(move.giver, move.taker) else FREE
 
     def _other_actor(self, move: Move) -> str | None:
         """Who made the bad entry, if it was another party to it than the one whom it paid."""
@@ -220,29 +221,30 @@ class Case:
     def _others(self, move: Move, account: str, sign: int) -> list[str]:
         """The other assets that an account got (+1) or gave (-1) in the same deal."""
         return [
-            f"{digits(self.reader.amount(abs(net)), ',')} {asset}"
+            f"{digits(self.books.amount(abs(net)), ',')} {asset}"
             for asset, net in self._nets(move.entry or 0)[account].items()
             if asset != move.asset and net * sign > 0
         ]
 
     def _evidence(self, share: Share) -> str:
         if not share.moves:
-            return f"Only the {self.place} show{'s' * (self.place == 'journal')} it."
+            return f"Only the {self.place} {'shows' if self.place == 'journal' else 'show'} it."
         moves = share.moves[share.role]
-        move, name = max(moves, key=lambda each: each.units), self.reader.name
-        ref = self.reader.short_ref(self.deals[move.entry or 0][0])
-        size = digits(self.reader.amount(move.units), ",")
+        move, name = max(moves, key=lambda each: each.units), self.books.name
+        ref = self.books.short_ref(self.deals[move.entry or 0][0])
+        size = digits(self.books.amount(move.units), ",")
         if share.role == TRADED:
             given = " and ".join(self._others(move, move.taker, -1))
             text = f"Gave {given} to {name(move.giver or '')} for {size} of it, in {ref}"
         elif move.giver:
-            own = ", a character of the same account," * self.reader.same_owner(
-                move.giver, move.taker
-            )
+            same = self.books.same_owner(move.giver, move.taker)
+            own = ", a character of the same account," if same else ""
             text = f"Got {size} from {name(move.giver)}{own} in {ref}"
         elif self.place == "stated balances":
             text = f"{size} appeared in their balance before {ref}"
         else:
             actor = self._other_actor(move)
             text = f"Was paid {size} by {ref}" + (f", which {name(actor)} made" if actor else "")
-        return text + f", and {count(len(moves) - 1, 'more such move')}" * (len(moves) > 1) + "."
+        if len(moves) > 1:
+            text += f", and {count(len(moves) - 1, 'more such move')}"
+        return f"{text}."

@@ -1,66 +1,56 @@
 """A player's timeline and an item's chain of custody."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from ledgerlib.core.sql import fill
+from ledgerlib.forensics.books import Books, Row, sql
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.legs import Reader, Row, sql
 
 MOST_POSTINGS = 200_000
 _MOST_NAMED = 5
 STATED_ONLY = "stated only"
 
 
-def timeline(reader: Reader, account: str, asset: str | None) -> pd.DataFrame:
-    condition = fill(
-        "account = $account" + " and asset = $asset" * (asset is not None),
-        account=account,
-        asset=asset,
-    )
-    rows = reader.rows(condition, MOST_POSTINGS)
-    deals = reader.deals({row.entry for row in rows})
-    levels: Counter[str] = Counter()
+def timeline(books: Books, account: str, asset: str | None) -> pd.DataFrame:
+    rows = books.statement(account, asset, MOST_POSTINGS)
+    deals = books.deals({row.entry for row in rows})
     lines = []
     for row in rows:
-        levels[row.asset] = levels[row.asset] + row.delta if row.balance is None else row.balance
         others = _counterparties(row, deals[row.entry])
-        amounts = map(reader.amount, (row.delta, row.held, levels[row.asset]))
-        own = any(reader.same_owner(account, other) for other in others)
-        where = row.seq, row.time, reader.short_ref(row), row.kind
-        lines.append((*where, row.asset, *amounts, _named(reader, others), own, row.memo))
+        amounts = map(books.amount, (row.delta, row.held, row.balance or 0))
+        own = any(books.same_owner(account, other) for other in others)
+        where = row.seq, row.time, books.short_ref(row), row.kind
+        lines.append((*where, row.asset, *amounts, _named(books, others), own, row.memo))
     return frame(lines, "seq time ref kind asset delta held balance counterparty same_owner memo")
 
 
-def custody(reader: Reader, asset: str, last: int | None) -> pd.DataFrame:
+def custody(books: Books, asset: str, last: int | None) -> pd.DataFrame:
     condition = fill("asset = $asset", asset=asset)
-    since = last and reader.db.value(sql("latest", condition=condition, last=last))
+    since = last and books.db.value(sql("latest", condition=condition, last=last))
     recent = fill(" and seq >= $since", since=since) if since else ""
-    rows = reader.rows(condition + recent, MOST_POSTINGS)
-    deals = reader.deals({row.entry for row in rows})
+    rows = books.rows(condition + recent, MOST_POSTINGS)
+    deals = books.deals({row.entry for row in rows})
     lines: list[tuple[Any, ...]] = []
     for row in rows:
         if row.delta > 0:
             deal = deals[row.entry]
             givers = _opposite(row, [leg for leg in deal if leg.entry == row.entry])
             senders = _counterparties(row, deal)
-            own = any(reader.same_owner(row.account, sender) for sender in senders)
-            where = row.seq, row.time, reader.short_ref(row), row.kind
-            parties = _named(reader, [giver.account for giver in givers]), reader.name(row.account)
-            lines.append((*where, *parties, reader.amount(row.delta), own, row.account))
-    owners = reader.db.rows(
-        f"select account from statements where class = 'holder' and {condition}"
-    )
-    known = reader.source.opening != "unknown"
+            own = any(books.same_owner(row.account, sender) for sender in senders)
+            where = row.seq, row.time, books.short_ref(row), row.kind
+            parties = _named(books, [giver.account for giver in givers]), books.name(row.account)
+            lines.append((*where, *parties, books.amount(row.delta), own, row.account))
+    owners = books.db.rows(f"select account from statements where class = 'holder' and {condition}")
+    known = books.source.opening != "unknown"
     holdings = {(account, asset) for (account,) in owners if known}
-    for (account, _), balance in sorted(reader.balances(holdings).items()):
+    for (account, _), balance in sorted(books.balances(holdings).items()):
         if balance.stated is not None and (extra := balance.stated - balance.journalled) > 0:
-            parties = "", reader.name(account)
+            parties = "", books.name(account)
             lines.append(
-                (None, None, None, STATED_ONLY, *parties, reader.amount(extra), False, account)
+                (None, None, None, STATED_ONLY, *parties, books.amount(extra), False, account)
             )
     return frame(lines, "seq time ref kind from to amount same_owner account")
 
@@ -85,7 +75,7 @@ def _counterparties(row: Row, deal: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(leg.account for leg in beyond or direct))
 
 
-def _named(reader: Reader, accounts: Sequence[str]) -> str:
-    names = [reader.name(account) for account in dict.fromkeys(accounts)]
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)
+def _named(books: Books, accounts: Sequence[str]) -> str:
+    names = [books.name(account) for account in dict.fromkeys(accounts)]
+    listed, rest = ", ".join(names[:_MOST_NAMED]), len(names) - _MOST_NAMED
+    return f"{listed} and {rest:,} more" if rest > 0 else listed

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.legs import Reader, Row
+from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.taint import Seed
 
 Place = Literal["journal", "stated balances", "both"]
@@ -52,34 +52,38 @@ class Excess:
         self.copied |= other.copied
 
 
-def paid_out(reader: Reader, rows: Iterable[Row]) -> Excess:
+def paid_out(books: Books, rows: Iterable[Row]) -> Excess:
     """All that these legs paid in to anyone."""
     seeds = [Seed(row, row.delta) for row in rows if row.delta > 0]
-    return Excess(_real(reader) if seeds else None, seeds)
+    return Excess(_real(books) if seeds else None, seeds)
 
 
-def of_causes(reader: Reader, causes: Sequence[Cause], every: Sequence[Finding]) -> Excess:
+def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -> Excess:
     """The excess of these findings together, out of `every` finding on the journal."""
     gaps: dict[str, Counter[Holding]] = {"balance-drift": Counter(), "broken-chain": Counter()}
     for finding in every:
         if finding.check in gaps:
-            gaps[finding.check][_holding(finding)] += reader.units(finding.facts["gap"])
+            gaps[finding.check][_holding(finding)] += books.units(finding.facts["gap"])
     readings = _READINGS | {
         "balance-drift": partial(_drift, breaks=gaps["broken-chain"]),
         "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
     }
     refs = {ref for finding, _ in causes for ref in finding.refs}
-    named = reader.of_refs(refs)
+    named = books.of_refs(refs)
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
     # The halves of a transfer have a ref each, and belong together.
-    halves = reader.entries({row.entry for row in named if row.ref.endswith((":in", ":out"))})
+    endings = books.source.half_endings
+    halves = books.entries({row.entry for row in named if row.ref.endswith(endings)})
     for row in named:
         by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
     total = Excess()
     for cause in causes:
         own = {row.id: row for ref in cause.finding.refs for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
-        total.include(readings.get(cause.finding.check, _reported)(reader, cause, rows))
+        if cause.finding.facts.get("received") or cause.finding.check not in readings:
+            total.include(_reported(books, cause.finding))
+        else:
+            total.include(readings[cause.finding.check](books, cause, rows))
     return total
 
 
@@ -92,12 +96,12 @@ def _entry_at(finding: Finding, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.entry in entries]
 
 
-def _real(reader: Reader) -> Place:
+def _real(books: Books) -> Place:
     """Where value is that the game really paid."""
-    return "both" if reader.source.has_statements else "journal"
+    return "both" if books.source.has_statements else "journal"
 
 
-def _last(reader: Reader, rows: Sequence[Row], asset: str | None, units: int) -> Excess:
+def _last(books: Books, rows: Sequence[Row], asset: str | None, units: int) -> Excess:
     """The last units that these legs paid in. Players' legs count before the world's."""
     seeds = []
     ranked = sorted(rows, key=lambda row: row.class_ in ("holder", "escrow"))
@@ -105,17 +109,17 @@ def _last(reader: Reader, rows: Sequence[Row], asset: str | None, units: int) ->
         if row.asset == asset and row.delta > 0 and units > 0:
             seeds.append(Seed(row, min(row.delta, units)))
             units -= row.delta
-    return Excess(_real(reader) if seeds else None, sorted(seeds, key=lambda seed: seed.row.seq))
+    return Excess(_real(books) if seeds else None, sorted(seeds, key=lambda seed: seed.row.seq))
 
 
-def _misrecorded(reader: Reader, cause: Cause) -> Excess | None:
+def _misrecorded(books: Books, cause: Cause) -> Excess | None:
     """If the stated balances never followed the bad rows, it is the rows that are wrong."""
     finding, consequences = cause
     gaps = {}
     for check in ("broken-chain", "balance-drift"):
         for each in consequences:
             if each.check == check and each.facts["gap"]:
-                gaps[_holding(each)] = reader.units(each.facts["gap"])
+                gaps[_holding(each)] = books.units(each.facts["gap"])
     if not gaps:
         return None
     reason = "The stated balance never followed this entry, so a row was edited, lost or copied."
@@ -127,38 +131,33 @@ def _misrecorded(reader: Reader, cause: Cause) -> Excess | None:
     return Excess("journal" if phantoms else None, [], phantoms, corrections)
 
 
-def _reported(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _reported(books: Books, finding: Finding) -> Excess:
     """For a finding whose source says how much its account got too much."""
-    finding = cause.finding
-    if finding.seq is None or not (units := reader.units(finding.facts.get("excess") or 0)) > 0:
+    if finding.seq is None or not (units := books.units(finding.facts.get("excess") or 0)) > 0:
         return Excess()
     at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
-    return _last(reader, reader.rows(at), finding.asset, units)
+    return _last(books, books.rows(at), finding.asset, units)
 
 
-def _unbalanced(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _unbalanced(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
-    if "text" in finding.facts:
-        return _reported(reader, cause, rows)
-    legs, units = _entry_at(finding, rows), reader.units(finding.found or 0)
-    return _misrecorded(reader, cause) or _last(reader, legs, finding.asset, units)
+    legs, units = _entry_at(finding, rows), books.units(finding.found or 0)
+    return _misrecorded(books, cause) or _last(books, legs, finding.asset, units)
 
 
-def _copies(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _copies(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
-    if "text" in finding.facts:
-        return _reported(reader, cause, rows)
     if finding.check == "repeated-ref":
         rows = [row for row in rows if row.entry != rows[0].entry]
     else:
         rows = _entry_at(finding, rows)
-    return _misrecorded(reader, cause) or replace(paid_out(reader, rows), copied=True)
+    return _misrecorded(books, cause) or replace(paid_out(books, rows), copied=True)
 
 
-def _drift(reader: Reader, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:
+def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:
     finding = cause.finding
     holding = _holding(finding)
-    gap, held_gap = (reader.units(finding.facts[name]) for name in ("gap", "held_gap"))
+    gap, held_gap = (books.units(finding.facts[name]) for name in ("gap", "held_gap"))
     if gap > breaks[holding] > 0:  # that much belongs to the breaks in its chain
         gap -= breaks[holding]
     reason = "No entry accounts for the difference."
@@ -173,13 +172,11 @@ def _drift(reader: Reader, cause: Cause, rows: list[Row], breaks: Counter[Holdin
     return Excess(place, [], [Phantom(*holding, abs(gap))], corrections)
 
 
-def _broken_chain(
-    reader: Reader, cause: Cause, rows: list[Row], drifts: Counter[Holding]
-) -> Excess:
+def _broken_chain(books: Books, cause: Cause, rows: list[Row], drifts: Counter[Holding]) -> Excess:
     finding, consequences = cause
-    holding, gap = _holding(finding), reader.units(finding.facts["gap"])
+    holding, gap = _holding(finding), books.units(finding.facts["gap"])
     undone = [each for each in consequences if each.check == "broken-chain"]
-    agrees = reader.source.has_statements and not drifts[holding]
+    agrees = books.source.has_statements and not drifts[holding]
     if agrees or any(each.account == finding.account for each in undone):
         reason = "Later balances agree with the entries, so only this row's is wrong."
         return Excess(
@@ -190,68 +187,61 @@ def _broken_chain(
         lost = [
             Correction("journal", str(f.account), holding[1], "delta", change, reason, f.rows)
             for f in (finding, *undone)
-            for change in [reader.units(f.facts["gap"])]
+            for change in [books.units(f.facts["gap"])]
         ]
         return Excess(corrections=lost)
     row = next(r for r in rows if r.seq == finding.seq and (r.account, r.asset) == holding)
     return Excess("stated balances", [Seed(row, gap, appeared=True)])
 
 
-def _overdraft(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
     if "parcel" in finding.facts:
         paid = [row for row in rows if row.account != finding.account]
-        return _last(reader, paid, finding.asset, reader.units(finding.facts["excess"]))
+        return _last(books, paid, finding.asset, books.units(finding.facts["excess"]))
     # Each entry that took the holding to a new low paid out that much that was not there.
-    own = fill(
-        "account = $account and asset = $asset", account=finding.account, asset=finding.asset
-    )
-    pool = [row for row in reader.rows(own) if not row.parcel]
-    level, levels = 0, {}
-    for row in pool:
-        # An escrow's stated balance counts its parcels too.
-        stated = row.balance if row.class_ == "holder" else None
-        level = levels[row.entry] = level + row.delta if stated is None else stated
+    pool = books.statement(*_holding(finding), parcels=False)
+    levels = {row.entry: row.balance or 0 for row in pool}
     lowest, short = 0, {}
     for entry, level in levels.items():
         if level < lowest:
             short[entry], lowest = lowest - level, level
     total = Excess()
-    for entry, legs in reader.entries(short).items():
+    for entry, legs in books.entries(short).items():
         paid = [row for row in legs if row.account != finding.account]
-        total.include(_last(reader, paid, finding.asset, short[entry]))
+        total.include(_last(books, paid, finding.asset, short[entry]))
     # Whoever finds a pool empty need not be the one who drained it.
     blameless = any(row.class_ == "escrow" for row in pool)
     total.seeds = [seed._replace(borrowed=True, blameless=blameless) for seed in total.seeds]
     return total
 
 
-def _oversupply(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _oversupply(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     """The last units that the world paid in from the first bad op on."""
     finding = cause.finding
     if finding.seq is None:
         return Excess()
     first = min(row.seq for row in rows)
-    since = reader.rows(fill("asset = $asset and seq >= $seq", asset=finding.asset, seq=first))
+    since = books.rows(fill("asset = $asset and seq >= $seq", asset=finding.asset, seq=first))
     minting = {row.entry for row in since if row.delta < 0 and row.class_ in ("world", "unseen")}
     minted = [r for r in since if r.entry in minting and r.class_ in ("holder", "escrow")]
-    over = reader.units(finding.found or 0) - reader.units(finding.expected or 0)
-    return _last(reader, minted or rows, finding.asset, over)
+    over = books.units(finding.found or 0) - books.units(finding.expected or 0)
+    return _last(books, minted or rows, finding.asset, over)
 
 
-def _outlier(reader: Reader, cause: Cause, rows: list[Row]) -> Excess:
+def _outlier(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding, facts = cause.finding, cause.finding.facts
     seqs = set(facts["seqs"])
     bad = [r for r in rows if r.seq in seqs and r.class_ == "holder" and r.asset == finding.asset]
     if facts["level"] != "entry":
-        beyond = _last(reader, bad, finding.asset, reader.units(facts["excess"]))
+        beyond = _last(books, bad, finding.asset, books.units(facts["excess"]))
         beyond.seeds = [seed._replace(blameless=facts["level"] == "total") for seed in beyond.seeds]
         return beyond
-    typical = reader.units(facts["typical"])
-    return Excess(_real(reader), [Seed(r, r.delta - typical) for r in bad if r.delta > typical])
+    typical = books.units(facts["typical"])
+    return Excess(_real(books), [Seed(r, r.delta - typical) for r in bad if r.delta > typical])
 
 
-_READINGS: dict[str, Callable[[Reader, Cause, list[Row]], Excess]] = {
+_READINGS: dict[str, Callable[[Books, Cause, list[Row]], Excess]] = {
     "unbalanced": _unbalanced,
     "repeated-ref": _copies,
     "retry-twin": _copies,

@@ -16,9 +16,9 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
+from ledgerlib.forensics.books import Balance
 from ledgerlib.forensics.excess import Correction
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.legs import Balance
 from ledgerlib.forensics.roles import MADE
 from ledgerlib.output import write_csv
 
@@ -68,12 +68,12 @@ class Plan:
 def propose(whole: Case, spare_traders: bool) -> Plan:
     """Plan for the part that some entry is at fault for. What it recovers is a share of all."""
     case = whole.chargeable
-    reader, excess = case.reader, case.excess
+    books, excess = case.books, case.excess
     # Followed apart, so that who has overdrawn value never pays for another finding's excess.
     made, lent = case.part(lambda seed: not seed.borrowed), case.part(lambda seed: seed.borrowed)
     owed, overdrawn = _owed(made), _owed(lent)
     creditors = {(a, asset) for each in (owed, overdrawn) for asset in each for a, _ in each[asset]}
-    balances = reader.balances({*made.shares, *lent.shares, *case.ends, *creditors})
+    balances = books.balances({*made.shares, *lent.shares, *case.ends, *creditors})
     # An applied plan can blur who was at fault, so look for it under the whole case's refs too.
     prefix, done = _prefix(case), _already_taken(case)
     if _prefix(whole) != prefix:
@@ -103,7 +103,7 @@ def propose(whole: Case, spare_traders: bool) -> Plan:
                 owed[asset][creditor, parcel] -= part
                 units -= part
 
-    amount, memo = reader.amount, f"Takes back the excess of {case.first and case.first.ref}"
+    amount, memo = books.amount, f"Takes back the excess of {case.first and case.first.ref}"
     return Plan(
         frame(
             [
@@ -162,7 +162,7 @@ def _already_taken(case: Case) -> Counter[Holding]:
     taken: Counter[Holding] = Counter()
     if case.first:
         applied = fill("contains(ref, $prefix) and delta < 0", prefix=_prefix(case))
-        for row in case.reader.rows(applied):
+        for row in case.books.rows(applied):
             taken[row.account, row.asset] -= row.delta
     return taken
 
@@ -192,7 +192,8 @@ def _take(
     for holding in case.shares:
         take(holding, case.unearned(holding) if spare_traders else case.trail.ends.get(holding, 0))
     for holding, share in case.shares.items():
-        take(holding, share.spent * (share.role == MADE))
+        if share.role == MADE:
+            take(holding, share.spent)
     # What a repeated entry charged is refunded, once all that it gave has been taken back.
     charges = [seed for seed in case.excess.seeds if seed.row.class_ == "world"]
     given = {seed.row.asset for seed in case.excess.seeds} - {seed.row.asset for seed in charges}

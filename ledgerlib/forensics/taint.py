@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.legs import Reader, Row
-from ledgerlib.forensics.purses import Lot, Purse, purse_for
+from ledgerlib.forensics.books import Books, Row
+from ledgerlib.forensics.lots import Inventory, Lot, inventory_for
 
 _SOURCE = -1  # the tag of value that has been in nobody's hands yet
 
@@ -43,15 +43,15 @@ class Trail:
 
 class _Leg(NamedTuple):
     row: int
-    purse: int
+    subaccount: int
     class_: int
     delta: int
 
 
-def forwards(reader: Reader, seeds: Sequence[Seed], method: str) -> Trail:
+def forwards(books: Books, seeds: Sequence[Seed], method: str) -> Trail:
     """Where the seeds' value is at the end of the journal."""
-    walk = _Walk(reader, {seed.row.asset for seed in seeds}, method, 1)
-    positions = walk.tape.locate({seed.row.id for seed in seeds})
+    walk = _Walk(books, {seed.row.asset for seed in seeds}, method, 1)
+    positions = walk.index.locate({seed.row.id for seed in seeds})
     for seed in seeds:
         row = positions[seed.row.id]
         (walk.appearing if seed.appeared else walk.marks)[row] += seed.units * walk.fine
@@ -59,35 +59,35 @@ def forwards(reader: Reader, seeds: Sequence[Seed], method: str) -> Trail:
     return walk.run()
 
 
-def backwards(reader: Reader, last: Row, method: str) -> Trail:
+def backwards(books: Books, last: Row, method: str) -> Trail:
     """Where the balance after this leg entered the game.
 
     Both conventions read the same with time reversed, so this is the same walk.
     """
-    walk = _Walk(reader, {last.asset}, method, -1)
-    row = walk.tape.locate({last.id})[last.id]
-    walk.appearing[row] = max(walk.tape.place(row).after, 0) * walk.fine
+    walk = _Walk(books, {last.asset}, method, -1)
+    row = walk.index.locate({last.id})[last.id]
+    walk.appearing[row] = max(walk.index.place(row).after, 0) * walk.fine
     walk.visit(row)
     return walk.run()
 
 
 class _Walk:
-    def __init__(self, reader: Reader, assets: set[str], method: str, direction: int) -> None:
-        self.reader, self.direction, self.new_purse = reader, direction, purse_for(method)
-        self.tape, self.fine = reader.tape(frozenset(assets)), self.new_purse.fine
+    def __init__(self, books: Books, assets: set[str], method: str, direction: int) -> None:
+        self.books, self.direction, self.new_inventory = books, direction, inventory_for(method)
+        self.index, self.fine = books.index(frozenset(assets)), self.new_inventory.fine
         self.marks: Counter[int] = Counter()
         self.appearing: Counter[int] = Counter()
         self._due: list[int] = []
-        self._purses: dict[int, Purse] = {}
+        self._lots: dict[int, Inventory] = {}
         self._debts: dict[int, int] = {}
         self._ends: Counter[int] = Counter()
-        self._lost: Counter[int] = Counter()  # by the purse that it left
+        self._lost: Counter[int] = Counter()  # by the subaccount that it left
         self._escrows: set[int] = set()
-        self._met: dict[int, int] = {}  # a row of each purse, by which to find its name
+        self._met: dict[int, int] = {}  # a row of each subaccount, by which to find its name
         self._moves: Counter[tuple[int | None, int, int]] = Counter()  # entry, giver, taker
 
     def visit(self, row: int) -> None:
-        heappush(self._due, self.tape.step(row) * self.direction)
+        heappush(self._due, self.index.step(row) * self.direction)
 
     def run(self) -> Trail:
         done = None
@@ -95,57 +95,59 @@ class _Walk:
             if (step := heappop(self._due)) != done:
                 self._take_step(abs(step))
                 done = step
-        for key, purse in self._purses.items():
-            # Going back, what is left at a purse's first row was there before the journal.
-            (self._ends if self.direction > 0 else self._lost)[key] += purse.tainted
+        for key, held in self._lots.items():
+            # Going back, what is left at a subaccount's first row was there before the journal.
+            (self._ends if self.direction > 0 else self._lost)[key] += held.tainted
             if key in self._escrows:
-                self._record(None, key, purse.take(purse.balance))
+                self._record(None, key, held.take(held.balance))
         return self._trail()
 
     def _take_step(self, step: int) -> None:
-        tape, scale = self.tape, self.fine * self.direction
-        low, high = tape.bounds[step : step + 2].tolist()
-        columns = (column[low:high].tolist() for column in (tape.purse, tape.class_, tape.delta))
+        index, scale = self.index, self.fine * self.direction
+        low, high = index.bounds[step : step + 2].tolist()
+        columns = (
+            column[low:high].tolist() for column in (index.subaccount, index.class_, index.delta)
+        )
         legs = [
-            _Leg(row, purse, class_, delta * scale)
-            for row, purse, class_, delta in zip(range(low, high), *columns, strict=True)
+            _Leg(row, subaccount, class_, delta * scale)
+            for row, subaccount, class_, delta in zip(range(low, high), *columns, strict=True)
         ][:: self.direction]
-        entry, following = int(tape.entry[low]), {}
+        entry, following = int(index.entry[low]), {}
         for leg in legs:
-            self._met.setdefault(leg.purse, leg.row)
+            self._met.setdefault(leg.subaccount, leg.row)
             if leg.class_ <= ESCROW:
-                place = tape.place(leg.row)
-                self._open(entry, leg, place.after, first=leg.purse not in following)
-                following[leg.purse] = place.next if self.direction > 0 else place.previous
+                place = index.place(leg.row)
+                self._open(entry, leg, place.after, first=leg.subaccount not in following)
+                following[leg.subaccount] = place.next if self.direction > 0 else place.previous
         for payers, payees in sorted(_payments(legs), key=self._waits):
-            between = self.new_purse()
+            between = self.new_inventory()
             for leg in payers:
                 between.put(self._pay(leg))
             for leg in payees:
                 self._receive(entry, leg, self._marked(_filled(between, leg.delta), leg.row))
             if between.tainted:  # the entry does not balance
-                self._lost[payers[0].purse] += between.tainted
+                self._lost[payers[0].subaccount] += between.tainted
         for key, row in following.items():
-            if not self._purses[key].tainted:
-                del self._purses[key], self._debts[key]
+            if not self._lots[key].tainted:
+                del self._lots[key], self._debts[key]
             elif row is not None:
                 self.visit(row)
 
     def _waits(self, payment: tuple[list[_Leg], list[_Leg]]) -> bool:
         """Escrow refunds what it already has before it takes more in, so that bids do not mix."""
         return not all(
-            leg.class_ == ESCROW and self._purses[leg.purse].balance >= -leg.delta
+            leg.class_ == ESCROW and self._lots[leg.subaccount].balance >= -leg.delta
             for leg in payment[0]
         )
 
     def _open(self, entry: int, leg: _Leg, after: int, first: bool) -> None:
-        """Have a purse for the leg, with as much in it as the leg says that there was."""
-        level = after * self.fine - leg.delta * (self.direction > 0)
+        """Have an inventory for the leg, with as much in it as the leg says that there was."""
+        level = after * self.fine - (leg.delta if self.direction > 0 else 0)
         appeared = self.appearing.get(leg.row, 0)
-        if leg.purse not in self._purses:
-            self._purses[leg.purse] = self.new_purse()
-            self._debts[leg.purse] = max(appeared - level, 0)
-        known = self._purses[leg.purse].balance - self._debts[leg.purse]
+        if leg.subaccount not in self._lots:
+            self._lots[leg.subaccount] = self.new_inventory()
+            self._debts[leg.subaccount] = max(appeared - level, 0)
+        known = self._lots[leg.subaccount].balance - self._debts[leg.subaccount]
         if first and level - appeared > known:
             self._receive(entry, leg, [(level - appeared - known, None)])
         if appeared:
@@ -154,9 +156,9 @@ class _Walk:
     def _pay(self, leg: _Leg) -> list[Lot]:
         if leg.class_ > ESCROW:
             return [(-leg.delta, None)]
-        purse = self._purses[leg.purse]
-        self._debts[leg.purse] += max(-leg.delta - purse.balance, 0)
-        return _filled(purse, -leg.delta)
+        held = self._lots[leg.subaccount]
+        self._debts[leg.subaccount] += max(-leg.delta - held.balance, 0)
+        return _filled(held, -leg.delta)
 
     def _marked(self, lots: list[Lot], row: int) -> list[Lot]:
         """Taint a seed's share of the clean units, from the last. No unit is counted twice."""
@@ -170,7 +172,7 @@ class _Walk:
         return [lot for lot in reversed(marked) if lot[0]]
 
     def _receive(self, entry: int, leg: _Leg, lots: list[Lot]) -> None:
-        key = leg.purse
+        key = leg.subaccount
         if leg.class_ == ESCROW:
             self._escrows.add(key)
         else:
@@ -180,10 +182,10 @@ class _Walk:
             return
         if leg.class_ == HOLDER:
             lots = [(size, None if tag is None else key) for size, tag in lots]
-        purse = self._purses[key]
-        purse.put(lots)
+        held = self._lots[key]
+        held.put(lots)
         if self._debts[key]:  # what pays off an overdraft goes no further
-            repaid = purse.take(self._debts[key])
+            repaid = held.take(self._debts[key])
             self._debts[key] -= sum(size for size, _ in repaid)
             self._ends[key] += sum(size for size, tag in repaid if tag is not None)
 
@@ -193,7 +195,10 @@ class _Walk:
                 self._moves[entry, giver, taker] += size
 
     def _trail(self) -> Trail:
-        fine, found = self.fine, self.reader.purses(self.tape.seq[[*self._met.values()]].tolist())
+        fine, found = (
+            self.fine,
+            self.books.subaccounts(self.index.seq[[*self._met.values()]].tolist()),
+        )
         holdings = {key: (account, asset) for key, account, asset, _ in found}
         ends: Counter[Holding] = Counter()
         for key, size in self._ends.items():
@@ -209,10 +214,10 @@ class _Walk:
         return Trail(_rounded(ends, fine), moves, classes)
 
 
-def _filled(purse: Purse, amount: int) -> list[Lot]:
+def _filled(held: Inventory, amount: int) -> list[Lot]:
     """Take the amount, making up any shortfall with clean units."""
-    short = amount - purse.balance
-    return [*purse.take(amount), (short, None)] if short > 0 else purse.take(amount)
+    short = amount - held.balance
+    return [*held.take(amount), (short, None)] if short > 0 else held.take(amount)
 
 
 def _payments(legs: list[_Leg]) -> Iterator[tuple[list[_Leg], list[_Leg]]]:
@@ -230,7 +235,7 @@ def _payments(legs: list[_Leg]) -> Iterator[tuple[list[_Leg], list[_Leg]]]:
     pooled = []
     for payer in payers:
         alike = by_size[-payer.delta]
-        if match := next((leg for leg in alike if leg.purse != payer.purse), None):
+        if match := next((leg for leg in alike if leg.subaccount != payer.subaccount), None):
             alike.remove(match)
             yield [payer], [match]
         else:
@@ -245,8 +250,9 @@ def _rounded(ends: Mapping[Holding, int], fine: int) -> dict[Holding, int]:
         spare[asset] += size % fine
     whole = {}
     for holding in sorted(ends, key=lambda each: (-(ends[each] % fine), each)):
-        up = spare[holding[1]] >= fine
-        spare[holding[1]] -= fine * up
-        whole[holding] = ends[holding] // fine + up
+        whole[holding] = ends[holding] // fine
+        if spare[holding[1]] >= fine:
+            spare[holding[1]] -= fine
+            whole[holding] += 1
     largest_first = sorted(whole, key=lambda each: (each[1], -whole[each], each[0]))
     return {holding: whole[holding] for holding in largest_first if whole[holding]}

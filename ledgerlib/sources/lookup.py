@@ -1,5 +1,7 @@
 """What a person typed, to the account, asset or ref that they meant."""
 
+from collections.abc import Collection, Sequence
+
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, literal
@@ -10,20 +12,37 @@ sql = Queries(__file__)
 _CANDIDATES = 10
 
 
-def account(db: Database, given: str) -> str:
-    """By its id, a player's name, or the start of either half of a Vixen id."""
-    return _one(db, "account", given, ("account_exactly", "account_by_name", "account_loosely"))
+def account(source: Source, given: str) -> str:
+    """By its id, a player's name or, where ids are long, the start of a part of one."""
+    ways = "account_exactly", "account_by_name", "account_loosely"
+    return _one(source.db, "account", given, ways, long_ids=source.long_ids)
 
 
 def asset(db: Database, given: str) -> str:
+    """Any asset of the journal or of its table of balances."""
+    if db.rows(sql("asset_exactly", given=str(given))):  # which spares listing them all
+        return str(given)
+    return asset_among([name for (name,) in db.rows(sql("assets"))], given)
+
+
+def asset_among(assets: Collection[str], given: str) -> str:
     """By its whole name or its last part: `gold` for `currency/gold`."""
-    return _one(db, "asset", given, ("asset_exactly", "asset_loosely"))
+    if (given := str(given)) in assets:
+        return given
+    if found := sorted(name for name in assets if name.endswith(f"/{given}")):
+        return _only("asset", given, [(name,) for name in found])
+    # Spelt as the person spelt theirs: whole, or by the last part.
+    raise unknown("asset", given, assets if "/" in given else set(map(last_part, assets)))
+
+
+def last_part(asset: str) -> str:
+    return asset.rpartition("/")[2]
 
 
 def refs(source: Source, given: str) -> list[str]:
     """A ref, its ending (`loot/kill-7`, `Aloc/loot/kill-7`), or the ref of a transfer's halves."""
     given, db = str(given), source.db
-    whole = [given, f"{given}:in", f"{given}:out"]
+    whole = [given, *(given + ending for ending in source.half_endings)]
     found = [ref for (ref,) in db.rows(sql("ref_exactly", refs=whole, hint=source.ref_hint(whole)))]
     if found:
         return [given] if given in found else found
@@ -35,7 +54,7 @@ def history(source: Source, of_account: str | None, of_asset: str | None, ref: s
     db = source.db
     conditions = ["true"]
     if of_account is not None:
-        conditions.append(f"postings.account = {literal(account(db, of_account))}")
+        conditions.append(f"postings.account = {literal(account(source, of_account))}")
     if of_asset is not None:
         conditions.append(f"asset = {literal(asset(db, of_asset))}")
     if ref is not None:
@@ -52,12 +71,17 @@ def history(source: Source, of_account: str | None, of_asset: str | None, ref: s
 def _one(db: Database, what: str, given: str, ways: tuple[str, ...], **values: object) -> str:
     given = str(given)
     for way in ways:
-        found = db.rows(sql(way, given=given, most=_CANDIDATES + 1, **values))
-        if len(found) == 1:
-            return str(found[0][0])
-        if found:
-            listed = "".join(f"\n  {' '.join(filter(None, row))}" for row in found[:_CANDIDATES])
-            more = "\n  ..." * (len(found) > _CANDIDATES)
-            raise InputError(f"More than one {what} matches {given!r}:{listed}{more}")
+        if found := db.rows(sql(way, given=given, most=_CANDIDATES + 1, **values)):
+            return _only(what, given, found)
     nearest = db.rows(sql("nearest", given=given, choices=sql(f"{what}_choices", given=given)))
     raise unknown(what, given, [name for (name,) in nearest])
+
+
+def _only(what: str, given: str, found: Sequence[Sequence[str]]) -> str:
+    """The first column of the one row found."""
+    if len(found) == 1:
+        return found[0][0]
+    lines = [" ".join(filter(None, row)) for row in found[:_CANDIDATES]]
+    if len(found) > _CANDIDATES:
+        lines.append("...")
+    raise InputError("\n  ".join([f"More than one {what} matches {given!r}:", *lines]))

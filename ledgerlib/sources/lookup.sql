@@ -9,7 +9,7 @@ select account, name from names where name = $given order by account limit $most
 select account, name from names where lower(name) = lower($given)
 union
 select distinct account, null from movements anti join names using (account)
-where length($given) >= 8 and length(account) = 73
+where $long_ids and class = 'holder' and length($given) >= 8
     and (starts_with(account, $given) or contains(account, '/' || $given))
 union
 select account, name from names
@@ -23,14 +23,8 @@ select name from names union select account from movements
 select asset from (select asset from movements union all select asset from statements) as known
 where asset = $given limit 1
 
--- name: asset_loosely
-select asset from (select asset from movements union select asset from statements) as known
-where ends_with(asset, '/' || $given) order by asset limit $most
-
--- name: asset_choices
--- Spelt as the person spelt theirs: whole, or by the last part.
-select distinct case when contains($given, '/') then asset else split_part(asset, '/', -1) end
-from movements
+-- name: assets
+select asset from movements union select asset from statements
 
 -- name: ref_exactly
 select distinct ref from movements where $hint and ref in ($refs) order by ref

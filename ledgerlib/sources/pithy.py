@@ -71,6 +71,7 @@ def build(export: Export) -> Built:
         stated_balances=sql("stated_balances") if export.has(ACCOUNTS) else None,
         purged=purged,
         lone_halves=sql("lone_halves"),
+        half_endings=(":in", ":out"),
         probes=_probes(export),
         from_zero=not _starts_late(export),
     )

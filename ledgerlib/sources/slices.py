@@ -67,6 +67,8 @@ def cut(
         also_world=source.also_world,
         ref_columns=source.ref_columns,
         entry_columns=source.entry_columns,
+        half_endings=source.half_endings,
+        long_ids=source.long_ids,
     )
     opening = "stated" if since and source.opening == "zero" else source.opening
     journal = replace(source.config.journal, opening=opening)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -76,6 +77,11 @@ class Source(Built):
     @property
     def purged_accounts(self) -> Raw:
         return Raw(self.purged or "select cast(null as varchar) as account where false")
+
+    @cached_property
+    def player_names(self) -> dict[str, str]:
+        """The name of each account that has one. It may be asked for while rows are being read."""
+        return dict(self.db.sibling().rows("select account, name from names where name <> ''"))
 
     def ref_hint(self, endings: Collection[str]) -> Raw:
         """A cheap test that `movements` pass if their ref ends so, which spares joining it."""

@@ -59,6 +59,7 @@ class Built:
     purged: str | None = None  # `account`: holders whose rows a later export has lost on purpose
     lone_halves: str | None = None  # legs stored apart from a partner that is not there
     openings: str | None = None  # `account, asset, class, amount, held`, if they are known
+    supply_by_export: str | None = None  # `time, asset, supply`, where rows have few times
     # Further relations for `journal.sql`, such as `verdicts`.
     extras: Sequence[str] = ()
     probes: Mapping[str, Sequence[Probe]] = field(default_factory=dict)
@@ -74,6 +75,9 @@ class Built:
     # The last column of `ref_columns` must end the ref.
     ref_columns: Sequence[str] = ("ref",)
     entry_columns: Sequence[str] = ("entry",)
+    # The endings that the halves of one transfer add to the ref that they share.
+    half_endings: tuple[str, ...] = ()
+    long_ids: bool = False  # holders' ids are too long to type, so the start of a part will do
     # Set if later rows never change the legs of earlier ones, so that a screen can carry on.
     # It is a value that changes with anything else that would.
     stable_under: str | None = None

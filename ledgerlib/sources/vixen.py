@@ -62,6 +62,7 @@ def build(export: Export) -> Built:
         also_world=NOT_A_PLAYER,
         ref_columns=[*_INTENT],
         entry_columns=[*_INTENT, "recorded"],
+        long_ids=True,
         stable_under=f"asset names {renamed}",
     )
 

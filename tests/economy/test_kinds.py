@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 import ledgerlib
+from ledgerlib import InputError
 from ledgerlib.economy import kinds
 from tests.journals import DATA
 
@@ -52,3 +53,26 @@ def test_the_sample_gives_up_its_patch(sample):
     top = sample.economy.since("2026-07-25").iloc[0]
     assert top["activity"] == "bounty"
     assert top["from_per_player"] > top["from_players"] > 0
+
+
+def test_a_period_given_as_an_asset_is_named(sample, ledger_of):
+    with pytest.raises(InputError, match='For a period, write by="week"'):
+        sample.economy.flows("week")
+    economy = ledger_of("1 loot:1 world/loot items/week -5, ann items/week 5").economy
+    assert economy.flows("week")["faucet"].tolist() == [5]
+
+
+def test_a_question_leaves_no_table_that_another_could_meet(ledger_of):
+    journal = ledger_of("1 loot:1 world/loot gold -5, ann gold 5")
+    relations = "select table_name from information_schema.tables"
+
+    def ask(scale):
+        journal.flows()
+        journal.economy.what_if({"loot": scale})
+        journal.forensics.timeline("ann")
+        return set(journal.sql(relations)["table_name"])
+
+    journal.balances()
+    before, first = set(journal.sql(relations)["table_name"]), ask(2)
+    assert all("__" in name for name in first - before)
+    assert ask(3) == first

@@ -80,12 +80,15 @@ def test_both_methods_agree_with_a_coin_by_coin_replay(seed):
 def test_the_total_is_conserved_even_in_a_damaged_journal(seed, method, tmp_path):
     rows, _ = generate(seed, faults=10)
     forensics = ledgerlib.load(saved(tmp_path / "journal.csv", rows)).forensics
-    for ref in Random(seed).sample(sorted({row["ref"] for row in rows}), 3):
-        paid = [row for row in rows if row["ref"] == ref and row["delta"] > 0]
-        if len({row["time"] for row in paid}) == 1:
-            traced = forensics.trace(ref, method=method)
-            assert (traced["amount"] > 0).all()
-            assert traced["amount"].sum() == sum(row["delta"] for row in paid)
+    paid = defaultdict(list)
+    for row in rows:
+        if row["delta"] > 0:
+            paid[row["ref"]].append(row)
+    once = [ref for ref, legs in paid.items() if len({leg["time"] for leg in legs}) == 1]
+    for ref in Random(seed).sample(sorted(once), 3):
+        traced = forensics.trace(ref, method=method)
+        assert (traced["amount"] > 0).all()
+        assert traced["amount"].sum() == sum(row["delta"] for row in paid[ref])
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -97,6 +97,7 @@ def build(records: Export) -> Built:
         system="Roblox",
         legs=sql("legs"),
         extras=["transactions", *(("verdicts", "states", "export_supply") if stores else ())],
+        supply_by_export="select * from export_supply" if stores else None,
         probes=probes,
         skipped=skipped,
         notes=notes,

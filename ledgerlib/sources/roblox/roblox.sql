@@ -80,5 +80,5 @@ with found as (
     from legs semi join found using (ref, account) group by ref, account
 )
 select '{text}' as message, text, ref, account, asset, expected, found.found, excess, seq, entry,
-    time, string_split(origins, chr(10)) as "rows"
+    time, string_split(origins, chr(10)) as "rows", true as received
 from found left join placed using (ref, account)

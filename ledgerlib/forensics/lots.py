@@ -21,7 +21,8 @@ class Fifo:
     def put(self, lots: Iterable[Lot]) -> None:
         for amount, tag in lots:
             self.balance += amount
-            self.tainted += amount * (tag is not None)
+            if tag is not None:
+                self.tainted += amount
             if self._lots and self._lots[-1][1] == tag:
                 amount += self._lots.pop()[0]
             if amount:
@@ -38,7 +39,8 @@ class Fifo:
             taken.append((size, tag))
             amount -= size
             self.balance -= size
-            self.tainted -= size * (tag is not None)
+            if tag is not None:
+                self.tainted -= size
         return taken
 
 
@@ -77,11 +79,11 @@ class Haircut:
         return [*taken, (left, None)] if left else taken
 
 
-Purse = Fifo | Haircut
-METHODS: dict[str, type[Purse]] = {"fifo": Fifo, "haircut": Haircut}
+Inventory = Fifo | Haircut
+METHODS: dict[str, type[Inventory]] = {"fifo": Fifo, "haircut": Haircut}
 
 
-def purse_for(method: str) -> type[Purse]:
+def inventory_for(method: str) -> type[Inventory]:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     return METHODS[method]

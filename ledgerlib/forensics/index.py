@@ -11,28 +11,31 @@ from ledgerlib.core.model import ESCROW
 
 
 class Place(NamedTuple):
-    """A row among those of its purse."""
+    """A row among those of its subaccount."""
 
-    after: int  # the purse's balance
+    after: int  # the subaccount's balance
     previous: int | None
     next: int | None
 
 
-class Tape:
+class LegIndex:
     """The rows in order, cut into steps. A step is one entry's legs in one asset."""
 
-    def __init__(self, columns: dict[str, Array], known_openings: bool) -> None:
+    def __init__(
+        self, assets: frozenset[str], columns: dict[str, Array], known_openings: bool
+    ) -> None:
+        self.assets = assets
         steps = columns["entry_id"] + columns.pop("asset")
         order = _replay_order(columns["seq"], columns.pop("leg"), steps)
-        self.id, self.seq, self.entry, self.purse, self.class_, self.delta = (
+        self.id, self.seq, self.entry, self.subaccount, self.class_, self.delta = (
             columns.pop(name)[order]
-            for name in ("row_id", "seq", "entry_id", "purse", "class", "delta")
+            for name in ("row_id", "seq", "entry_id", "subaccount", "class", "delta")
         )
         self._stated, self._balance = columns.pop("stated")[order], columns.pop("balance")[order]
         self.bounds = np.append(starts(steps[order]), len(steps))
         owned = np.flatnonzero(self.class_ <= ESCROW)
-        by_purse, self._purses = grouped(self.purse[owned])
-        self._by_purse, self._known_openings = owned[by_purse], known_openings
+        by_subaccount, self._subaccounts = grouped(self.subaccount[owned])
+        self._by_subaccount, self._known_openings = owned[by_subaccount], known_openings
         self._chains: dict[int, tuple[Array, Array]] = {}
 
     def locate(self, ids: Collection[int]) -> dict[int, int]:
@@ -45,17 +48,23 @@ class Tape:
 
     def place(self, row: int) -> Place:
         """For a row of a holder or of escrow."""
-        if (purse := self.purse.item(row)) not in self._chains:
-            self._chains[purse] = self._chain(self.purse[row])
-        rows, levels = self._chains[purse]
+        if (subaccount := self.subaccount.item(row)) not in self._chains:
+            self._chains[subaccount] = self._chain(self.subaccount[row])
+        rows, levels = self._chains[subaccount]
         at = int(rows.searchsorted(row))
         previous = rows.item(at - 1) if at else None
         return Place(levels.item(at), previous, rows.item(at + 1) if at + 1 < len(rows) else None)
 
-    def _chain(self, purse: np.uint64) -> tuple[Array, Array]:
-        """A purse's rows, and its balance after each."""
-        low, high = self._purses.searchsorted(purse), self._purses.searchsorted(purse, "right")
-        rows = self._by_purse[low:high]
+    def _chain(self, subaccount: np.uint64) -> tuple[Array, Array]:
+        """A subaccount's rows, and its balance after each.
+
+        Summing only those that a trace reaches is far quicker than a window over them all.
+        """
+        low, high = (
+            self._subaccounts.searchsorted(subaccount),
+            self._subaccounts.searchsorted(subaccount, "right"),
+        )
+        rows = self._by_subaccount[low:high]
         deltas = self.delta[rows]
         may_overflow = np.abs(deltas.astype(float)).sum() >= 2**62
         levels = deltas.cumsum(dtype=object if may_overflow else None)

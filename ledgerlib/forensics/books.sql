@@ -1,11 +1,12 @@
 -- name: keyed
--- The postings that meet a condition, with integer keys for each row, entry and purse. A purse is
--- a holding, or one parcel of it.
+-- The postings that meet a condition, with integer keys for each row, entry and subaccount.
+-- A subaccount is a holding, or one parcel of it.
 with chosen as (
     select hash($entry_key) as entry_id, $columns from $rows where $condition
     $openings
 )
-select chosen.*, parcel, hash(seq, leg, account, asset) as row_id, hash(account, asset, parcel) as purse
+select chosen.*, parcel, hash(seq, leg, account, asset) as row_id,
+    hash(account, asset, parcel) as subaccount
 from $with_parcels
 
 -- name: openings
@@ -25,19 +26,34 @@ select * from movements where seq in (
     where $condition limit $most
 )
 
+-- name: count
+select count(*) from (select *, hash($entry_key) as entry_id from $rows) where $condition
+
 -- name: legs
 select entry_id, row_id, seq, ref, kind, time, account, class, asset, delta, held, balance, parcel,
     actor, memo, origin
-from ($keyed) order by seq, leg, account, asset limit $most
+from ($keyed) order by seq, leg, account, asset
+
+-- name: statement
+-- The balance runs on from the last one stated. An escrow's stated balance counts its parcels too.
+with summed as (
+    select *, sum(delta) over $so_far as running,
+        if($parcels or class = 'holder', balance, null) as stated
+    from ($legs) where $parcels or parcel is null
+)
+select * replace (
+    running + coalesce(last_value(stated - running ignore nulls) over $so_far, 0) as balance
+)
+from summed
 
 -- name: parcel_rows
-select distinct seq from $legs semi join wanted_parcels using (account, parcel)
+select distinct seq from $legs semi join $wanted using (account, parcel)
 
--- name: purses
-select distinct purse, account, asset, class from ($keyed)
+-- name: subaccounts
+select distinct subaccount, account, asset, class from ($keyed)
 
--- name: tape
-select row_id, seq, cast(leg as integer) as leg, entry_id, hash(asset) as asset, purse,
+-- name: index
+select row_id, seq, cast(leg as integer) as leg, entry_id, hash(asset) as asset, subaccount,
     $class_number as class, delta, class = 'holder' and balance is not null as stated,
     coalesce(balance, 0) as balance
 from ($keyed)
@@ -46,10 +62,10 @@ from ($keyed)
 -- Where the journal and the table of balances differ, both are given.
 with journalled as (
     select account, asset, sum(delta) as balance, sum(held) as held from postings
-    where $condition group by account, asset
+    where asset in ($assets) and account in $accounts group by account, asset
 ), stated as (
     select account, asset, min(balance) as balance, max(held) as held from statements
-    where $condition group by account, asset
+    where asset in ($assets) and account in $accounts group by account, asset
 )
 select account, asset, coalesce(journalled.balance, 0), stated.balance,
     greatest(journalled.held, stated.held, 0)

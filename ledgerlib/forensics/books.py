@@ -1,7 +1,8 @@
 """How an investigation reads the journal: legs with their entries and parcels, in whole units."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -10,11 +11,11 @@ from typing import NamedTuple
 from ledgerlib.checks import parcels
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import EXACT, decimal_places
-from ledgerlib.core.model import CLASS, Amount
+from ledgerlib.core.model import CLASS, Amount, so_far
 from ledgerlib.core.sql import FEW, Queries, Raw, fill
 from ledgerlib.core.text import short_ref
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.tape import Tape, whole_units
+from ledgerlib.forensics.index import LegIndex, whole_units
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -52,7 +53,7 @@ class Balance(NamedTuple):
     held: int = 0
 
 
-class Reader:
+class Books:
     def __init__(self, source: Source) -> None:
         if not source.db.local:
             raise InputError(
@@ -60,10 +61,10 @@ class Reader:
                 "journal.slice(asset=, start=, end=)."
             )
         self.source, self.db = source, source.db
-        self._scale = decimal_places(self.db.columns("postings")["delta"])
+        self._scale = decimal_places(source.amount_type)
         self._parcels = parcels.match(self.db.workspace(), source)
         self._entries: dict[int, list[Row]] = {}
-        self._tapes: dict[frozenset[str], Tape] = {}
+        self._index: LegIndex | None = None
 
     def units(self, amount: Amount) -> int:
         return int(Decimal(amount).scaleb(self._scale, EXACT)) if self._scale else int(amount)
@@ -72,54 +73,48 @@ class Reader:
         return Decimal(units).scaleb(-self._scale, EXACT) if self._scale else units
 
     @cached_property
-    def _people(self) -> dict[str, tuple[str | None, str | None]]:
-        rows = self.db.rows("select account, name, owner from names")
-        return {account: (name, owner) for account, name, owner in rows}
-
-    @cached_property
-    def names(self) -> dict[str, str]:
-        return {account: name for account, (name, _) in self._people.items() if name}
+    def _owners(self) -> dict[str, str]:
+        return dict(self.db.rows("select account, owner from names where owner is not null"))
 
     def name(self, account: str) -> str:
-        return self.names.get(account, account)
+        return self.source.player_names.get(account, account)
 
     def short_ref(self, row: Row) -> str:
-        return short_ref(row.ref, self.names)
+        return short_ref(row.ref, self.source.player_names)
 
     def same_owner(self, one: str, other: str) -> bool:
         """Whether these are two characters of one account."""
-        owners = {self._people.get(account, (None, None))[1] for account in (one, other)}
-        return one != other and len(owners) == 1 and None not in owners
-
-    def among(self, ids: Iterable[int | str], type_: str = "ubigint") -> str:
-        """SQL to follow `in`, good until the next call."""
-        if len(ids := set(ids)) <= FEW:
-            return fill("($ids)", ids=ids)
-        self.db.put("wanted", {"id": type_}, zip(ids))
-        return "(select id from wanted)"
+        return one != other and one in self._owners and self._owners[one] == self._owners.get(other)
 
     def rows(self, condition: str, most: int = MOST_LEGS, hint: str = "true") -> list[Row]:
         """The legs that meet a condition, in replay order. They all pass `hint`, a cheaper test."""
-        key, test = Raw(self.source.entry_key), Raw(f"{hint} and ({condition})")
-        self.db.table("found_legs", sql("found", entry_key=key, condition=test, most=most + 1))
-        found = self.db.rows(sql("legs", keyed=self._keyed(condition, "found_legs"), most=most + 1))
-        self.db.drop("found_legs")
-        if len(found) > most:
-            raise InputError(
-                f"That takes in more than {most:,} postings. Narrow it to a player, an item or a "
-                "shorter time."
-            )
-        return [self._row(Row._make(row)) for row in found]
+        with self._found(condition, most, hint) as legs:
+            return self._read(legs)
+
+    def statement(
+        self, account: str, asset: str | None, most: int = MOST_LEGS, parcels: bool = True
+    ) -> list[Row]:
+        """An account's legs, with or without its `parcels`, each with the `balance` after it."""
+        condition = fill(
+            "account = $account and ($asset is null or asset = $asset)",
+            account=account,
+            asset=asset,
+        )
+        with self._found(condition, most) as legs:
+            return self._read(sql("statement", legs=legs, parcels=parcels, so_far=so_far()))
 
     def of_refs(self, refs: Collection[str]) -> list[Row]:
-        hint = self.source.ref_hint(refs)
-        return self.rows(f"ref in {self.among(refs, 'varchar')}", hint=hint) if refs else []
+        if not refs:
+            return []
+        with self._among(refs, "varchar") as wanted:
+            return self.rows(f"ref in {wanted}", hint=self.source.ref_hint(refs))
 
     def entries(self, ids: Collection[int]) -> dict[int, list[Row]]:
         """Every leg of these entries."""
         if unread := set(ids) - self._entries.keys():
-            for row in self.rows(f"entry_id in {self.among(unread)}"):
-                self._entries.setdefault(row.entry, []).append(row)
+            with self._among(unread, "ubigint") as wanted:
+                for row in self.rows(f"entry_id in {wanted}"):
+                    self._entries.setdefault(row.entry, []).append(row)
         in_order = sorted(ids, key=lambda entry: self._entries[entry][0].seq)
         return {entry: self._entries[entry] for entry in in_order}
 
@@ -132,10 +127,12 @@ class Reader:
         wanted = {(r.account, r.parcel) for legs in own.values() for r in legs if r.parcel}
         if not wanted:
             return own
-        self.db.put("wanted_parcels", {"account": "varchar", "parcel": "varchar"}, wanted)
         moved = defaultdict(list)
-        for row in self.rows(f"seq in ({sql('parcel_rows', legs=self._parcels.paired_legs)})"):
-            moved[row.account, row.parcel].append(row.entry)
+        with self.db.scratch() as db:
+            table = db.put("wanted", {"account": "varchar", "parcel": "varchar"}, wanted)
+            seqs = sql("parcel_rows", legs=self._parcels.paired_legs, wanted=table)
+            for row in self.rows(f"seq in ({seqs})"):
+                moved[row.account, row.parcel].append(row.entry)
         every = self.entries({entry for entries in moved.values() for entry in entries}) | own
         deals = {}
         for entry, legs in own.items():
@@ -145,35 +142,52 @@ class Reader:
 
     def balances(self, holdings: Collection[Holding]) -> dict[Holding, Balance]:
         """What each holding has at the end of the export."""
-        self.db.put("wanted_accounts", {"account": "varchar"}, {(each,) for each, _ in holdings})
-        condition = fill(
-            "asset in ($assets) and account in (select account from wanted_accounts)",
-            assets={asset for _, asset in holdings},
-        )
+        with self._among({account for account, _ in holdings}, "varchar") as accounts:
+            assets = {asset for _, asset in holdings}
+            rows = self.db.rows(sql("balances", accounts=accounts, assets=assets))
         found = dict.fromkeys(holdings, Balance())
-        for account, asset, balance, stated, held in self.db.rows(
-            sql("balances", condition=condition)
-        ):
+        for account, asset, balance, stated, held in rows:
             stated = None if stated is None else self.units(stated)
             found[account, asset] = Balance(self.units(balance), stated, self.units(held))
         return found
 
-    def tape(self, assets: frozenset[str]) -> Tape:
-        """All the legs in these assets. The last tape is kept, since a case is often retraced."""
-        if not any(assets <= kept for kept in self._tapes):
-            self._tapes.clear()
+    def index(self, assets: frozenset[str]) -> LegIndex:
+        """All the legs in these assets. The last index is kept, since a case is often retraced."""
+        if not (self._index and assets <= self._index.assets):
+            self._index = None  # so that two are never in memory together
             keyed = self._keyed(fill("asset in ($assets)", assets=sorted(assets)))
-            table, columns = self.db.arrow(sql("tape", keyed=keyed, class_number=Raw(CLASS))), {}
+            table, columns = self.db.arrow(sql("index", keyed=keyed, class_number=Raw(CLASS))), {}
             for name in table.column_names:  # one at a time, so that only one is held twice
                 columns[name], table = whole_units(table.column(0)), table.remove_column(0)
-            self._tapes[assets] = Tape(columns, known_openings=self.source.opening != "unknown")
-        [tape] = self._tapes.values()
-        return tape
+            self._index = LegIndex(assets, columns, self.source.opening != "unknown")
+        return self._index
 
-    def purses(self, seqs: Iterable[int]) -> list[tuple[int, str, str, str]]:
-        """The key, account, asset and class of each purse that these rows touch."""
-        keyed = self._keyed(f"seq in {self.among(seqs, 'bigint')}")
-        return self.db.rows(sql("purses", keyed=keyed))
+    def subaccounts(self, seqs: Iterable[int]) -> list[tuple[int, str, str, str]]:
+        """The key, account, asset and class of each subaccount that these rows touch."""
+        with self._among(seqs, "bigint") as wanted:
+            return self.db.rows(sql("subaccounts", keyed=self._keyed(f"seq in {wanted}")))
+
+    @contextmanager
+    def _among(self, ids: Iterable[int | str], type_: str) -> Iterator[Raw]:
+        """SQL to follow `in`."""
+        with self.db.scratch() as db:
+            if len(ids := set(ids)) <= FEW:
+                yield fill("($ids)", ids=ids)
+            else:
+                yield fill("(select id from $ids)", ids=db.put("wanted", {"id": type_}, zip(ids)))
+
+    @contextmanager
+    def _found(self, condition: str, most: int, hint: str = "true") -> Iterator[Raw]:
+        """`_keyed`, for a condition that few legs meet."""
+        key, test = Raw(self.source.entry_key), Raw(f"{hint} and ({condition})")
+        with self.db.scratch() as db:
+            found = db.table("found", sql("found", entry_key=key, condition=test, most=most + 1))
+            if db.value(sql("count", entry_key=key, rows=found, condition=test)) > most:
+                raise InputError(
+                    f"That takes in more than {most:,} postings. Narrow it to a player, an item "
+                    "or a shorter time."
+                )
+            yield self._keyed(condition, found)
 
     def _keyed(self, condition: str, rows: str = "movements") -> Raw:
         """The query for the legs that meet a condition on `postings`' columns or `entry_id`."""
@@ -189,10 +203,13 @@ class Reader:
             **values,
         )
 
-    def _row(self, row: Row) -> Row:
-        return row._replace(
-            time=row.time and row.time.replace(tzinfo=UTC),
-            delta=self.units(row.delta),
-            held=self.units(row.held),
-            balance=None if row.balance is None else self.units(row.balance),
-        )
+    def _read(self, legs: Raw) -> list[Row]:
+        return [
+            row._replace(
+                time=row.time and row.time.replace(tzinfo=UTC),
+                delta=self.units(row.delta),
+                held=self.units(row.held),
+                balance=None if row.balance is None else self.units(row.balance),
+            )
+            for row in map(Row._make, self.db.rows(sql("legs", keyed=legs)))
+        ]
