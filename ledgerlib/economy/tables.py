@@ -72,7 +72,9 @@ class Tables:
     def moves(self) -> Raw:
         """The legs of those accounts, with numbers for long ids. An escrow leg has no `holder`."""
         progress.step("Adding up the holders")
-        keys = {"movements": (self.source.entry_key, self.source.ref_key)}
+        keys: dict[str, tuple[str, str]] = {
+            "movements": (self.source.entry_key, self.source.ref_key)
+        }
         if self.source.opening == "stated":
             keys["openings"] = "entry", "ref"
         parts = []
