@@ -46,8 +46,9 @@ def commands(page):
 def test_the_commands_run(page, shell):
     for line in commands(page):
         ran = shell(line)
-        finds_faults = re.search(r"verify|reconcile", line) and ran.returncode == 1
-        assert ran.returncode == 0 or finds_faults, f"{line}\n{ran.stderr}"
+        # The sample has incidents, and the faulty exports have faults. All others are healthy.
+        finds_faults = re.search(r"(verify|reconcile) .*(exports/|faulty|sample)", line)
+        assert ran.returncode == (1 if finds_faults else 0), f"{line}\n{ran.stderr}"
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)

@@ -52,7 +52,7 @@ def _on_pool(account: str, paired: int) -> str:
 
 
 def _with_ids(db: Database, pattern: str | None) -> Raw:
-    found_id = sql("usual_id")
+    found_id = sql("default_id")
     if pattern:
         group = min(re.compile(pattern).groups, 1)
         found_id = fill("regexp_extract(ref, $pattern, $group)", pattern=pattern, group=group)

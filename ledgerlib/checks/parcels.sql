@@ -11,7 +11,7 @@ select seq, leg, kind, time, recorded, account, asset, delta,
     $configured or coalesce(related_ref, named_ref) is not null as declared
 from escrowed left join named on named_ref = ref
 
--- name: usual_id
+-- name: default_id
 -- The first piece with a digit in it, after the actor's own id.
 regexp_extract(
     case when starts_with(ref, actor || '/') then substring(ref, length(actor) + 2) else ref end,

@@ -44,7 +44,8 @@ def probes(scope: Scope) -> list[Probe]:
 
 def fingerprint(config: Config) -> str:
     """SQL for a number that is nearly the same for a leg and its twin, or 0 if it can have none."""
-    return sql("fingerprint", eligible=sql("eligible"), window=_window(config))
+    masks = {"high_half": 2**64 - 2**32, "thirty_bits": 2**30 - 1}
+    return sql("fingerprint", eligible=sql("eligible"), window=_window(config), **masks)
 
 
 def _window(config: Config) -> int:

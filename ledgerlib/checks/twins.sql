@@ -2,10 +2,10 @@
 class = 'holder' and recorded is not null and (delta <> 0 or held <> 0) and not reversal
 
 -- name: fingerprint
--- The high half names the holding. In the low half, equal amounts of one kind that are close in
--- time differ by one at most.
-case when $eligible then (hash(account, asset) & 18446744069414584320::ubigint)
-    + ((hash(kind, delta, held) >> 34) + cast(epoch_ms(recorded) // $window & 1073741823 as ubigint))
+-- The high 32 bits name the holding. The low 32 are 30 bits of the hash of the kind and amount, plus
+-- 30 bits of the time in windows: a sum that cannot carry, and differs by one at most for twins.
+case when $eligible then (hash(account, asset) & $high_half::ubigint)
+    + ((hash(kind, delta, held) >> 34) + cast(epoch_ms(recorded) // $window & $thirty_bits as ubigint))
     else 0 end
 
 -- name: dealings
@@ -43,10 +43,13 @@ join (select distinct dealing, account, kind, asset from $dealings) as named usi
 -- The chance that ordinary play gives this twin: that the next entry comes so soon, times that it
 -- has the same amount. Gaps are compared in bands, each twice as long as the last.
 with clock as (
+    -- The shortest gap, in ms, that the times can show: a second, a minute or a day if all are
+    -- round ones. A finer clock counts as 50 ms, so that a gap of zero is not infinitely rare.
     select min(case when stored % 1000 <> 0 then 50 when stored % 60000 <> 0 then 1000
         when stored % 86400000 <> 0 then 60000 else 86400000 end) as tick
     from $history as twin_history
 ), banded as (
+    -- The half keeps a rounding error in `log2` from putting a power of two in the band below.
     select twin_history.*, greatest(gap, tick) as span,
         case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
             as band
@@ -59,6 +62,7 @@ with clock as (
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
     from amounts
 ), cells as (
+    -- Legs with nothing soon before them go in band -9, which is next to no real band.
     select account, kind, asset, delta, held, coalesce(band, -9) as band, count(*) as size,
         count(case when twin then 1 end) as twins, count(case when starts_run then 1 end) as runs,
         count(case when not twin then band end) as soon
@@ -90,14 +94,21 @@ with clock as (
     ) as burst
     from banded where twin
 ), rated as (
-    -- Repeats are a habit where the player keeps them up, or where one entry in twenty has them.
-    -- However thin the history, people do the same thing twice in a minute far more than in a second.
+    -- Each chance is the highest of several estimates, so that any sign of a habit keeps it quiet.
+    -- A burst, and the one leg that it copies, are no evidence that they are ordinary.
     select *, greatest((legs - burst) / (kind_legs - burst), (own_alike - burst - 1) / own_legs)
             as same_amount,
         greatest(
+            -- The player's legs, spread evenly over the journal.
             (own_legs - burst) * span / $period,
+            -- The share that come within the window. Squared, since people act at a pace: the first
+            -- tenth of the window is taken to have a hundredth of those gaps.
             greatest(own_soon / own_legs, kind_soon) * power(span / $window, 2),
-            own_as_soon / own_legs, kind_as_soon / kind_legs, power(gap / $window, 3) / 10,
+            -- The share that came about this soon, for the player and for everyone.
+            own_as_soon / own_legs, kind_as_soon / kind_legs,
+            -- A floor for thin histories: 1 in 10 at the window's end, 1 in 10,000 at a tenth of it.
+            power(gap / $window, 3) / 10,
+            -- Repeats are the kind's habit once 5 legs, and one in 20, start a run of them.
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
                 then kind_runs / (kind_legs - kind_twins) else 0 end
         ) as so_soon,
@@ -172,6 +183,8 @@ select '{ref} repeats {first_ref} {apart_seconds} later, '
     abs(case when delta = 0 then held else delta end) as amount, seq, time,
     stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", chosen, odds, odds as size
 from (
+    -- The odds have one significant digit. The least chance, 1e-15, keeps them within a bigint, and
+    -- 1.0001 keeps a rounding error from costing a power of ten its digit.
     select *, cast(round(1 / chance, -cast(floor(log10(1.0001 / chance)) as integer)) as bigint) as odds
     from (select * replace (greatest(chance, 1e-15) as chance) from ranked) as bounded
 ) as worded

@@ -31,13 +31,6 @@ def grouped(hashes: Array) -> tuple[Array, Array]:
     return order, in_order
 
 
-def spread(numbers: Array) -> Array:
-    """The numbers in the same order, but in the high bits, where `grouped` sorts quickest."""
-    low, high = int(numbers.min()), int(numbers.max())
-    above: Array = np.subtract(numbers, low, dtype=np.int64).view(np.uint64)
-    return above << np.uint64(64 - (high - low | 1).bit_length())
-
-
 def starts(*columns: Array, breaks: Array | None = None) -> Array:
     """Where each run of equal rows begins. One also begins at each of `breaks`."""
     begins = np.zeros(len(columns[0]), bool) if breaks is None else breaks.copy()

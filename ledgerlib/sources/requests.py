@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 sql = Queries(__file__)
 
 _TEXT = Column(blank=True)
-_PLAYER = re.compile("/".join(["-".join(f".{{{size}}}" for size in (8, 4, 4, 4, 12))] * 2))
 _VERBS = ("credit", "debit", "transfer", "hold", "capture", "release", "reverse")
 _ERRORS = ("missing-link", "stale-epoch", "rewritten-history")
 _EXCUSES = ("export-skew", "missing-partner")
@@ -82,7 +80,7 @@ def build(export: Export) -> Built:
     if log is PITHY:
         decided = _decide_verbs(Verbs(), rows)
     else:
-        decided = _decide_intents(Verbs(is_world=_is_vixen_world, history=False), rows)
+        decided = _decide_intents(Verbs(is_world=vixen.is_world, history=False), rows)
     put_exactly(db, "decided", _DECIDED, (row for row in decided if row[0] > 0))
     db.view("verdicts", sql("verdicts"))
     db.view("asked", sql(f"{name}_asked"))
@@ -179,10 +177,6 @@ def _decide_intents(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
             legs = [(player, None, 0)]
         for leg, movement in enumerate(legs):
             yield n, leg, verdict.verdict, verdict.reason, *movement, 0
-
-
-def _is_vixen_world(account: str) -> bool:
-    return not _PLAYER.fullmatch(account)
 
 
 def _number(text: str | None) -> Amount:

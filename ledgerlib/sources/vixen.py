@@ -42,6 +42,11 @@ PLAYERS = Table(
 ASSET_NAMES = Table("asset_names", {"asset": Column(), "address": Column()}, "lookup", ("asset",))
 
 
+def is_world(account: str) -> bool:
+    """`NOT_A_PLAYER`, for the replay of requests."""
+    return len(account.encode()) != _PLAYER_ID or account.find("/") != _PLAYER_ID // 2
+
+
 def build(export: Export) -> Built:
     def named(table: Table) -> Raw:
         rows = Raw(table.name)

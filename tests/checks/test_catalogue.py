@@ -5,7 +5,7 @@ import json
 import pytest
 
 import ledgerlib
-from tests.journals import FIVE, errors, generate, saved, written
+from tests.journals import DATA, FIVE, errors, generate, saved, written
 
 HEALTHY = """
     seq,ref,time,account,asset,delta,balance
@@ -138,3 +138,46 @@ def test_a_flood_of_findings_leaves_the_text_short_and_hides_no_check(tmp_path):
     assert "3,001 errors" in text
     assert "bo went below zero" in text
     assert len({finding["id"] for finding in json.loads(report.to_json())["findings"]}) == 3001
+
+
+def test_the_frame_has_a_row_for_each_finding_with_exact_amounts(tmp_path):
+    report = verify(tmp_path / "edited", journal=HEALTHY.replace("-20,30", f"{10**20},30"))
+    frame = report.to_frame()
+    assert frame[["check", "ref", "account", "expected", "found", "seq"]].to_numpy().tolist() == [
+        ["unbalanced", "tip:1", "bo", 0, 10**20 + 20, 3],
+        ["broken-chain", "tip:1", "ann", 10**20 + 50, 30, 3],
+    ]
+    assert frame["cause"].tolist() == [None, frame["id"][0]]
+    empty = verify(tmp_path / "healthy", journal=HEALTHY).to_frame()
+    assert (len(empty), list(empty)) == (0, list(frame))
+
+
+@pytest.mark.parametrize(("closing", "lowest"), [(10, [-20]), (30, [])])
+def test_an_overdraft_worked_back_from_closing_balances_only_warns(closing, lowest, tmp_path):
+    rows = """
+        seq,ref,account,asset,delta
+        7,shop:1,ann,gold,-50
+        8,shop:1,world/shop,gold,50
+        9,loot:1,world/loot,gold,-30
+        10,loot:1,ann,gold,30
+    """
+    config = {"journal": {"opening": "stated"}}
+    stated = f"account,asset,balance\nann,gold,{closing}\n"
+    report = verify(tmp_path, config, journal=rows, balances=stated)
+    assert [(f.check, f.severity, f.ref, f.found) for f in report.findings] == [
+        ("overdraft", "warning", "shop:1", level) for level in lowest
+    ]
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+def test_a_users_own_relations_survive_verify_and_do_not_sway_it(kind, screens_on):
+    journal = ledgerlib.load(DATA / "vixen/faulty/csv")
+    before = journal.verify().to_json()
+    names = ("gaps", "parcels", "drift", "replayed", "history", "movements")
+    for name in names:
+        journal.sql(f"create {kind} {name} as select '{name}' as mine")
+    assert journal.verify().to_json() == before
+    screens_on(5000)
+    assert journal.verify().to_json() == before
+    for name in names:
+        assert journal.sql(f"select mine from {name}")["mine"].tolist() == [name]

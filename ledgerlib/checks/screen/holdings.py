@@ -3,7 +3,7 @@
 import numpy as np
 
 from ledgerlib.checks.screen.scan import HUGE
-from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, locate, spread, starts
+from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, locate, starts
 from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN_CLASS
 
 COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class")
@@ -148,9 +148,7 @@ def _in_order(legs: Columns) -> tuple[Array, Columns]:
     if "leg" in legs:
         backwards |= (seq[1:] == seq[:-1]) & (np.diff(legs["leg"].take(order)) < 0)
     if (backwards & (keys[1:] == keys[:-1])).any():
-        order = grouped(spread(legs["leg"]))[0] if "leg" in legs else np.arange(len(keys))
-        for by in (spread(legs["seq"]), legs["key"]):
-            order = order.take(grouped(by.take(order))[0])
+        order = np.lexsort([legs[name] for name in ("leg", "seq", "key") if name in legs])
         seq = legs["seq"].take(order)
     others = {n: values.take(order) for n, values in legs.items() if n not in ("key", "seq", "leg")}
     return keys, others | {"seq": seq}

@@ -22,7 +22,7 @@ from ledgerlib.core.model import ESCROW, HOLDER
 from ledgerlib.sources.source import Source
 
 BLOCK_ROWS = 500_000
-_MOST_BLOCKS = 40
+_MOST_BLOCKS = 40  # every span reads from every block, so beyond this the blocks grow instead
 _MEMORY_A_ROW = 300  # bytes. The blocks take up to a quarter of that, and DuckDB half
 _GROUPS = ("entry", "ref", "holding")
 _SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-import numpy as np
 import pyarrow as pa
 
 from ledgerlib.checks.screen.scan import HOLDING, group_hashes
@@ -16,7 +15,6 @@ from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
 
-_MOST_LISTED = 2_000  # more values than this go in a table, not in the query
 _MOST_JOINED = 2_000_000
 
 
@@ -55,14 +53,12 @@ class Suspects:
 
 
 def _member(db: Database, value: str, table: str, values: Array) -> str:
-    """A condition that `value` is one of `values`. A short list lets the scan skip row groups."""
-    if len(values) > _MOST_LISTED:
-        joined = f"{value} in (select value from {_put(db, table, {'value': values})})"
-        # With a very long list DuckDB would index the journal instead, unless this is no join.
-        return f"({joined}) is true" if len(values) > _MOST_JOINED else joined
-    type_ = "ubigint" if values.dtype == np.uint64 else "bigint"
-    listed = ", ".join(f"'{each}'::{type_}" for each in values.tolist())
-    return f"{value} in ({listed})" if listed else "false"
+    """A condition that `value` is one of `values`."""
+    if not len(values):
+        return "false"
+    joined = f"{value} in (select value from {_put(db, table, {'value': values})})"
+    # With a very long list DuckDB would index the journal instead, unless this is no join.
+    return f"({joined}) is true" if len(values) > _MOST_JOINED else joined
 
 
 def _put(db: Database, table: str, columns: Columns) -> Raw:

@@ -102,7 +102,7 @@ class Evidence:
     examined: Counter[str] = field(default_factory=Counter)
     errors: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     unfolded: Counter[str] = field(default_factory=Counter)  # records by store, with no reducer
-    strangers: Counter[str] = field(default_factory=Counter)  # entries by store that are no record
+    non_records: Counter[str] = field(default_factory=Counter)  # entries by store, with no op log
     supply: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(int))
     logs: dict[str, list[Site]] = field(default_factory=dict)
     holds: list[Side] = field(default_factory=list)

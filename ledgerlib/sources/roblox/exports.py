@@ -86,7 +86,7 @@ def read(
         history = list(group)
         last, store = history[-1], stores.get(history[0].store, unknown)
         if "Ops" not in last.value:
-            evidence.strangers[last.store] += 1
+            evidence.non_records[last.store] += 1
             continue
         with _blaming(f"{last.account} ({last.origin})"):
             state = History([r for r in history if "Ops" in r.value], store, evidence).read()

@@ -15,7 +15,7 @@ from ledgerlib.sources.roblox.evidence import Amounts, Change, Evidence, Leg, Re
 
 DELIVERIES = "__TransferDeliver", "__Given"
 # These end a hold without saying whether the money arrived; only the receiver's key can tell.
-HANDOVERS = "__TransferSettle", "__Sent", "__Reset"
+UNCONFIRMED_ENDS = "__TransferSettle", "__Sent", "__Reset"
 NAME_TAGS = {"tx": "x", "del": "t", "res": "s", "set": "s", "gv": "g", "bk": "b", "sn": "b"}
 
 
@@ -36,7 +36,7 @@ class History:
         self.evidence.logs[self.account] = self.sites
         self.evidence.written[self.account] = last.revised, last.value.get("Erased")
         if last.value.get("Erased") or len(last.value.get("Seen") or ()) >= SEEN_LIMIT:
-            self.evidence.examined["forgetful"] += 1
+            self.evidence.examined["lost_old_ids"] += 1
         self._jump(first, OPENING)
         self.evidence.examined["compacted"] += len(first.value.get("Seen") or ())
         for earlier, later in pairwise(self.revisions):
@@ -134,7 +134,7 @@ class History:
         for key in [key for key in self.holds if key not in present]:
             hold = self.holds.pop(key)
             hold.closed, hold.closer = site, op
-            if op and op["Kind"] not in HANDOVERS:
+            if op and op["Kind"] not in UNCONFIRMED_ENDS:
                 for asset, amount in hold.amounts.items():
                     held[asset] -= amount
         for key, terms in present.items():

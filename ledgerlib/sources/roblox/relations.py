@@ -133,7 +133,7 @@ def _explain(evidence: Evidence, stores: Mapping[str, Store]) -> list[str]:
         message = f"The reducer has no Store for {store}, which leaves out {count(keys, 'key')}."
         notes.append(message)
         evidence.find("record-health", message, [], store)
-    for store, keys in evidence.strangers.items():
+    for store, keys in evidence.non_records.items():
         message = f"Left out {count(keys, 'entry')} of {store} with no op log."
         notes.append(message)
         if store in stores:

@@ -9,7 +9,7 @@ from ledgerlib.core.model import UNSEEN
 from ledgerlib.core.text import duration
 from ledgerlib.fold.builtin import NAMES_LAST, overdue
 from ledgerlib.sources.roblox.evidence import Evidence, Side, changes
-from ledgerlib.sources.roblox.history import HANDOVERS, time_of
+from ledgerlib.sources.roblox.history import UNCONFIRMED_ENDS, time_of
 
 
 def link_transfers(evidence: Evidence, stuck_after: float) -> None:
@@ -45,7 +45,7 @@ def _is_for(hold: Side, delivery: Side) -> bool:
 
 def _returned(hold: Side) -> bool:
     """Whether the sender's own log already accounts for the end of this hold."""
-    return hold.closer is not None and hold.closer["Kind"] not in HANDOVERS
+    return hold.closer is not None and hold.closer["Kind"] not in UNCONFIRMED_ENDS
 
 
 def _arrival(delivery: Side) -> str:
@@ -108,7 +108,7 @@ def _post_lone_delivery(delivery: Side, evidence: Evidence) -> None:
             evidence.find("unbalanced", text, [site], ref, time, asset, None, amount)
     elif sender or not prints:
         why = evidence.excuse(sender, time or 0)
-        if not (why or sender) and evidence.examined["forgetful"]:
+        if not (why or sender) and evidence.examined["lost_old_ids"]:
             why = "a booking leaves no name, and some keys have forgotten old ids"
         text = f"{_arrival(delivery)} {sender or 'every other key'} shows no sign of sending it."
         evidence.find("missing-link", text, [site], ref, time, asset, 0, amount, excuse=why)
