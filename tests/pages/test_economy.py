@@ -55,15 +55,14 @@ def test_a_section_with_no_data_says_so(tmp_path, rows):
 
 
 def test_a_log_that_starts_mid_game_has_no_supply_from_zero(tmp_path):
-    rows = [f"2026-03-{day:02},p{day % 3},{9 - 2 * day},play" for day in range(1, 9)]
-    source = written(
-        tmp_path, journal="\n".join(["time,account,delta,kind", *rows, "2026-03-09,p0,-7,shop"])
-    )
+    rows = [f"2026-03-01,p{n},-5,shop\n2026-03-02,p{n},8,loot" for n in range(30)]
+    source = written(tmp_path, journal="\n".join(["time,account,delta,kind", *rows]))
     (config := tmp_path / "game.toml").write_text("[journal]\none_sided = true")
-    page = Run("economy", source=source, config=config)
-    assert "The net change in supply was -7." in page.text
-    assert "Supply went from" not in page.text
-    assert all(note in page.text for note in page.variables["journal"].notes)
+    economy, what_if = (Run(name, source=source, config=config) for name in ("economy", "what_if"))
+    assert "The net change in supply was +90." in economy.text
+    assert "Supply went from" not in economy.text
+    assert "starts mid-game" in economy.text
+    assert "starts mid-game" in what_if.text
 
 
 def test_a_frame_goes_straight_into_its_chart():

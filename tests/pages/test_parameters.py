@@ -21,6 +21,10 @@ def test_values_become_text():
     assert (namespace["day"], namespace["source"]) == ("20260101", "a\nb")
 
 
+def test_a_saved_value_with_an_equals_sign_is_still_a_parameter():
+    assert parameters.assigned('source = ""\nscale = "bounty=0.5"') == ["source", "scale"]
+
+
 def test_a_misspelt_name_is_refused_with_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'source'"):
         read('sorce = "exports"')
