@@ -16,7 +16,7 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw, identifier, literal
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import union
 from ledgerlib.sources import overlap, pithy, states, vixen
@@ -48,7 +48,7 @@ def headers_seen(archive: Folder) -> list[Part]:
     """The archived tables as parts with no rows, so that tonight's are read as those were."""
     tabular = {table.name for system in (vixen.SYSTEM, pithy.SYSTEM) for table in system.tables}
     return [
-        Part(name, name, {fold(h): ("", "") for h in kept["headers"].values()}, "", document="{}")
+        Part(name, name, {column_key(h): ("", "") for h in kept["headers"].values()}, document="{}")
         for name, kept in archive.manifest["tables"].items()
         if name not in tabular
     ]
@@ -190,8 +190,8 @@ def _refuse_other_reading(config: Config, archive: Folder, delivery: Delivery) -
         if not kept["headers"]:  # taken back, and not yet sent again
             continue
         table = delivery.tables.get(name)
-        headers = {c: fold(table.header(c)) for c in table.columns} if table else {}
-        if headers != {column: fold(header) for column, header in kept["headers"].items()}:
+        headers = {c: column_key(table.header(c)) for c in table.columns} if table else {}
+        if headers != {column: column_key(header) for column, header in kept["headers"].items()}:
             stored = ", ".join(f"{ours} = {theirs!r}" for ours, theirs in kept["headers"].items())
             raise InputError(
                 f"The archive's table {name} was read with other columns: {stored}. Export "

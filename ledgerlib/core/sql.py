@@ -1,7 +1,7 @@
 """Queries from `.sql` files, and the only way that values get into them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -40,6 +40,11 @@ def literal(value: object) -> str:
 def identifier(name: str) -> Raw:
     """A column or table name, quoted."""
     return Raw('"' + name.replace('"', '""') + '"')
+
+
+def selected(columns: Mapping[str, str]) -> str:
+    """A select list, from each column's name and the SQL for it."""
+    return ", ".join(f"{value} as {identifier(name)}" for name, value in columns.items())
 
 
 def matches(column: str, patterns: Iterable[str]) -> Raw:

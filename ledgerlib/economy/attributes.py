@@ -7,7 +7,7 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy.tables import Tables
 from ledgerlib.reading.files import find_parts
-from ledgerlib.reading.parts import Part, fold, scan
+from ledgerlib.reading.parts import Part, column_key, scan
 
 sql = Queries(__file__)
 
@@ -17,21 +17,21 @@ _PLAYER_COLUMNS = ("account", "owner", "name")
 def groups_in(db: Database, tables: Tables, attributes: Any, by: str) -> Raw:
     """A table of each account's `team`: its value in the column `by`."""
     keys = _named_keys(tables)
-    known = [fold(by), *(name for key in keys for name in key)]
+    known = [column_key(by), *(name for key in keys for name in key)]
     parts, _ = find_parts(tables.db, [attributes], tables.config.input, known)
     if len(parts) != 1:
         raise InputError(f"The attributes must be one table, and these are {len(parts)}.")
     [part] = parts
     columns = {name: Raw(column) for name, (column, _) in part.columns.items()}
-    if fold(by) not in columns:
+    if column_key(by) not in columns:
         raise unknown(f"column in {part.label} named", by, columns)
     present = [key for key in keys if all(name in columns for name in key)]
-    key = present[0] if present else [_proved_key(tables, part, fold(by))]
+    key = present[0] if present else [_proved_key(tables, part, column_key(by))]
     query = sql(
         "groups",
         accounts=tables.accounts,
         key=Raw(" || '/' || ".join(f"cast({columns[name]} as varchar)" for name in key)),
-        column=columns[fold(by)],
+        column=columns[column_key(by)],
         rows=Raw(scan(parts)[0]),
     )
     teams = db.table("teams", query)
@@ -49,7 +49,7 @@ def _named_keys(tables: Tables) -> list[list[str]]:
     keys = [[name] for name in _PLAYER_COLUMNS]
     if mapped := tables.config.columns.get("account"):
         names = [mapped] if isinstance(mapped, str) else mapped
-        keys.insert(0, [fold(name) for name in names])
+        keys.insert(0, [column_key(name) for name in names])
     return keys
 
 

@@ -5,15 +5,15 @@ import shutil
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import Queries, Raw, literal
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.reading.formats import File, ends, staging_name, unreadable
-from ledgerlib.reading.parts import Part, fold, listed
+from ledgerlib.reading.parts import Part, Rows, Scan, column_key, listed, pick
 
 sql = Queries(__file__)
 
@@ -21,6 +21,29 @@ _USUAL_OBJECT, _LARGEST_OBJECT = 1 << 24, 1_000_000_000
 _MOST_KEYS = 64
 _DOUBTFUL = r'"\s*:\s*-?([\d.]{16}|[\d.]+[eE])'
 _LONG_FRACTION = r"-?(?:\d{8,}\.\d|\d+\.\d{8}|\d{16,}[eE]|[\d.]+[eE][-+]?0*[1-9]\d)[\d.eE+-]*"
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonScan(Scan):
+    largest: int  # bytes in an object
+    zipped: bool
+    kept: Raw | None = None  # a table that has the objects of many files already
+    exact: str = "json"  # SQL for an object whose numbers will keep their digits
+    keys: tuple[str, ...] = ()
+
+    def objects(self, paths: Sequence[Path | None]) -> Raw:
+        options = {"largest": self.largest, "compression": "gzip" if self.zipped else "none"}
+        return sql("objects", files=Raw(listed(paths)), **options)
+
+    def over(self, parts: Sequence[Part]) -> Rows:
+        which = "member"
+        if self.kept:
+            places = {part.member: at for at, part in enumerate(parts)}
+            which = pick([places.get(each) for each in range(max(places) + 2)], which, "bigint")
+        rows = self.kept or self.objects([part.file for part in parts])
+        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in self.keys] or ["/"]
+        cells = sql("cells", rows=rows, place=Raw(which), exact=Raw(self.exact), pointers=pointers)
+        return Rows(cells, "place")
 
 
 def read_all(files: Sequence[File]) -> list[Part]:
@@ -32,7 +55,7 @@ def read_all(files: Sequence[File]) -> list[Part]:
             head, tail, size = ends(path)
         head, tail = head.removeprefix(BOM_UTF8).lstrip(), tail.rstrip()
         if not head and not tail:
-            parts.append(file.part("", [], problem=f"{file.label} is empty."))
+            parts.append(file.unusable("is empty."))
         # DuckDB takes an array that stops after a comma for a whole one.
         elif head.startswith(b"[") and not tail.endswith(b"]") and b"\0" not in head:
             cut = f"{file.label} is cut short: its array is never closed."
@@ -54,13 +77,12 @@ def _as_utf8(file: File) -> Path:
 
 def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 0) -> list[Part]:
     first, _, size = files[0]
-    db, name = first.db, Raw(staging_name())
-    options = {"largest": largest or _USUAL_OBJECT, "compression": "gzip" if zipped else "none"}
-    rows = sql("objects", files=Raw(listed([each[1] for each in files])), **options)
+    db, kept = first.db, None
+    scan = JsonScan(largest=largest or _USUAL_OBJECT, zipped=zipped)
+    rows = scan.objects([path for _, path, _ in files])
     try:
         if zipped:  # kept, since unpacking is too slow to do twice
-            db.table(name, f"select * from {rows}")
-            rows = name
+            rows = kept = db.table(staging_name(), f"select * from {rows}")
         shapes = db.rows(sql("shapes", rows=rows, doubtful=_DOUBTFUL))
         if any(keys is None for _, keys, *_ in shapes):
             row = db.value(sql("first_bad_row", rows=rows))
@@ -77,19 +99,20 @@ def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 
     if any(doubtful for *_, doubtful in shapes):
         exact = sql("exact", doubtful=_DOUBTFUL, long=_LONG_FRACTION)
     if any(not keys or "results" in keys for _, keys, *_ in shapes):
-        db.table(name, sql("unwrapped", rows=rows, exact=exact))
-        shapes = db.rows(sql("shapes", rows=name, doubtful=_DOUBTFUL))
+        kept = db.table(staging_name(), sql("unwrapped", rows=rows, exact=exact))
+        db.drop(rows)
+        shapes = db.rows(sql("shapes", rows=kept, doubtful=_DOUBTFUL))
     by_member = defaultdict(list)
     for member, keys, count, _ in shapes:
         by_member[member].append((keys or [], count))
-    rows = name if db.has(name) else sql("objects", files=Raw("$files"), **options)
-    parts = [_part(each[0], rows, by_member[at], exact) for at, each in enumerate(files)]
-    if db.has(name):
-        return [replace(part, file=None, member=at) for at, part in enumerate(parts)]
-    return [replace(part, file=each[1]) for part, each in zip(parts, files, strict=True)]
+    scan = replace(scan, kept=kept, exact=exact)
+    return [
+        replace(_part(file, scan, by_member[at]), file=path, member=at)
+        for at, (file, path, _) in enumerate(files)
+    ]
 
 
-def _part(file: File, rows: Raw, shapes: Sequence[tuple[list[str], int]], exact: Raw) -> Part:
+def _part(file: File, scan: JsonScan, shapes: Sequence[tuple[list[str], int]]) -> Part:
     keys: Counter[str] = Counter()  # above 1 where an object has a key twice
     uses: Counter[str] = Counter()
     for some, count in shapes:
@@ -97,13 +120,14 @@ def _part(file: File, rows: Raw, shapes: Sequence[tuple[list[str], int]], exact:
         uses.update(dict.fromkeys(some, count))
     half = sum(count for _, count in shapes) / 2
     # Each row is parsed once, for all its keys, so those of a very wide file are cut down first.
-    kept = sorted(k for k in keys.elements() if len(keys) <= _MOST_KEYS or fold(k) in file.known)
-    pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in kept]
-    reader = sql("cells", rows=rows, exact=exact, pointers=Raw(literal(pointers or ["/"])))
+    kept = sorted(
+        k for k in keys.elements() if len(keys) <= _MOST_KEYS or column_key(k) in file.known
+    )
+    scan = replace(scan, keys=tuple(kept))
     columns = [(key, f"cells[{at}]", "varchar") for at, key in enumerate(kept, 1)]
     problem = f"{file.label} has no key that names a column." if shapes and not kept else None
-    rare = {fold(key) for key in kept if uses[key] < half}
-    return file.part(f"({reader})", columns, document="json", problem=problem, rare=rare)
+    rare = {column_key(key) for key in kept if uses[key] < half}
+    return file.part(columns, scan=scan, document="json", problem=problem, rare=rare)
 
 
 def _malformed(file: File, error: InputError) -> Part:
@@ -114,4 +138,4 @@ def _malformed(file: File, error: InputError) -> Part:
     garbled = "\0" in head or "\ufffd" in head or "UTF-8" in str(error)
     problem = file.not_text if garbled else str(error)
     columns = [(key, "null", "varchar") for key in dict.fromkeys(found)]
-    return file.part("", columns, document="null", problem=problem)
+    return file.part(columns, document="null", problem=problem)

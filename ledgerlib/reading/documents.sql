@@ -32,5 +32,5 @@ end) as json
 from $rows
 
 -- name: cells
--- The rows come before the keys, which are the user's text, since `scan` fills the first `$files`.
-from $rows select member, member as file_index, json, json_extract_string($exact, [$pointers]) as cells
+(select $place as place, json, json_extract_string($exact, [$pointers]) as cells
+from $rows where place is not null)

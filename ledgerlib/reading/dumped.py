@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ledgerlib.core.spool import Spool
 from ledgerlib.reading.formats import File, numbered, staging_name
-from ledgerlib.reading.parts import Part
+from ledgerlib.reading.parts import Part, Scan
 
 
 class DumpedTable(Spool):
@@ -18,5 +18,5 @@ class DumpedTable(Spool):
 
     def part(self) -> Part:
         about = {"label": f"{self.file.label} ({self.name})", "table": self.name}
-        reader = self.reader() if self.wanted else ""
-        return self.file.part(reader, numbered(self.header), file=None, holds_export=True, **about)
+        scan = Scan(self.reader()) if self.wanted else Scan()
+        return self.file.part(numbered(self.header), scan=scan, holds_export=True, **about)

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from ledgerlib.core.errors import InputError
@@ -20,6 +21,8 @@ SECONDS_A_BATCH = 5
 _TABLES = "select name from sqlite_master where type = 'table' and sql not like 'create virtual%'"
 _POSTGRESQL = re.compile(r"^(-- PostgreSQL database|SET \w+ = |COPY .* FROM stdin;)", re.MULTILINE)
 _DUMP = re.compile(r"^\s*(PRAGMA|BEGIN TRANSACTION|CREATE TABLE|INSERT INTO)", re.MULTILINE | re.I)
+_BEGIN = re.compile(r"^BEGIN TRANSACTION;", re.MULTILINE)
+_INDEX = re.compile(r"[\r\n]CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", re.IGNORECASE)
 _IGNORED = {
     *(sqlite3.SQLITE_PRAGMA, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_ANALYZE),
     *(sqlite3.SQLITE_CREATE_TRIGGER, sqlite3.SQLITE_CREATE_VIEW),
@@ -31,7 +34,7 @@ _DENIED_FUNCTIONS = {"load_extension", "zeroblob", "randomblob"}
 def sqlite_file(file: File) -> list[Part]:
     with file.open() as stream:
         if stream.read(15) != b"SQLite format 3":
-            return [file.part("", [], problem=f"{file.label} is not a SQLite database.")]
+            return [file.unusable("is not a SQLite database.")]
     # A copy, because opening a file in WAL mode writes beside it.
     copy = file.copy()
     if (log := Path(f"{file.path}-wal")).exists():
@@ -52,7 +55,7 @@ def sql_dump(file: File) -> list[Part]:
     if _POSTGRESQL.search(head):
         return pg_dump.tables(file)
     if not _DUMP.search(head):
-        return [file.part("", [], problem=f"{file.label} is no dump of SQLite, D1 or PostgreSQL.")]
+        return [file.unusable("is no dump of SQLite, D1 or PostgreSQL.")]
     try:
         with closing(sqlite3.connect("", isolation_level=None)) as connection:
             last = _restore(connection, file.lines("\n"))
@@ -67,20 +70,14 @@ def sql_dump(file: File) -> list[Part]:
         problem = unreadable(file.label, ValueError(reasons.get(str(error), error)))
         if re.search("PRAGMA|INSERT INTO", head, re.IGNORECASE):
             raise problem from error
-        return [file.part("", [], problem=str(problem))]
-    if _is_cut_short(head, last, parts):
+        return [file.part([], problem=str(problem))]
+    # D1 writes no closing line, but it puts indexes last. A table's system knows if it has any.
+    unindexed = head.startswith("PRAGMA defer_foreign_keys") and not _INDEX.search(last)
+    is_open = _BEGIN.search(head[:200]) and not last.rstrip().upper().endswith("COMMIT;")
+    if is_open or (unindexed and not parts):
         raise InputError(f"{file.label} is cut short: the dump's closing statement is missing.")
-    return parts or [file.part("", [], problem=f"{file.label} holds no table.")]
-
-
-def _is_cut_short(head: str, last: str, parts: list[Part]) -> bool:
-    if re.search(r"^BEGIN TRANSACTION;", head[:200], re.MULTILINE):
-        return not last.rstrip().upper().endswith("COMMIT;")
-    # D1 writes no closing line, but it puts indexes last, and Pithy's schema has one.
-    indexed = not parts or any(part.table.startswith("pithy_ledger_") for part in parts)
-    if indexed and head.startswith("PRAGMA defer_foreign_keys"):
-        return not re.search(r"[\r\n]CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", last, re.IGNORECASE)
-    return False
+    marked = [replace(part, unindexed=unindexed) for part in parts]
+    return marked or [file.unusable("holds no table.")]
 
 
 def _restore(connection: sqlite3.Connection, lines: Iterable[str]) -> str:

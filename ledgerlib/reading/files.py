@@ -17,7 +17,7 @@ from ledgerlib.reading.archives import is_archive
 from ledgerlib.reading.formats import File
 from ledgerlib.reading.parts import Part
 
-_READERS: dict[str, Callable[[File], list[Part]]] = {
+_BY_ENDING: dict[str, Callable[[File], list[Part]]] = {
     **dict.fromkeys([".csv", ".tsv"], sheets.delimited),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], sheets.workbook),
     **dict.fromkeys([".parquet", ".pq"], formats.parquet),
@@ -25,7 +25,7 @@ _READERS: dict[str, Callable[[File], list[Part]]] = {
     ".sql": dumps.sql_dump,
 }
 JSON = (".json", ".jsonl", ".ndjson")
-_FORMATS = (*_READERS, *JSON)
+_FORMATS = (*_BY_ENDING, *JSON)
 _HIDDEN = (".", "~$", "__MACOSX", "_temporary", "_SUCCESS")
 # Lakehouse tables keep deleted rows in their files. Each is known by what lies beside those.
 _LAKEHOUSES = {
@@ -89,8 +89,8 @@ def suffix(path: Path) -> str:
 
 
 def _read(file: File, named: bool) -> list[Part]:
-    if reader := _READERS.get(suffix(file.path)):
-        return reader(file)
+    if parts_of := _BY_ENDING.get(suffix(file.path)):
+        return parts_of(file)
     return sheets.delimited(file) if named else [unread.part(file, _FORMATS)]
 
 

@@ -19,7 +19,7 @@ from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import identifier, literal
-from ledgerlib.reading.parts import Part, fold, listed, scan
+from ledgerlib.reading.parts import Part, Rows, Scan, column_key, listed
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,7 +35,7 @@ class File:
     path: Path
     label: str
     settings: InputSettings
-    known: Collection[str]  # folded column names that the caller looks for
+    known: Collection[str]  # the keys of the columns that the caller looks for
 
     @property
     def zipped(self) -> bool:
@@ -77,7 +77,7 @@ class File:
         return path
 
     def score(self, header: Iterable[str]) -> int:
-        return len({name for name in map(fold, header) if name in self.known})
+        return len({name for name in map(column_key, header) if name in self.known})
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -88,25 +88,28 @@ class File:
         except (OSError, EOFError, zlib.error, duckdb.Error) as error:
             raise unreadable(self.label, error) from error
 
-    def part(self, reader: str, columns: Sequence[tuple[str, str, str]], **more: Any) -> Part:
+    def part(self, columns: Sequence[tuple[str, str, str]], **more: Any) -> Part:
         """A part of this file. Each column is its header, the SQL that gives it, and its type."""
-        part = Part(self.label, self.path.name.split(".")[0], {}, reader, self.path, self.path)
+        part = Part(self.label, self.path.name.split(".")[0], {}, file=self.path, origin=self.path)
         part = with_columns(replace(part, **more), columns)
         folders = takewhile(lambda name: "=" in name, reversed(self.path.parts[:-1]))
         partition = {
-            fold(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            column_key(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
             for name, _, value in (folder.partition("=") for folder in folders)
-            if columns and fold(name) not in part.columns
+            if columns and column_key(name) not in part.columns
         }
         added = {name: (literal(value), "varchar") for name, value in partition.items()}
         return replace(part, columns={**part.columns, **added}, partition=partition)
 
+    def unusable(self, problem: str, **more: Any) -> Part:
+        """A part with no columns, which stops the run only if the file turns out to be wanted."""
+        return self.part([], problem=f"{self.label} {problem}", **more)
+
     def staged(self, header: Sequence[str], rows: Iterable[Sequence[Any]], **more: Any) -> Part:
         """A part of rows that Python has read. They go to the database as text."""
-        name = staging_name()
-        if header:
-            self.db.put(name, {f"c{at}": "varchar" for at in range(len(header))}, rows)
-        return self.part(name, numbered(header), file=None, **more)
+        columns = {f"c{at}": "varchar" for at in range(len(header))}
+        scan = Scan(self.db.put(staging_name(), columns, rows)) if header else Scan()
+        return self.part(numbered(header), scan=scan, **more)
 
 
 def ends(path: Path) -> tuple[bytes, bytes, int]:
@@ -126,8 +129,8 @@ def numbered(header: Sequence[str]) -> list[tuple[str, str, str]]:
 
 
 def with_columns(part: Part, columns: Sequence[tuple[str, str, str]]) -> Part:
-    folded = {fold(header): (sql, type_) for header, sql, type_ in columns}
-    return replace(part, columns=folded, headers=[header for header, _, _ in columns])
+    by_key = {column_key(header): (sql, type_) for header, sql, type_ in columns}
+    return replace(part, columns=by_key, headers=[header for header, _, _ in columns])
 
 
 def staging_name() -> str:
@@ -143,16 +146,24 @@ def unreadable(label: str, error: BaseException) -> InputError:
     return InputError(f"{label} cannot be read: {said[:400]}")
 
 
+class ParquetScan(Scan):
+    def over(self, parts: Sequence[Part]) -> Rows:
+        return Rows(_read_parquet([part.file for part in parts]), "file_index")
+
+
 def parquet(file: File) -> list[Part]:
-    reader = "read_parquet($files, hive_partitioning = false)"
     path = file.copy() if file.zipped else file.path
-    columns = _described(file.db, scan([Part("", "", {}, reader, path)])[0])
+    columns = _described(file.db, _read_parquet([path]))
     widest = f"select max(precision) from parquet_schema({listed([path])})"
     # DuckDB reads a decimal of over 38 digits as a double.
     if any(type_ == "double" for *_, type_ in columns) and (file.db.value(widest) or 0) > 38:
         path = _with_narrow_decimals(path, file.db.folder / staging_name())
-        columns = _described(file.db, scan([Part("", "", {}, reader, path)])[0])
-    return [file.part(reader, columns, file=path)]
+        columns = _described(file.db, _read_parquet([path]))
+    return [file.part(columns, scan=ParquetScan(), file=path)]
+
+
+def _read_parquet(paths: Sequence[Path | None]) -> str:
+    return f"read_parquet({listed(paths)}, hive_partitioning = false)"
 
 
 def _with_narrow_decimals(source: Path, copy: Path) -> Path:
@@ -182,7 +193,6 @@ def frame(db: Database, data: Any, label: str) -> Part:
 
     if not hasattr(data, "__arrow_c_stream__"):
         raise InputError(f"A source is a path, a glob or a data frame, not {type(data).__name__}.")
-    name = staging_name()
     try:
         if isinstance(data, pd.DataFrame):
             data = data.reset_index(drop=not any(data.index.names), allow_duplicates=True)
@@ -193,15 +203,16 @@ def frame(db: Database, data: Any, label: str) -> Part:
             data = pa.table(arrays, names=list(map(str, data.columns)))
         table = pa.table(data)
         table = table.cast(_wide_decimals_as_text(table.schema))
-        db.connection.register(
-            "frame", table.rename_columns([c[1] for c in numbered(table.column_names)])
-        )
-        db.table(name, "select * from frame")
+        names = [name for _, name, _ in numbered(table.column_names)]
+        db.connection.register("frame", table.rename_columns(names))
+        rows = db.table(staging_name(), "select * from frame")
         db.connection.unregister("frame")
     except (pa.ArrowException, duckdb.Error, TypeError, ValueError) as error:
         raise unreadable(label, error) from error
-    columns = zip(table.column_names, _described(db, name), strict=True)
-    return with_columns(Part(label, label, {}, name), [(h, *column[1:]) for h, column in columns])
+    columns = zip(table.column_names, _described(db, rows), strict=True)
+    return with_columns(
+        Part(label, label, {}, Scan(rows)), [(h, *column[1:]) for h, column in columns]
+    )
 
 
 def _described(db: Database, relation: str) -> list[tuple[str, str, str]]:

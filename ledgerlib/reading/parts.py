@@ -8,26 +8,44 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from glob import escape
 from pathlib import Path
+from typing import NamedTuple
 
+from ledgerlib.core.database import Database
 from ledgerlib.core.sql import literal
+
+
+class Rows(NamedTuple):
+    """The rows of some parts, as they are given."""
+
+    relation: str
+    which: str = "0"  # SQL for the place among the parts of the one that a row is in
+    by_file: bool = False  # each file's rows stay in order, even where the files do not
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How to get a part's rows. Parts with equal scans can be read in one query."""
+
+    relation: str = "(select 1 where false)"
+
+    def over(self, parts: Sequence["Part"]) -> Rows:
+        return Rows(self.relation)
 
 
 @dataclass(frozen=True)
 class Part:
     label: str  # how messages name it
     table: str  # the file's or table's own name
-    # Each column by its folded name: the SQL that gives it, and that SQL's type.
+    # Each column by its `column_key`: the SQL that gives it, and that SQL's type.
     columns: Mapping[str, tuple[str, str]]
-    # A `from` clause. With `file`, `$files` in it stands for a list of files read alike.
-    # With `member`, it holds the rows of many files, and its column `member` says whose they are.
-    reader: str
+    scan: Scan = Scan()
     file: Path | None = None
     origin: Path | None = None  # the user's file
     holds_export: bool = False  # the file is a whole export, such as a dump
     first_row: int = 1  # what a person would call the first row of data
     document: str | None = None  # SQL for the whole row as JSON text
     headers: Sequence[str] = field(default=(), compare=False)  # as written
-    member: int | None = None
+    member: int = 0  # its number in a relation that holds the rows of many files
     rare: Collection[str] = ()  # those of `columns` that most JSON objects lack
     # Those of `columns` that come from folders named `column=value`, with their values.
     partition: Mapping[str, str | None] = field(default_factory=dict)
@@ -35,12 +53,13 @@ class Part:
     separator: str | None = None
     problem: str | None = None  # why it cannot be used, which matters only if it is wanted
     foreign: bool = False  # nothing in its name says that it holds a table
+    unindexed: bool = False  # its dump would end with the indexes, and has none
     # The same rows by a slower reader, which takes more and says more exactly what is wrong.
     reread: Callable[[], "Part"] | None = field(default=None, compare=False)
 
 
 @lru_cache(maxsize=4096)
-def fold(header: str) -> str:
+def column_key(header: str) -> str:
     """A column's name, less the differences of case and spacing that spreadsheets bring."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", header).strip().casefold())
 
@@ -50,16 +69,16 @@ def listed(paths: Sequence[Path | None]) -> str:
     return f"[{literal([escape(str(path)) for path in paths])}]"
 
 
-def scan(parts: Sequence[Part]) -> tuple[str, str]:
-    """A `from` clause over parts that share a reader, and SQL for which of them a row is in."""
-    first = parts[0]
-    if first.member is not None:
-        places = {part.member or 0: at for at, part in enumerate(parts)}
-        place = pick([places.get(member) for member in range(max(places) + 2)], "member", "bigint")
-        return f"(select *, {place} as place from {first.reader} where place is not null)", "place"
-    if first.file is None:
-        return first.reader, "0"
-    return first.reader.replace("$files", listed([part.file for part in parts]), 1), "file_index"
+def scan(parts: Sequence[Part]) -> Rows:
+    """The rows of parts that have equal scans."""
+    return parts[0].scan.over(parts)
+
+
+def with_nth(db: Database, table: str, parts: int) -> str:
+    """A table that has each part's rows together and in order, with each one's place as `nth`."""
+    starts = dict(db.rows(f"select which, min(rowid) from {table} group by which"))
+    start = pick([starts.get(at, 0) for at in range(parts)], "which", "bigint")
+    return f"(select *, rowid - {start} as nth from {table})"
 
 
 def pick(values: Sequence[int | str | None], index: str, type_: str) -> str:

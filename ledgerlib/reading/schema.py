@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ledgerlib.reading.parts import fold
+from ledgerlib.reading.parts import column_key
 
 # millis: a time that, as a number, counts milliseconds. order: an integer, a time or else text.
 # json: the whole object, as JSON text; the column need not exist.
@@ -45,6 +45,7 @@ class Table:
     often_empty: bool = False  # so a file with not even a header is no sign of a failed export
     mapped: bool = False  # only the config, and no known system, vouches for its key
     counter: str | None = None  # a column that numbers a log's rows, in exports that have it
+    indexed: bool = False  # so a dump that lacks its closing indexes was cut short
     clock: str | None = None  # a header that a state may have, with the time of each row
 
     def header(self, column: str) -> str:
@@ -54,6 +55,6 @@ class Table:
     def required(self) -> list[str]:
         return [c for c, spec in self.columns.items() if spec.required and spec.type != "json"]
 
-    def missing(self, folded_headers: Collection[str]) -> list[str]:
-        """The required columns that a part with these headers lacks."""
-        return [c for c in self.required if fold(self.header(c)) not in folded_headers]
+    def missing(self, keys: Collection[str]) -> list[str]:
+        """The required columns that a part with these column keys lacks."""
+        return [c for c in self.required if column_key(self.header(c)) not in keys]

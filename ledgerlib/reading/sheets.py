@@ -1,10 +1,11 @@
 """CSV files and workbooks: a header, perhaps under a title, then rows of text."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from io import StringIO
 from itertools import islice
@@ -13,11 +14,30 @@ from typing import Any
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import literal
 from ledgerlib.reading.formats import LONGEST_LINE, File, numbered, unreadable
-from ledgerlib.reading.parts import Part
+from ledgerlib.reading.parts import Part, Rows, Scan, listed
 
 _MOST_TITLE_ROWS = 50
 _SURE_SCORE = 4  # a first row with this many known names ends the search for a header
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CsvScan(Scan):
+    width: int
+    separator: str
+    zipped: bool
+
+    def over(self, parts: Sequence[Part]) -> Rows:
+        # Keeping all rows in order costs DuckDB a second copy of them. Where files share out
+        # evenly, one thread to a file keeps each file's rows in order without that.
+        sizes = [part.file.stat().st_size for part in parts if part.file]
+        by_file = sum(sizes) >= 4 * (os.cpu_count() or 1) * max(sizes)
+        types = ", ".join(f"'c{at}': 'varchar'" for at in range(self.width))
+        relation = f"""read_csv({listed([part.file for part in parts])}, auto_detect = false,
+            header = true, columns = {{{types}}}, delim = {literal(self.separator)}, quote = '"',
+            escape = '"', compression = '{"gzip" if self.zipped else "none"}',
+            hive_partitioning = false, parallel = {not by_file})"""
+        return Rows(relation, "file_index", by_file)
 
 
 def delimited(file: File) -> list[Part]:
@@ -29,19 +49,16 @@ def delimited(file: File) -> list[Part]:
             best = max(best, (_best_header(file, top), each, top), key=lambda option: option[0])
     (_, _, above), separator, top = best
     if not any(map(_filled, top)):
-        return [file.part("", [], separator=separator, problem=f"{file.label} is empty.")]
+        return [file.unusable("is empty.", separator=separator)]
     header = top[-above]
     if "\0" in head[:8] or "\ufffd" in "".join(header):
-        return [file.part("", numbered(header), separator=separator, problem=file.not_text)]
+        return [file.part(numbered(header), separator=separator, problem=file.not_text)]
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     reread = partial(_read_slowly, file, separator, -above, spaced)
     if file.score(header) and (above or spaced or not file.settings.is_utf8):
         return [reread()]
-    types = ", ".join(f"'c{at}': 'varchar'" for at in range(len(header)))
-    reader = f"""read_csv($files, auto_detect = false, header = true, columns = {{{types}}},
-        delim = {literal(separator)}, quote = '"', escape = '"', hive_partitioning = false,
-        compression = '{"gzip" if file.zipped else "none"}')"""
-    return [file.part(reader, numbered(header), first_row=2, separator=separator, reread=reread)]
+    scan = CsvScan(width=len(header), separator=separator, zipped=file.zipped)
+    return [file.part(numbered(header), scan=scan, first_row=2, separator=separator, reread=reread)]
 
 
 def workbook(file: File) -> list[Part]:
@@ -54,7 +71,7 @@ def workbook(file: File) -> list[Part]:
         wanted = file.settings.sheet
         if wanted and wanted not in book.sheet_names:
             problem = unknown(f"sheet in {file.label} named", wanted, book.sheet_names)
-            return [file.part("", [], problem=str(problem))]
+            return [file.part([], problem=str(problem))]
         for name in [wanted] if wanted else book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -67,7 +84,7 @@ def workbook(file: File) -> list[Part]:
                 )
     except CalamineError as error:
         raise unreadable(file.label, error) from error
-    return parts or [file.part("", [], problem=f"{file.label} is empty.")]
+    return parts or [file.unusable("is empty.")]
 
 
 def _text(cell: Any, decimal_mark: str | None) -> str:

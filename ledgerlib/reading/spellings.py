@@ -1,7 +1,7 @@
 """Text to numbers and times, however people spell them. What reads two ways is never guessed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -10,19 +10,40 @@ from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import Queries, Raw, identifier, literal
 from ledgerlib.reading.formats import staging_name
-from ledgerlib.reading.parts import Part
 
 sql = Queries(__file__)
 
 _SPACES = r"\pZ'’"  # noqa: RUF001
 _MINUS = "\N{MINUS SIGN}"
+_OTHER = {".": ",", ",": "."}
 
 
-class Ambiguous(Exception):
-    """A text that reads two ways, and what to do about it."""
+ROUNDED = (
+    "has lost digits, in a spreadsheet or as a floating-point number. "
+    "Export the column as text, with every digit"
+)
+_WHICH_MARK = (
+    "may have thousands or decimals. Say which mark this file puts before decimals: "
+    '[input] decimal_mark = "." or ","'
+)
+_WHICH_FIRST = (
+    "may have the day first or the month first. Give its order in a config, such as "
+    '[input] time_format = "%d/%m/%Y" or "%m/%d/%Y"'
+)
+_NO_TIME = (
+    "is not a time that can be read without help. Give its form in a config, such as [input] "
+    'time_format = "%d/%m/%y %H:%M", or "seconds", "milliseconds" or "spreadsheet" for a count'
+)
+_NO_PLAIN_TIME = (
+    "is not a time that Spark can read: ISO text or a count since 1970, with no need of the "
+    "[input] settings. Give the column its type first"
+)
 
-    def __init__(self, text: str, advice: str) -> None:
-        self.text, self.advice = text, advice
+
+class Parsed(NamedTuple):
+    value: str  # SQL
+    # Conditions, each with what is then wrong, or None if nothing is. The first that holds decides.
+    faults: dict[str, str | None]
 
 
 def exact_type(db: Database, relation: str, texts: Sequence[str]) -> str:
@@ -35,82 +56,126 @@ def exact_type(db: Database, relation: str, texts: Sequence[str]) -> str:
     return f"decimal(38,{scale})"
 
 
-def decimal_mark(
-    db: Database, rows: str, texts: Sequence[str], part: Part, setting: str | None
-) -> str:
-    """The mark that the numbers in these columns use, by the setting or by what they show."""
-    if setting and part.separator:
-        return setting
+def numbers(
+    db: Database, rows: Raw, texts: Sequence[Raw], separator: str | None, setting: str | None
+) -> list[Parsed]:
+    """These columns as exact numbers of one type."""
+    mark, doubtful = _decimal_mark(db, rows, texts, separator, setting)
+    type_ = exact_type(db, rows, [number(text, mark) for text in texts])
+    other_mark = f'is not a number where the decimal mark is "{mark}"; see [input] decimal_mark'
+
+    def parsed(text: Raw) -> Parsed:
+        value = f"try_cast({number(text, mark)} as {type_})"
+        faults = {
+            f"{text} = {literal(doubtful)}": _WHICH_MARK,
+            sql("rounded", text=text): ROUNDED,
+            f"{value} is not null": None,
+            f"{number(text, mark)} is not null": (
+                "needs more than 38 digits, with the decimal places of the others"
+            ),
+            f"{number(text, _OTHER[mark])} is not null": other_mark,
+            "true": "is not a number",
+        }
+        return Parsed(value, faults)
+
+    return list(map(parsed, texts))
+
+
+def _decimal_mark(
+    db: Database, rows: Raw, texts: Sequence[Raw], separator: str | None, setting: str | None
+) -> tuple[str, str | None]:
+    """The mark, by the setting or by what the numbers show, and any number that leaves a doubt."""
+    if setting and separator:
+        return setting, None
     patterns = {"point": _spelt("."), "comma": _spelt(",")}
-    query = sql("marks", rows=Raw(rows), texts=Raw(", ".join(texts)), **patterns)
+    query = sql("marks", rows=rows, texts=Raw(", ".join(texts)), **patterns)
     point, comma, with_comma, with_point = db.rows(query)[0]
     if point or comma:
-        return "." if point else ","
+        return "." if point else ",", None
     # Where the comma marks decimals, CSV has some other separator.
-    doubtful = with_comma or (with_point if part.separator not in (None, ",") else None)
-    if doubtful and not setting:
-        raise Ambiguous(
-            doubtful,
-            "may have thousands or decimals. Say which mark this file puts before decimals: "
-            '[input] decimal_mark = "." or ","',
-        )
-    return setting if setting and doubtful else "."
+    doubtful = with_comma or (with_point if separator not in (None, ",") else None)
+    return (setting, None) if setting and doubtful else (".", doubtful)
 
 
 def number(text: str, mark: str) -> str:
     """SQL for a number as DuckDB spells it, and null where the text is none."""
-    other = "," if mark == "." else "."
-    noise = f"^[-+{_MINUS}(]|[-)]$|[{other}{_SPACES}]"
+    noise = f"^[-+{_MINUS}(]|[-)]$|[{_OTHER[mark]}{_SPACES}]"
     plain = r"-?\d+(\.\d+)?" if mark == "." else r"-?\d+"
     return sql("number", text=Raw(text), plain=plain, spelt=_spelt(mark), noise=noise)
 
 
 def _spelt(mark: str) -> str:
     """A pattern for numbers with this decimal mark, grouped in thousands or as in India."""
-    group = f"[{',' if mark == '.' else '.'}{_SPACES}]"
-    whole = rf"\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?(,\d\d)+{group}\d{{3}}"
-    whole = whole if mark == "." else whole.rsplit("|", 1)[0]
+    group = f"[{_OTHER[mark]}{_SPACES}]"
+    whole = rf"\d+|[1-9]\d{{0,2}}({group}\d{{3}})+"
+    if mark == ".":
+        whole += rf"|[1-9]\d?(,\d\d)+{group}\d{{3}}"
     size = rf"(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d{{1,3}})?"
     return rf"[-+{_MINUS}]?{size}|{size}-|\({size}\)"
 
 
-def times(db: Database, rows: str, text: str, settings: InputSettings) -> str:
-    """A table of each `text` in a column with its `time` in UTC, which is null where it is bad."""
-    name, format_ = Raw(staging_name()), settings.time_format
-    has_zone = format_ is not None and (format_ in TIME_UNITS or "%z" in format_.lower())
-    by_setting = f"try_strptime(text, {literal(format_)})" if format_ else "cast(null as timestamp)"
+def times(db: Database, rows: Raw, text: Raw, settings: InputSettings, millis: bool) -> Parsed:
+    """The column as times in UTC. With `millis`, any other count is of milliseconds."""
+    doubtful = None
+    if db.local:
+        table, doubtful = _each_time(db, rows, text, settings)
+        ways = [f"(select {table}.time from {table} where {table}.text = {rows}.{text})"]
+    else:  # only DuckDB has the functions for the other spellings
+        ways = [] if settings.time_format else [_counted(f"try_cast({text} as decimal(38,6))")]
+        if ways and settings.timezone == "UTC":
+            ways.append(sql("instant", time=Raw(f"try_cast({text} as timestamptz)")))
+    if millis:
+        count = Raw(f"try_cast(regexp_extract({text}, '^\\d+$') as bigint)")
+        ways.append(sql("from_millis", count=count))
+    time = f"coalesce({', '.join([*ways, 'cast(null as timestamp)'])})"
+    faults: dict[str, str | None] = {
+        f"{text} = {literal(doubtful)}": _WHICH_FIRST,
+        sql("rounded", text=text): ROUNDED,
+        f"{time} is null": _NO_TIME if db.local else _NO_PLAIN_TIME,
+    }
+    return Parsed(time, faults)
+
+
+def _counted(number: str) -> Raw:
+    return sql("from_count", number=Raw(number))
+
+
+def _each_time(
+    db: Database, rows: Raw, text: Raw, settings: InputSettings
+) -> tuple[Raw, str | None]:
+    """A table of each `text` with its `time`, null if it is bad, and any date left in doubt."""
+    format_, has_zone = settings.time_format, False
+    by_setting = Raw("cast(null as timestamp)")
     if format_ == "spreadsheet":
-        has_zone = False
-        by_setting = "try(timestamp '1899-12-30' + to_seconds(round(serial * 86400, 3)))"
-        by_setting = by_setting.replace("serial", "cast(replace(text, ',', '.') as double)")
+        by_setting = sql("from_serial")
     elif format_ in TIME_UNITS:
         micros = 1_000_000 if format_ == "seconds" else 1000
-        by_setting = f"try(make_timestamp(cast(number * {micros} as bigint)))"
+        by_setting, has_zone = Raw(f"try(make_timestamp(cast(number * {micros} as bigint)))"), True
+    elif format_:
+        by_setting = Raw(f"try_strptime(text, {literal(format_)})")
+        has_zone = "%z" in format_.lower()
     try:
-        db.table(name, sql("readings", rows=Raw(rows), text=Raw(text), by_setting=Raw(by_setting)))
+        readings = db.table(
+            staging_name(), sql("readings", rows=rows, text=text, by_setting=by_setting)
+        )
     except duckdb.InvalidInputException as error:
         reason = str(error).splitlines()[0].split(": ")[-1]
         raise InputError(f"[input] time_format is {format_!r}. {reason}.") from None
-    day_first, month_first, doubtful = db.rows(sql("day_or_month", readings=name))[0]
+    day_first, month_first, doubtful = db.rows(sql("day_or_month", readings=readings))[0]
     if format_ and "%d" in format_ and "%m" in format_:
         day_first = format_.index("%d") < format_.index("%m")
         month_first = not day_first
-    if doubtful and bool(day_first) == bool(month_first):
-        raise Ambiguous(
-            doubtful,
-            "may have the day first or the month first. Give its order in a config, such as "
-            '[input] time_format = "%d/%m/%Y" or "%m/%d/%Y"',
-        )
-    iso = "case when text like '____-__-__ %:% %/%' then try(cast(text as timestamptz)) end"
-    values = {
-        "local": "null" if has_zone else "given",
-        "absolute": sql("instant", time=Raw("given" if has_zone else iso)),
-        "ordered": "month_first" if month_first and not day_first else "day_first",
-        "counted": sql("from_count"),
-    }
-    raw = {key: Raw(value) for key, value in values.items()}
-    db.table(name, sql("times", readings=name, zone=settings.timezone, **raw))
-    return name
+    query = sql(
+        "times",
+        readings=readings,
+        zone=settings.timezone,
+        local=Raw("null" if has_zone else "given"),
+        absolute=sql("instant", time=Raw("given") if has_zone else sql("with_named_zone")),
+        ordered=Raw("month_first" if month_first and not day_first else "day_first"),
+        counted=_counted("number"),
+    )
+    is_settled = bool(day_first) != bool(month_first)
+    return db.table(staging_name(), query), None if is_settled else doubtful
 
 
 def put_exactly(

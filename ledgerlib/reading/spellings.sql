@@ -4,13 +4,15 @@
 -- name: float_text
 -- Past the last whole number that a float holds exactly, it gets an exponent, and is refused.
 case when isnan($value) then null
-    when abs($value) >= $exact_below then format('{:E}', $value)
-    when $value = trunc($value) then cast(cast($value as bigint) as varchar)
+    when abs($value) >= $exact_below then printf('%E', $value)
+    when $value = floor($value) then cast(cast($value as bigint) as varchar)
     else cast($value as varchar)
 end
 
 -- name: trimmed
-regexp_replace($text, '^[\s\pZ\x{FEFF}\x{200B}]+|[\s\pZ\x{FEFF}\x{200B}]+$', '', 'g')
+case when regexp_full_match($text, '[!-~](.*[!-~])?') then $text
+    else regexp_replace($text, '^[\s\pZ\x{FEFF}\x{200B}]+|[\s\pZ\x{FEFF}\x{200B}]+$', '', 'g')
+end
 
 -- name: untidy
 ($text < '!' or suffix($text, ' ') or suffix($text, chr(9)) or (strlen($text) <> length($text) and (
@@ -35,6 +37,12 @@ from (
     select nullif(split_part(unnest([$texts]), '.', 2), '') as fraction
     from (select * from $rows limit 2000)
 )
+
+-- name: shares
+-- How much of a column looks like numbers, and how much like dates.
+select coalesce(avg(cast(regexp_full_match($text, '-?\d[\d.,\pZ]*(E\+\d+)?') as integer)), 0),
+    coalesce(avg(cast(regexp_full_match($text, '\d+[-/.]\d+[-/.]\d+([ T].*)?') as integer)), 0)
+from $rows
 
 -- name: marks
 -- What the numbers show about their decimal mark: one that must be a point, one that must be a
@@ -127,11 +135,18 @@ from $readings where given is null
 -- name: from_count
 -- Seconds, milliseconds, microseconds or nanoseconds: whichever falls between 1998 and 2099.
 make_timestamp(cast(case
-    when number between 9e8 and 4.1e9 then number * 1000000
-    when number between 9e11 and 4.1e12 then number * 1000
-    when number between 9e14 and 4.1e15 then number
-    when number between 9e17 and 4.1e18 then cast(number as bigint) // 1000
+    when $number between 9e8 and 4.1e9 then $number * 1000000
+    when $number between 9e11 and 4.1e12 then $number * 1000
+    when $number between 9e14 and 4.1e15 then $number
+    when $number between 9e17 and 4.1e18 then cast($number as bigint) // 1000
 end as bigint))
+
+-- name: from_serial
+-- A spreadsheet counts days.
+try(timestamp '1899-12-30' + to_seconds(round(cast(replace(text, ',', '.') as double) * 86400, 3)))
+
+-- name: with_named_zone
+case when text like '____-__-__ %:% %/%' then try(cast(text as timestamptz)) end
 
 -- name: times
 -- Dates with no time of day belong to no zone, so they are not moved.

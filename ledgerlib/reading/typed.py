@@ -1,16 +1,13 @@
 """Parts to one typed table, in which no value was rounded, guessed or dropped.
 
-Typed Parquet stays a view. Anything else is parsed once, on the bet that its values have their
-usual spellings; at the first that has not, `careful` takes over.
+Typed Parquet stays a view. Anything else is parsed once by `fast`, and at the first value that
+is not plainly spelt, `tolerant` takes over.
 """
 
-import os
-import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +16,13 @@ import duckdb
 from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
-from ledgerlib.core.sql import identifier, literal
-from ledgerlib.reading import careful
-from ledgerlib.reading.formats import ends, staging_name, unreadable
-from ledgerlib.reading.parts import Part, fold, listed, pick, scan
+from ledgerlib.core.exact import decimal_places
+from ledgerlib.core.sql import identifier, selected
+from ledgerlib.reading import fast, tolerant
+from ledgerlib.reading.fields import fields_of
+from ledgerlib.reading.formats import ends, unreadable
+from ledgerlib.reading.parts import Part, column_key, pick, scan
 from ledgerlib.reading.schema import Table
-from ledgerlib.reading.usual import Cell, bets, cells, selected
 
 
 class Numbered(NamedTuple):
@@ -40,15 +38,12 @@ Read = Callable[[Table, Sequence[Numbered]], str]  # `read`, on either engine
 
 def read(db: Database, table: Table, parts: Sequence[Numbered], settings: InputSettings) -> str:
     """A query for all the rows of the parts, under the table's own column names."""
-    headers = [fold(table.header(column)) for column in table.columns]
+    keys = [column_key(table.header(column)) for column in table.columns]
     alike: dict[object, list[Numbered]] = defaultdict(list)
     for numbered in parts:
         part = numbered.part
-        written = list(map(fold, part.headers))
-        for twice in (header for header in headers if written.count(header) > 1):
-            raise InputError(f"{part.label} has more than one column {twice!r}. Rename the others.")
-        sources = tuple(h in part.partition or part.columns.get(h) for h in headers)
-        alike[part.reader, sources].append(numbered)
+        sources = tuple(key in part.partition or part.columns.get(key) for key in keys)
+        alike[part.scan, sources].append(numbered)
     delimited = [numbered.part for numbered in parts if numbered.part.reread]
     with ThreadPoolExecutor(1) as pool:
         verdicts = pool.map(_ends_with_a_line, delimited)
@@ -58,10 +53,10 @@ def read(db: Database, table: Table, parts: Sequence[Numbered], settings: InputS
         if part.reread and not is_sound:
             part.reread()
     query = union(db, relations)
-    if len(relations) > 1 and "decimal(38" in query:
-        amounts = [identifier(c) for c, spec in table.columns.items() if spec.type == "amount"]
+    types = db.columns(f"({query})") if len(relations) > 1 else {}
+    if wide := [identifier(c) for c, type_ in types.items() if type_.startswith("decimal(38")]:
         try:
-            db.rows(f"select {', '.join(f'max({c})' for c in amounts) or 1} from ({query})")
+            db.rows(f"select {', '.join(f'max({c})' for c in wide)} from ({query})")
         except duckdb.ConversionException:
             raise InputError(TOO_MANY_DIGITS.replace("A sum", "An amount")) from None
     return query
@@ -82,7 +77,7 @@ def union(db: Database, relations: Sequence[str]) -> str:
 def widest(types: Iterable[str]) -> str:
     """The type that holds every value of these types."""
     distinct = set(types)
-    scales = [int(found[1]) for t in distinct if (found := re.fullmatch(r"decimal.*,(\d+)\)", t))]
+    scales = [decimal_places(type_) for type_ in distinct if type_.startswith("decimal")]
     if len(distinct - {"integer"}) <= 1:
         return max(distinct, key=lambda type_: type_ != "integer")
     return f"decimal(38,{max(scales)})" if scales and "varchar" not in distinct else "varchar"
@@ -109,66 +104,10 @@ def _read_alike(
     db: Database, table: Table, numbered: Sequence[Numbered], settings: InputSettings
 ) -> str:
     parts = [each.part for each in numbered]
-    rows, which = scan(parts) if parts[0].columns else ("(select 1 where false)", "0")
-    columns = cells(table, parts, which, settings)
-    given = selected({name: cell.given for name, cell in columns.items()} | {"which": which})
-    name = staging_name()
-    if rows.startswith("read_parquet") and _is_typed(db, columns, parts):
-        values = selected({name: cell.usual for name, cell in columns.items()})
-        given = f"select {given}, file_row_number as nth from {rows}"
-        db.view(name, f"select {values}, which, nth from ({given})")
-        return _placed(name, numbered, "which, nth", "nth")
-    # Keeping all rows in order costs DuckDB a second copy of them. With one thread to a file,
-    # each file's rows stay together and in order without that.
-    if by_file := rows.startswith("read_csv") and _share_out_evenly(parts):
-        rows = rows.removesuffix(")") + ", parallel = false)"
-    given = f"(select {given} from {rows})"
-    has_points = parts[0].separator in (None, ",") and settings.decimal_mark != ","
-    attempts = bets(db, columns, given, has_points)
-    with db.in_any_order() if by_file else nullcontext():
-        is_usual = any(_read_as_usual(db, name, attempt, given) for attempt in attempts)
-    if not is_usual:
-        careful.read(db, name, columns, parts, settings)
-        return _placed(name, numbered, "which, nth", "nth")
-    starts = dict(db.rows(f"select which, min(rowid) from {name} group by which"))
-    start = pick([starts.get(at, 0) for at in range(len(parts))], "which", "bigint")
-    return _placed(name, numbered, "which", f"rowid - {start}")
-
-
-def _share_out_evenly(parts: Sequence[Part]) -> bool:
-    sizes = [part.file.stat().st_size for part in parts if part.file]
-    return sum(sizes) >= 4 * (os.cpu_count() or 1) * max(sizes, default=1)
-
-
-def _read_as_usual(db: Database, name: str, columns: Mapping[str, Cell], given: str) -> bool:
-    """Make the table, unless some value is odd. Each is tested beside its text."""
-    parsed = ", ".join(f"{c.usual} as {c.name}, {c.name} as {c.text}" for c in columns.values())
-    odd = " or ".join(cell.odd for cell in columns.values())
-    try:
-        db.table(
-            name,
-            f"""select {", ".join(map(identifier, columns))},
-                case when {odd} then error('unusual') else cast(which as integer) end as which
-            from (select {parsed}, which from {given})""",
-        )
-    except duckdb.InvalidInputException as error:
-        if not str(error).endswith("unusual"):
-            raise
-        return False
-    return True
-
-
-def _is_typed(db: Database, columns: Mapping[str, Cell], parts: Sequence[Part]) -> bool:
-    """Whether Parquet files need no parsing, and their footers promise every value needed."""
-    needed = {fold(cell.header) for cell in columns.values() if not cell.spec.blank}
-    if not all(cell.native for cell in columns.values()) or not all(
-        part.partition.get(name, True) for part in parts for name in needed
-    ):
-        return False
-    names = {name for part in parts for name in part.headers if fold(name) in needed}
-    return not db.value(f"""select count(*) from parquet_metadata({listed([p.file for p in parts])})
-        where path_in_schema in ({literal(names)})
-            and (stats_null_count is distinct from 0 or stats_min_value = '')""")
+    rows = scan(parts)
+    fields = fields_of(table, parts, rows.which, settings)
+    values = fast.read(db, rows, fields, parts, settings)
+    return placed(values or tolerant.read(db, rows, fields, parts, settings), numbered)
 
 
 def _ends_with_a_line(part: Part) -> bool:
@@ -179,11 +118,12 @@ def _ends_with_a_line(part: Part) -> bool:
     return size == len(tail) or b"\n" in tail or b"\r" in tail
 
 
-def _placed(relation: str, parts: Sequence[Numbered], hidden: str, nth: str) -> str:
+def placed(relation: str, parts: Sequence[Numbered]) -> str:
+    """A relation with each row's `which` and `nth` spelt out as where it came from."""
     places = {
         "part": pick([each.number for each in parts], "which", "integer"),
         "file": pick([each.part.label for each in parts], "which", "varchar"),
         "export": pick([each.export for each in parts], "which", "integer"),
-        "row": f"{nth} + {parts[0].part.first_row}",
+        "row": f"nth + {parts[0].part.first_row}",
     }
-    return f"(select * exclude ({hidden}), {selected(places)} from {relation})"
+    return f"(select * exclude (which, nth), {selected(places)} from {relation})"

@@ -21,14 +21,14 @@ def part(file: File, formats: Collection[str]) -> Part:
     name = file.path.name.lower().removesuffix(".gz")
     if name.endswith(PACKED):
         problem = f"{file.label} is still packed, or not fully written. Unpack it, or move it."
-        return file.part("", [], problem=problem, foreign=_holds_nothing_new(file.path, formats))
+        return file.part([], problem=problem, foreign=_holds_nothing_new(file.path, formats))
     problem = f"{file.label} is not read, since its name does not end in {', '.join(formats)}."
     head = file.head() if file.path.is_file() else ""
     if head.startswith(_BINARY_TABLES):
-        return file.part("", [], problem=problem)
+        return file.part([], problem=problem)
     words = re.split(r'[,;\t|"]', head.partition("\n")[0])
     columns = [(word, "null", "varchar") for word in words if file.score([word])]
-    return file.part("", columns, problem=problem, foreign=True)
+    return file.part(columns, problem=problem, foreign=True)
 
 
 def _holds_nothing_new(path: Path, formats: Collection[str]) -> bool:

@@ -13,7 +13,7 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import count
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Column, Table
 from ledgerlib.reading.typed import Numbered, Read
 
@@ -124,8 +124,8 @@ def _alike_in_all_columns(
     """How many equal rows each pair has if unmapped columns count. None if there are none."""
     if not parts:
         return None
-    shared = set.intersection(*({fold(h) for h in each.part.headers if h} for each in parts))
-    if not (unmapped := shared - {fold(table.header(column)) for column in table.columns}):
+    shared = set.intersection(*({column_key(h) for h in each.part.headers if h} for each in parts))
+    if not (unmapped := shared - {column_key(table.header(column)) for column in table.columns}):
         return None
     columns = {f"c{at}": Column(blank=True, header=h) for at, h in enumerate(sorted(unmapped))}
     others = Raw(read(Table("unmapped", columns), list(parts)))

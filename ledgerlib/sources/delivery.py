@@ -11,7 +11,7 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Raw
 from ledgerlib.reading import typed
 from ledgerlib.reading.files import find_parts
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
@@ -54,7 +54,7 @@ def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Par
         postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
         for at, each in enumerate(sources)
     ]
-    return find_parts(db, local, config.input, set(map(fold, [*headers, *COLUMN_NAMES])))
+    return find_parts(db, local, config.input, set(map(column_key, [*headers, *COLUMN_NAMES])))
 
 
 def receive(

@@ -28,6 +28,7 @@ TRANSACTIONS = Table(
         "created_at": Column("millis"),
     },
     key=("id",),
+    indexed=True,
 )
 ACCOUNTS = Table(
     "pithy_ledger_accounts",
@@ -39,6 +40,7 @@ ACCOUNTS = Table(
     },
     "state",
     (*_WALLET,),
+    indexed=True,
 )
 HOLDS = Table(
     "pithy_ledger_holds",
@@ -46,6 +48,7 @@ HOLDS = Table(
     "state",
     ("ref",),
     often_empty=True,
+    indexed=True,
 )
 
 

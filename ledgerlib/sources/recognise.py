@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.reading.files import JSON, suffix
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered
 from ledgerlib.reading.unread import PACKED
@@ -60,11 +60,14 @@ def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
             continue
         missing = table.missing(part.columns)
         # A list of findings or faults may have a small table's keys in a few of its objects.
-        scattered = any(fold(table.header(c)) in part.rare for c in table.required)
+        scattered = any(column_key(table.header(c)) in part.rare for c in table.required)
         if scattered and table.name != JOURNAL and len(part.columns) > 2 * len(table.columns):
             continue
         if not missing and part.problem:
             raise InputError(part.problem)
+        if not missing and table.indexed and part.unindexed and part.origin:
+            cause = "is cut short: the indexes that end the dump are missing."
+            raise InputError(f"{part.origin.name} {cause}")
         if not missing or (not part.columns and _is_empty_table(part, table)):
             return table
         # A damaged part of a system's table must not be taken for a lesser table.
@@ -87,7 +90,9 @@ def _is_other(part: Part, table: Table, tables: Sequence[Table]) -> bool:
 
 
 def _has_name(part: Part, table: Table) -> bool:
-    return "_" in table.name and (fold(part.table) == table.name or bool(_own_folder(part, table)))
+    return "_" in table.name and (
+        column_key(part.table) == table.name or bool(_own_folder(part, table))
+    )
 
 
 def _is_named_for(part: Part, table: Table) -> bool:
@@ -103,7 +108,10 @@ def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> 
     shared = set(part.columns) & set(sibling.columns)
     alike = len(shared) / len({*part.columns, *sibling.columns} or {""})
     if lesser:
-        return alike >= 0.7 and len(shared - {fold(lesser.header(c)) for c in lesser.columns}) > 1
+        return (
+            alike >= 0.7
+            and len(shared - {column_key(lesser.header(c)) for c in lesser.columns}) > 1
+        )
     if len(shared) > 1 and alike >= 0.6:
         return True
     if not part.origin or not sibling.origin or part.holds_export:
@@ -156,7 +164,7 @@ def _own_folder(part: Part, table: Table) -> Path | None:
     if part.origin is None or part.holds_export:
         return None
     for folder in part.origin.parents:
-        if fold(folder.name) == table.name:
+        if column_key(folder.name) == table.name:
             return folder
         if not re.search(r"[=\d]", folder.name):
             break

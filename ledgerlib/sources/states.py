@@ -6,7 +6,7 @@ from typing import Any
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Raw, identifier
-from ledgerlib.reading.parts import fold
+from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.schema import Column, Table
 from ledgerlib.reading.typed import Numbered
 from ledgerlib.sources.delivery import Delivery
@@ -56,7 +56,7 @@ def _by_journal(db: Database, delivery: Delivery, parts: Sequence[Numbered]) -> 
 def _by_own_times(
     db: Database, delivery: Delivery, table: Table, parts: Sequence[Numbered]
 ) -> list[Numbered]:
-    if not table.clock or not all(fold(table.clock) in each.part.columns for each in parts):
+    if not table.clock or not all(column_key(table.clock) in each.part.columns for each in parts):
         return list(parts)
     times = Table("clock", {"time": Column("time", blank=True, header=table.clock)})
     ends = dict(db.rows(f"select part, max(time) from ({delivery.read(times, parts)}) group by 1"))

@@ -19,6 +19,7 @@ from sqlglot.errors import SqlglotError
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import Raw
+from ledgerlib.reading.parts import column_key
 from ledgerlib.spark.session import private_session
 from ledgerlib.spark.translate import parse, shared_steps, to_spark, whole_numberings
 
@@ -182,6 +183,15 @@ def plain_errors(what: str = "Spark could not run this") -> Iterator[None]:
         named = re.search(r"\[[A-Z_.]{6,}\] .*", said)
         cause = named[0] if named else " ".join(said.splitlines()[:2])
         raise InputError(f"{what}: {cause.split(' SQLSTATE')[0][:400]}") from error
+
+
+def described(frame: DataFrame) -> dict[str, tuple[str, str]]:
+    """The frame's columns as a `Part` lists them, each known by its position."""
+    types = _DUCKDB_TYPES | {"timestamp": "timestamp with time zone"}
+    return {
+        column_key(name): (f"c{at}", types.get(type_, type_))
+        for at, (name, type_) in enumerate(frame.dtypes)
+    }
 
 
 def _types(frame: DataFrame) -> dict[str, str]:

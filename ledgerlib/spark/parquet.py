@@ -17,8 +17,7 @@ from pyspark.sql.types import StructType
 from ledgerlib.core.errors import InputError
 from ledgerlib.reading.files import natural, short_names
 from ledgerlib.reading.parts import Part
-from ledgerlib.spark.columns import described, named
-from ledgerlib.spark.engine import plain_errors
+from ledgerlib.spark.engine import described, plain_errors
 
 _LONGEST_FOOTER = 2**24
 _UUID_PIECES = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))
@@ -52,7 +51,7 @@ class ParquetFiles:
             columns, headers = described(frame), frame.columns
             for path in paths:
                 label, name = labels[path], path.name.split(".")[0]
-                parts[path] = Part(label, name, columns, "", path, path, headers=headers)
+                parts[path] = Part(label, name, columns, file=path, origin=path, headers=headers)
         return [parts[path] for path in self._addresses]
 
     @staticmethod
@@ -96,7 +95,7 @@ class ParquetFiles:
         for missed in sorted(set(paths) - set(map(_path, frame.inputFiles()))):
             raise InputError(f"Spark passes over {missed.name}, because of its name. Rename it.")
         for name in uuids:
-            digits = fn.lower(fn.hex(named(name)))
+            digits = fn.lower(fn.hex("`" + name.replace("`", "``") + "`"))
             pieces = (fn.substring(digits, *piece) for piece in _UUID_PIECES)
             frame = frame.withColumn(name, fn.when(digits.isNotNull(), fn.concat_ws("-", *pieces)))
         return frame

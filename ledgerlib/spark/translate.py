@@ -114,6 +114,12 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return exp.Anonymous(this="xxhash64", expressions=node.expressions)
         case exp.Anonymous() if node.name.lower() == "strlen":
             return _spark("octet_length(:a)", *node.expressions)
+        case exp.RegexpFullMatch():
+            return _spark(r":a rlike concat('^(?:', :b, ')\\z')", node.this, node.expression)
+        case exp.TryCast() if node.to.is_type("bigint"):  # Spark's own takes no 2.0 or 1e3
+            return _spark("try_cast(try_cast(:a as decimal(38,0)) as bigint)", node.this)
+        case exp.TryCast() if node.to.is_type("timestamptz"):  # Spark's own takes a bare year
+            return _spark("try_cast(if(:a like '____-__-__%', :a, null) as timestamp)", node.this)
         case exp.JarowinklerSimilarity():
             return exp.Anonymous(
                 this="jaro_winkler_similarity", expressions=[node.this, node.expression]

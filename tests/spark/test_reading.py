@@ -70,17 +70,32 @@ def test_a_frame_keeps_its_order_across_partitions(spark):
 @pytest.mark.parametrize(
     ("column", "values", "said"),
     [
-        ("delta", ["1", "0x10"], "row 2, column delta: '0x10' is not"),
-        ("delta", [1.0, 2.0**53], "row 2, column delta: '9.007.*is not"),
+        ("delta", ["1", "0x10"], "row 2, column delta: '0x10' is not a number"),
+        ("delta", ["1", "1,234"], "row 2, column delta: '1,234' may have thousands or decimals"),
+        ("delta", [1.0, 2.0**53], "row 2, column delta: '9.007.*has lost digits"),
         ("delta", [1, None], "row 2, column delta: it is empty"),
         ("account", ["", "bo"], "row 1, column account: it is empty"),
-        ("time", ["2026-04-01", "01/04/2026"], "row 2, column time: '01/04/2026' is not"),
+        ("time", ["2026-04-01", "46278"], "row 2, column time: '46278' is not a time"),
     ],
 )
 def test_a_bad_value_is_refused_by_its_row(spark, tmp_path, column, values, said):
     columns = {"account": ["ann", "bo"], "delta": [1, -1], column: values}
-    with pytest.raises(InputError, match=f"j.parquet, {said}"):
-        ledgerlib.load(parquet(tmp_path / "j.parquet", **columns), engine=spark)
+    for engine in (spark, None):
+        with pytest.raises(InputError, match=f"j.parquet, {said}"):
+            ledgerlib.load(parquet(tmp_path / "j.parquet", **columns), engine=engine)
+
+
+def test_both_engines_read_the_same_spellings_and_blanks(spark, tmp_path):
+    path = parquet(
+        tmp_path / "j.parquet",
+        account=["ann"] * 4,
+        delta=["1,250.5", "(5)", "25e-3", "0E-38"],
+        epoch=["2.0", "NULL", "\\N", "1e1"],
+        time=["2026-04-01T00:30:00+02:00", "1789309800", "null", "0001-01-01 00:00:00"],
+    )
+    ours = ledgerlib.load(path, config=ONE_SIDED, engine=spark)
+    same_postings(ours, ledgerlib.load(path, config=ONE_SIDED))
+    assert ours.balances()["balance"].tolist() == [Decimal("1245.525"), Decimal("-1245.525")]
 
 
 def test_no_file_is_silently_passed_over(spark, tmp_path):

@@ -9,11 +9,10 @@ from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.model import UNSEEN
 from ledgerlib.core.spool import Spool
-from ledgerlib.core.sql import Raw
+from ledgerlib.core.sql import Raw, selected
 from ledgerlib.core.text import count
 from ledgerlib.fold.store import Store, load_stores
 from ledgerlib.reading.spellings import exact_type
-from ledgerlib.reading.usual import selected
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql

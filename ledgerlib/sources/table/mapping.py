@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ledgerlib.core.config import COLUMN_NAMES, Config
 from ledgerlib.core.errors import InputError
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Column, Table, Type, optional
 
 JOURNAL, BALANCES = "journal", "balances"
@@ -34,7 +34,9 @@ def tables(config: Config, parts: Sequence[Part]) -> list[Table]:
             "or from, to and amount."
         )
     own = [mapping[name] for name in shape]
-    needed = {fold(h) for theirs in own for h in ([theirs] if isinstance(theirs, str) else theirs)}
+    needed = {
+        column_key(h) for theirs in own for h in ([theirs] if isinstance(theirs, str) else theirs)
+    }
     files = [part.columns for part in parts if needed <= set(part.columns)]
     columns = {}
     for name, theirs in mapping.items():
@@ -43,7 +45,7 @@ def tables(config: Config, parts: Sequence[Part]) -> list[Table]:
             raise InputError(f"[columns] {name} takes one column, not a list of {len(listed)}.")
         may_be_world = name in ("from", "to") and config.journal.one_sided
         for at, header in enumerate(listed):
-            has_it = [fold(header) in file for file in files]
+            has_it = [column_key(header) in file for file in files]
             columns[f"{name}_{at}" if at else name] = Column(
                 TYPES.get(name, "text"),
                 required=name not in _IN_SOME_PARTS or not any(has_it),

@@ -5,7 +5,7 @@ import re
 from difflib import get_close_matches
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.reading.parts import Part, fold
+from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.sources.table.mapping import SHAPES
 
@@ -31,7 +31,7 @@ def guesses(part: Part) -> dict[str, str]:
         for word in (name, *words.split()):
             free = [header for header in part.headers if header not in guessed.values()]
             for header in free:
-                if re.fullmatch(f"{word}(id|name|address)?", fold(header).replace("_", "")):
+                if re.fullmatch(f"{word}(id|name|address)?", column_key(header).replace("_", "")):
                     guessed.setdefault(name, header)
     if "from" in guessed and "to" in guessed:
         guessed.pop("account", None)
