@@ -22,6 +22,8 @@ _SETTINGS = {
     "spark.sql.legacy.parquet.nanosAsLong": "true",  # or pandas's times cannot be read
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # `007` stays text
     "spark.sql.constraintPropagation.enabled": "false",  # takes seconds on our `case`s
+    # In Spark 4.3 this rule can break the plan of a union that selects one column twice.
+    "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.RemoveRedundantAliases",  # noqa: E501
     "spark.sql.adaptive.forceOptimizeSkewedJoin": "true",
 }
 # Any of these means that Spark has been set up here, and knows best where to run.
