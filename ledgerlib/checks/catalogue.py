@@ -9,6 +9,7 @@ from ledgerlib.checks import outliers, oversupply, twins
 from ledgerlib.checks.scope import Scope
 from ledgerlib.core.config import Config
 from ledgerlib.core.errors import unknown
+from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.system import Probe
 
@@ -74,7 +75,8 @@ def _overdraft(scope: Scope) -> list[Probe]:
         and scope.source.has_statements
     ):
         pooled = Probe(
-            _query("overdraft", "by_closing_balances"), "select count(*) from statements"
+            _query("overdraft", "by_closing_balances", so_far=so_far()),
+            "select count(*) from statements",
         )
     if not (parcels := scope.parcels):
         return [pooled]

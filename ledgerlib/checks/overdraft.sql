@@ -26,9 +26,7 @@ from short group by account, asset
 -- With no running balance, a slice's openings are worked back from the table of balances. That is
 -- right only if the table is of the same moment as the last row, so this can only warn.
 with levels as (
-    select seq, ref, time, origin, account, asset, sum(delta) over (
-        partition by account, asset order by seq, leg rows unbounded preceding
-    ) as level
+    select seq, ref, time, origin, account, asset, sum(delta) over $so_far as level
     from postings where class = 'holder'
 )
 select 'Worked back from the balance table, {account} fell to {found} {asset}, unless that table '

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ledgerlib.checks import causes, twins, wording
@@ -33,7 +33,6 @@ class Outcome(NamedTuple):
 def run_checks(source: Source, only: Collection[str], screen: Screening | None = None) -> Outcome:
     """The checks named in `only`, or all, and their findings grouped by cause."""
     asked = [check for check in CHECKS if check.is_asked(only, source.config)]
-    names = cache(lambda: dict(source.db.sibling().rows("select account, name from names")))
     outcome = Outcome([], [], [])
     with source.db.scratch() as db:
         scope = Scope(db, source, _screening(source, asked, screen))
@@ -46,7 +45,7 @@ def run_checks(source: Source, only: Collection[str], screen: Screening | None =
             queries = [p.offending for p in probes if p.offending]
             queries = [each(scope.excused) if callable(each) else each for each in queries]
             batches = (rows for query in queries for rows in db.records(str(query)))
-            found = wording.findings(check, batches, names)
+            found = wording.findings(check, batches, lambda: source.player_names)
             counts = [probe.examined for probe in probes]
             examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
             if found or check in asked:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ledgerlib.checks import parcels, skew
 from ledgerlib.core.database import Database
+from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Excused
@@ -66,7 +67,9 @@ class Scope:
     def replayed(self) -> Raw:
         """Each holding's rows with their running balance."""
         rows = self.narrowed("holding")
-        return self.db.table("replayed", sql("replayed", rows=rows, from_zero=self.from_zero))
+        in_block = so_far("account, asset, block")
+        query = sql("replayed", rows=rows, from_zero=self.from_zero, so_far=in_block)
+        return self.db.table("replayed", query)
 
     @cached_property
     def comparison(self) -> Comparison:

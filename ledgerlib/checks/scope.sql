@@ -33,7 +33,7 @@ with blocks as (
         from $rows cross join blocks
     ) as placed
     window in_order as (partition by account, asset, block order by seq, leg),
-        so_far as (partition by account, asset, block order by seq, leg rows unbounded preceding)
+        so_far as $so_far
 ), totals as (
     select account, asset, block, sum(delta) as delta, sum(held) as held,
         min_by(entry, place) as first_entry, min_by(balance - moved, place) as first_excess,

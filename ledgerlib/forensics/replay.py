@@ -2,41 +2,20 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from decimal import Decimal
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from ledgerlib.core.errors import unknown
-from ledgerlib.core.model import Amount
-from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.sql import Queries
 from ledgerlib.core.text import cell
-from ledgerlib.fold.store import load_stores
 from ledgerlib.fold.tables import State, as_dict
 from ledgerlib.forensics.frames import frame
-from ledgerlib.sources.roblox.exports import revisions, version
 from ledgerlib.sources.source import Source
+from ledgerlib.sources.system import Step
 
 sql = Queries(__file__)
-
-# The fields of a Roblox op that the ledger fills in, and that say nothing of what was asked.
-_BOOKKEEPING = {"Id", "Kind", "At", "OnceAt", "Print"}
-_BOOKKEEPING |= {"TxAt", "TxTerms", "TxSticky", "TxHome", "TxGen"}
-
-
-class _Step(NamedTuple):
-    """One op of a key or an account, and where it left things."""
-
-    ref: str
-    kind: str
-    asked: str
-    verdict: str
-    reason: str
-    change: str
-    holdings: dict[str, Amount]
-    state: State
 
 
 class Replay:
@@ -48,7 +27,7 @@ class Replay:
     def __init__(self, source: Source) -> None:
         self._source, self._db, self.system = source, source.db, source.system
         self._extras = source.extras
-        self._of_records = "states" in source.extras
+        self._has_states = "states" in source.extras
 
     def outcomes(self) -> pd.DataFrame:
         """`verdict, reason, kind, ops`: how many ops ended each way."""
@@ -58,11 +37,8 @@ class Replay:
 
     def keys(self) -> list[str]:
         """The keys that have ops, with the most instructive first."""
-        if "verdicts" not in self._extras:
-            return []
-        query = "record_keys" if self._of_records else "request_keys"
-        rows = self._db.rows(sql(query, also_world=Raw(self._source.also_world)))
-        return [key for (key,) in rows]
+        log = self._source.op_log
+        return [key for (key,) in self._db.rows(log.keys)] if log else []
 
     def steps(self, key: str | None = None) -> pd.DataFrame:
         """`op, ref, kind, asked, verdict, reason, change, balance`, by default of the first key.
@@ -73,12 +49,14 @@ class Replay:
         steps = self._steps(key)
         levels = Counter(asset for asset, _ in {pair for s in steps for pair in s.holdings.items()})
         asset = max(sorted(levels), key=levels.__getitem__, default="")
-        rows = [
-            (op, *step[:-2], step.holdings.get(asset, 0) if asset else None)
-            for op, step in enumerate(steps, 1)
-        ]
+        rows = []
+        for op, step in enumerate(steps, 1):
+            asked = ", ".join(f"{name} {_short(value)}" for name, value in step.asked)
+            outcome = step.verdict, step.reason, _change(step.before, step.state)
+            balance = step.holdings.get(asset, 0) if asset else None
+            rows.append((op, step.ref, step.kind, asked, *outcome, balance))
         table = frame(rows, "op ref kind asked verdict reason change balance")
-        table.attrs = {"asset": asset, "name": self._db.value(sql("name", key=key)) or key}
+        table.attrs = {"asset": asset, "name": self._source.player_names.get(key, key)}
         return table
 
     def state(self, key: str | None = None, op: int | None = None) -> pd.DataFrame:
@@ -89,7 +67,7 @@ class Replay:
 
     def errors(self) -> pd.DataFrame | None:
         """`kind, error, ops, first_key`: errors in the reducer, each of which refused its op."""
-        return self._db.frame(sql("errors")) if self._of_records else None
+        return self._db.frame(sql("errors")) if self._has_states else None
 
     def spent(self) -> pd.DataFrame | None:
         """`request, account, ref, asset, lost, not_held`: what a log's reused refs lost."""
@@ -104,7 +82,7 @@ class Replay:
         if "transactions" not in self._extras:
             return None
         legs = self._db.frame(sql("stamped"))
-        if self._of_records:
+        if self._has_states:
             changes = {
                 key: _change(json.loads(state or "{}"), json.loads(settled or "{}"))
                 for key, state, settled in self._db.rows(sql("settling"))
@@ -123,35 +101,8 @@ class Replay:
             raise unknown("single key called", given, fits or keys)
         return given if given in keys else fits[0]
 
-    def _steps(self, key: str) -> list[_Step]:
-        return list(self._record(key) if self._of_records else self._requests(key)) if key else []
-
-    def _record(self, key: str) -> Iterator[_Step]:
-        (revision,) = revisions(self._db, sql("record", key=key))
-        store = load_stores(self._source.reducer)[revision.store].at_version(version(self._db))
-        before = store.start(revision.value)
-        for op, verdict, state, error in store.steps(revision.value):
-            asked = ", ".join(f"{n} {_short(op[n])}" for n in sorted(op) if n not in _BOOKKEEPING)
-            outcome = verdict.verdict, error or verdict.reason, _change(before, state)
-            yield _Step(op["Id"], op["Kind"], asked, *outcome, store.holdings(state), state)
-            before = state
-
-    def _requests(self, key: str) -> Iterator[_Step]:
-        db = self._db
-        has_earlier = "before_requests" in self._extras
-        state = dict(db.rows(sql("before_requests", key=key))) if has_earlier else {}
-        requests = groupby(db.rows(sql("requests", key=key)), lambda row: row[:5])
-        for (_, ref, kind, verdict, reason), legs in requests:
-            before, state, asked = state, dict(state), []
-            for *_, asset, delta, held in legs:
-                if delta:
-                    asked.append(f"{delta:+,} {asset}")
-                if held:
-                    asked.append(f"{'hold' if held > 0 else 'free'} {abs(held):,} {asset}")
-                if verdict == "applied":
-                    state[asset] = state.get(asset, 0) + delta
-            outcome = verdict, reason, _change(dict.fromkeys(state, 0) | before, state)
-            yield _Step(ref.removeprefix(f"{key}/"), kind, ", ".join(asked), *outcome, state, state)
+    def _steps(self, key: str) -> list[Step]:
+        return list(log.steps(key)) if key and (log := self._source.op_log) else []
 
 
 def _flat(state: State, prefix: str = "") -> dict[str, Any]:

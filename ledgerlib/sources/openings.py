@@ -3,6 +3,7 @@
 from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
+from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Queries
 from ledgerlib.sources.source import Opening
 from ledgerlib.sources.system import Built
@@ -50,7 +51,8 @@ def decide(
 def _by_running_balances(db: Database, built: Built) -> bool | None:
     """By whether each holding's first stated balance is just its rows so far."""
     first, last = _first_rows(db)
-    if not (was_open := [flag for (flag,) in db.rows(sql("open_at_start", last=last))]):
+    starts = db.rows(sql("open_at_start", last=last, so_far=so_far()))
+    if not (was_open := [flag for (flag,) in starts]):
         return None
     opened, from_one = sum(was_open), built.numbered and first <= 1
     # A few lost or edited rows look the same, but they are not found at the very start of a
@@ -74,7 +76,7 @@ def _refuse_other_closing_balances(db: Database, built: Built) -> None:
 
 
 def _on_going_below_zero(db: Database) -> str | None:
-    holdings, short = db.rows(sql("below_zero", last=_first_rows(db)[1]))[0]
+    holdings, short = db.rows(sql("below_zero", last=_first_rows(db)[1], so_far=so_far()))[0]
     if short < _SEVERAL or short < _MANY * holdings:
         return None
     return (

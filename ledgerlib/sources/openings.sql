@@ -3,9 +3,7 @@ select min(seq), max(seq) from (select seq from recorded_legs order by seq limit
 
 -- name: open_at_start
 with summed as (
-    select account, asset, seq, balance <> sum(delta) over (
-        partition by account, asset order by seq, leg rows unbounded preceding
-    ) as was_open
+    select account, asset, seq, balance <> sum(delta) over $so_far as was_open
     from recorded_legs where seq <= $last
 )
 select min_by(was_open, seq) from summed where was_open is not null
@@ -24,9 +22,7 @@ from stated left join totals using (account, asset)
 
 -- name: below_zero
 with summed as (
-    select account, asset, sum(delta) over (
-        partition by account, asset order by seq, leg rows unbounded preceding
-    ) as level
+    select account, asset, sum(delta) over $so_far as level
     from recorded_legs where seq <= $last and class = 'holder'
 ), lowest as (
     select min(level) as level from summed group by account, asset

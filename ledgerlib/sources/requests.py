@@ -6,6 +6,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
+from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from ledgerlib.core import progress
@@ -17,7 +19,7 @@ from ledgerlib.core.text import count
 from ledgerlib.reading.schema import Column, Table, optional
 from ledgerlib.reading.spellings import put_exactly
 from ledgerlib.sources import pithy, vixen
-from ledgerlib.sources.system import Built, Export, Probe, System, with_probes
+from ledgerlib.sources.system import Built, Export, OpLog, Probe, Step, System, with_probes
 
 if TYPE_CHECKING:
     from ledgerlib.fold.verbs import Verbs
@@ -94,7 +96,26 @@ def build(export: Export) -> Built:
             "nothing. The table `spent` and the warnings of repeated-ref say what was lost."
         )
     probes = with_probes(built, {"repeated-ref": [Probe(sql("spent_findings"), 0)]})
-    return replace(built, probes=probes, notes=notes, extras=[*built.extras, "verdicts", "spent"])
+    keys = sql("request_keys", also_world=Raw(built.also_world))
+    op_log = OpLog(keys, partial(_steps, db, journal is not None))
+    extras = [*built.extras, "verdicts", "spent"]
+    return replace(built, probes=probes, notes=notes, extras=extras, op_log=op_log)
+
+
+def _steps(db: Database, after_journal: bool, account: str) -> Iterator[Step]:
+    state = dict(db.rows(sql("balances_before", key=account))) if after_journal else {}
+    requests = groupby(db.rows(sql("steps", key=account)), lambda row: row[:5])
+    for (_, ref, kind, verdict, reason), legs in requests:
+        before, state, asked = state, dict(state), []
+        for *_, asset, delta, held in legs:
+            if delta:
+                asked.append((f"{delta:+,}", asset))
+            if held:
+                asked.append((f"{'hold' if held > 0 else 'free'} {abs(held):,}", asset))
+            if verdict == "applied":
+                state[asset] = state.get(asset, 0) + delta
+        before, short = dict.fromkeys(state, 0) | before, ref.removeprefix(f"{account}/")
+        yield Step(short, kind, asked, verdict, reason, before, state, state)
 
 
 def _compared(db: Database, journal: Built) -> Built:

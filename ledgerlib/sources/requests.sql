@@ -186,3 +186,15 @@ select case difference
     ref, reason, account, asset, expected, found, seq, time, origins as "rows"
 from checked where check_name = $check
 qualify row_number() over (partition by difference, subject order by time, ref) = 1
+
+-- name: request_keys
+select account from decided
+where account is not null and account not like 'world/%' and not ($also_world) group by account
+order by count(distinct n) <= 60 desc, count(distinct (verdict, reason)) desc, count(*) desc, account
+
+-- name: steps
+select n, ref, kind, decided.verdict, verdicts.reason, asset, sum(delta) as delta, sum(held) as held
+from decided join verdicts using (n) where decided.account = $key group by all order by n, asset
+
+-- name: balances_before
+select asset, sum(delta) from before_requests where account = $key group by asset

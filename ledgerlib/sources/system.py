@@ -1,11 +1,12 @@
 """What a system declares, what it is given, and what it hands back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
+from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Raw
 from ledgerlib.reading.schema import Table
 
@@ -29,6 +30,26 @@ class Probe:
     offending: str | Callable[[Excused], str]
     examined: str | int
     notes: Sequence[str] = ()  # what a reader of the report should know of the method
+
+
+class Step(NamedTuple):
+    """One op of a key, and where it left things."""
+
+    ref: str
+    kind: str
+    asked: Sequence[tuple[str, object]]
+    verdict: str
+    reason: str
+    before: dict[str, Any]
+    state: dict[str, Any]
+    holdings: Mapping[str, Amount]
+
+
+class OpLog(NamedTuple):
+    """A query for the keys that have ops, most instructive first, and each one's steps."""
+
+    keys: str
+    steps: Callable[[str], Iterable[Step]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,7 @@ class Built:
     lone_halves: str | None = None  # legs stored apart from a partner that is not there
     openings: str | None = None  # `account, asset, class, amount, held`, if they are known
     supply_by_export: str | None = None  # `time, asset, supply`, where rows have few times
+    op_log: OpLog | None = None  # for an export that says what was asked, refusals included
     # Further relations for `journal.sql`, such as `verdicts`.
     extras: Sequence[str] = ()
     probes: Mapping[str, Sequence[Probe]] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib.checks import scope
+from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Raw
 from tests.journals import generate, saved
 
@@ -16,10 +17,8 @@ def test_the_size_of_a_block_changes_nothing(tmp_path, seed, from_zero):
         row["balance"] = row["balance"] if row["seq"] % 3 else None
         row["seq"] -= 100
     db = ledgerlib.load(saved(tmp_path / "journal.csv", rows)).db
-    query = (
-        scope.sql("replayed", rows=Raw(f"({scope.sql('none_skipped')})"), from_zero=from_zero)
-        + " order by seq"
-    )
+    legs, in_block = Raw(f"({scope.sql('none_skipped')})"), so_far("account, asset, block")
+    query = scope.sql("replayed", rows=legs, from_zero=from_zero, so_far=in_block) + " order by seq"
     assert "100000" in query
     for size in ("1", "7", "40"):
         assert db.rows(query.replace("100000", size)) == db.rows(query)

@@ -1,6 +1,7 @@
 """What the fold of an export leaves in the database: legs, verdicts, probes and notes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import duckdb
 
@@ -16,7 +17,7 @@ from ledgerlib.reading.spellings import exact_type
 from ledgerlib.sources.roblox import exports
 from ledgerlib.sources.roblox.evidence import Evidence
 from ledgerlib.sources.roblox.exports import sql
-from ledgerlib.sources.system import Built, Export, Probe
+from ledgerlib.sources.system import Built, Export, OpLog, Probe, Step
 
 _TYPES = {
     **dict.fromkeys(["site", "position", "number", "leg", "place"], "bigint"),
@@ -35,6 +36,9 @@ _TABLES = {
 }
 _AMOUNTS = ("delta", "held", "expected", "found", "excess", "supply")
 _NEED_AMOUNTS = ("unbalanced", "overdraft", "oversupply", "retry-twin", "outlier")
+# The fields of an op that the ledger fills in, and that say nothing of what was asked.
+_BOOKKEEPING = {"Id", "Kind", "At", "OnceAt", "Print"}
+_BOOKKEEPING |= {"TxAt", "TxTerms", "TxSticky", "TxHome", "TxGen"}
 # Each check that the fold itself makes, with what it counts as examined.
 _EXAMINED = {
     "unbalanced": ["pairs", "unpaired"],
@@ -97,12 +101,24 @@ def build(records: Export) -> Built:
         legs=sql("legs"),
         extras=["transactions", *(("verdicts", "states", "export_supply") if stores else ())],
         supply_by_export="select * from export_supply" if stores else None,
+        op_log=OpLog(sql("record_keys"), partial(_steps, db, stores)) if stores else None,
         probes=probes,
         skipped=skipped,
         notes=notes,
         order="each key's log",
         from_zero=True,  # the snapshots are among the legs
     )
+
+
+def _steps(db: Database, stores: Mapping[str, Store], key: str) -> Iterator[Step]:
+    (revision,) = exports.revisions(db, sql("record", key=key))
+    store = stores[revision.store].at_version(exports.version(db))
+    before = store.start(revision.value)
+    for op, verdict, state, error in store.steps(revision.value):
+        asked = [(name, op[name]) for name in sorted(op) if name not in _BOOKKEEPING]
+        outcome = verdict.verdict, error or verdict.reason
+        yield Step(op["Id"], op["Kind"], asked, *outcome, before, state, store.holdings(state))
+        before = state
 
 
 def _typed(db: Database, spool: Spool, columns: list[str]) -> Raw:

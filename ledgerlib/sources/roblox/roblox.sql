@@ -82,3 +82,12 @@ with found as (
 select '{text}' as message, text, ref, account, asset, expected, found.found, excess, seq, entry,
     time, string_split(origins, chr(10)) as "rows", true as received
 from found left join placed using (ref, account)
+
+-- name: record_keys
+-- Short logs with something besides applied ops come first: they are the ones worth reading.
+select key from verdicts group by key
+order by count(*) <= 40 desc, count(*) filter (verdict = 'refused') desc, count(*) desc, key
+
+-- name: record
+select store, key, entry, created, revised, origin from roblox_revisions
+where store || '/' || key = $key order by revised desc, export desc limit 1
