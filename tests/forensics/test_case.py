@@ -221,3 +221,13 @@ def test_a_wallet_that_springs_back_after_its_last_row_is_counted_once(small_gam
     counts = score(played)
     assert counts["ops"] > 1
     assert counts["traced"] == counts["excess"]
+
+
+def test_a_timeline_runs_on_from_the_last_stated_balance(tmp_path):
+    rows = ["seq,account,asset,delta,balance", "1,ann,gold,10,10", "2,ann,gem,1,", "3,ann,gold,5,"]
+    rows += ["4,ann,gold,5,100", "5,ann,gold,-30,", "6,ann,gem,2,"]
+    (tmp_path / "journal.csv").write_text("\n".join(rows))
+    config = {"journal": {"one_sided": True, "opening": "zero"}}
+    forensics = ledgerlib.load(tmp_path / "journal.csv", config=config).forensics
+    assert forensics.timeline("ann")["balance"].tolist() == [10, 1, 15, 100, 70, 3]
+    assert forensics.timeline("ann", "gem")["balance"].tolist() == [1, 3]
