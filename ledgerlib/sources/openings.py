@@ -39,7 +39,7 @@ def decide(
     if from_zero is None and has_balance:
         from_zero = _by_running_balances(db, built)
     if from_zero is None and has_statements:
-        _refuse_other_closing_balances(db, built)
+        from_zero = _by_closing_balances(db, built)
     if from_zero is False:
         opening = "stated" if has_balance or has_statements else "unknown"
         return opening, [_MID_HISTORY, *_MEANINGS[opening]]
@@ -62,17 +62,19 @@ def _by_running_balances(db: Database, built: Built) -> bool | None:
     return not (starts_late or mostly_open)
 
 
-def _refuse_other_closing_balances(db: Database, built: Built) -> None:
-    """A table of balances cannot tell a history that was cut from one that is wrong."""
+def _by_closing_balances(db: Database, built: Built) -> bool:
+    """A table that mostly differs fits a cut history or a wrong one. The numbering says which."""
     if built.numbered and _first_rows(db)[0] <= 1:
-        return
+        return True
     holdings, differing = db.rows(sql("against_closing", most=_FIRST_ROWS))[0]
-    if differing >= _SEVERAL and 2 * differing > holdings:
+    from_zero = bool(differing < _SEVERAL or 2 * differing <= holdings)
+    if not from_zero and not built.numbered:
         raise InputError(
             "Most of the table of balances differs from the sum of the journal's rows, as if the "
             'journal starts mid-history. If so, set [journal] opening = "stated", which works the '
             'openings back from that table. If it is the whole history, set it to "zero".'
         )
+    return from_zero
 
 
 def _on_going_below_zero(db: Database) -> str | None:

@@ -197,3 +197,10 @@ def test_a_table_with_no_refs_cannot_pass_for_having_no_repeats():
     journal = ledgerlib.load(pd.DataFrame({"account": "ann", "delta": [1, 1]}), config=ONE_SIDED)
     with pytest.raises(InputError, match="the rows have no ref"):
         journal.verify(require="repeated-ref")
+
+
+def test_a_late_numbering_and_other_closing_balances_prove_a_start_in_mid_history(tmp_path):
+    saved(tmp_path / "log.csv", [{"seq": 900 + n, "account": n, "delta": -5} for n in range(9)])
+    saved(tmp_path / "balances.csv", [{"account": n, "balance": 50} for n in range(9)])
+    journal = ledgerlib.load(tmp_path, config=ONE_SIDED)
+    assert (journal.reading.opening, errors(journal.verify())) == ("stated", [])
