@@ -41,7 +41,7 @@ def run() -> NoReturn:
     stopping.take_charge()  # before the slow imports, which is why they are not at the top
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # see kernel.py
-    gc.disable()  # a command makes few cycles, and may make millions of objects
+    gc.disable()  # a command makes few cycles, and looking for them takes up to a tenth of its time
     status = main()
     gc.freeze()  # or they would be searched at exit
     sys.exit(status)
