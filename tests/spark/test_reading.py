@@ -95,7 +95,9 @@ def test_both_engines_read_the_same_spellings_and_blanks(spark, tmp_path):
     )
     ours = ledgerlib.load(path, config=ONE_SIDED, engine=spark)
     same_postings(ours, ledgerlib.load(path, config=ONE_SIDED))
-    assert ours.balances()["balance"].tolist() == [Decimal("1245.525"), Decimal("-1245.525")]
+    assert ours.sql("select sum(delta) as n from postings where not implied").n[0] == Decimal(
+        "1245.525"
+    )
 
 
 def test_no_file_is_silently_passed_over(spark, tmp_path):

@@ -16,8 +16,8 @@ _SAMPLED_ACCOUNTS = 200
 # `step` counts a file's rows from its oldest, and `rank` the files. The first order is the one
 # taken with no proof.
 _ORDERS = {
-    "time": "instant, rank, step",
-    "time, with rows of one time reversed": "instant, -rank, -step",
+    "time": "moment, rank, step",
+    "time, with rows of one time reversed": "moment, -rank, -step",
     "the files' rows": "rank, step",
     "the files' rows, reversed": "rank, -step",
 }
@@ -69,9 +69,9 @@ def _by_evidence(db: Database, table: Table, rows: Raw, has_names: bool) -> Orde
         (f.part, rank, -1 if f.falls > f.rises else 1, f.began) for rank, f in enumerate(files)
     ]
     columns = {"part": "integer", "rank": "integer", "direction": "integer", "began": "bigint"}
-    instant = sql("carried_time" if any(f.undated and f.ended for f in files) else "own_time")
+    moment = sql("carried_time" if any(f.undated and f.ended for f in files) else "own_time")
     ranked = db.put("table_files", columns, ranks)
-    keyed = db.view("table_keyed", sql("keyed", rows=rows, files=ranked, instant=instant))
+    keyed = db.view("table_keyed", sql("keyed", rows=rows, files=ranked, moment=moment))
     each_in_turn = all(one.ended <= other.began for one, other in pairwise(files))
     by_time = each_in_turn and not any(file.rises and file.falls for file in files)
     chosen = "time"

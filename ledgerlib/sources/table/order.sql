@@ -3,13 +3,13 @@ select *, row_number() over (order by $order) as $name from $rows
 
 -- name: files
 with steps as (
-    select part, "row", epoch_us(time) as instant,
+    select part, "row", epoch_us(time) as moment,
         lag(epoch_us(time) ignore nulls) over (partition by part order by "row") as above
     from $rows
 )
-select coalesce(max(instant), 0), coalesce(min(instant), 0), part,
-    count(case when instant > above then 1 end), count(case when instant < above then 1 end),
-    min("row"), max("row") - min("row") + 1 - count(*), count(*) - count(instant)
+select coalesce(max(moment), 0), coalesce(min(moment), 0), part,
+    count(case when moment > above then 1 end), count(case when moment < above then 1 end),
+    min("row"), max("row") - min("row") + 1 - count(*), count(*) - count(moment)
 from steps group by part
 
 -- name: own_time
@@ -22,18 +22,18 @@ coalesce(last_value(epoch_us(time) ignore nulls) over (
 ), began)
 
 -- name: keyed
-select own.*, $instant as instant, rank, direction * "row" as step
+select own.*, $moment as moment, rank, direction * "row" as step
 from $rows as own join $files using (part)
 
 -- name: moves
-select account, asset, delta, balance, instant, rank, step from $rows
+select account, asset, delta, balance, moment, rank, step from $rows
 
 -- name: transfer_moves
 select "from" as account, asset, case when "from" = "to" then 0 else -amount end as delta, balance,
-    instant, rank, step
+    moment, rank, step
 from $rows
 union all
-select "to", asset, amount, null, instant, rank, step from $rows where "to" is distinct from "from"
+select "to", asset, amount, null, moment, rank, step from $rows where "to" is distinct from "from"
 
 -- name: sample
 with moves as ($moves), accounts as (
