@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,6 +41,11 @@ def sqlite_file(file: File) -> list[Part]:
         shutil.copyfile(log, f"{copy}-wal")
     try:
         with closing(sqlite3.connect(copy)) as connection:
+            # A select passes over some damaged pages as though they had no rows.
+            with suppress(sqlite3.OperationalError):  # the check needs the game's own collations
+                connection.execute("pragma ignore_check_constraints = on")
+                if connection.execute("pragma quick_check(1)").fetchone() != ("ok",):
+                    raise InputError(f"{file.label} is a damaged database. Export it again.")
             return _tables(file, connection)
     except (sqlite3.Error, MemoryError) as error:
         raise unreadable(file.label, error) from error

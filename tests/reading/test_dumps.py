@@ -126,3 +126,17 @@ def test_a_live_sqlite_file_is_read_with_its_log_and_left_alone(tmp_path):
         before = {path: path.read_bytes() for path in tmp_path.iterdir()}
         assert list(ledgerlib.load(tmp_path).balances().balance) == [5]
         assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_sqlite_file_is_read_without_the_games_collations_unless_it_is_damaged(tmp_path):
+    path = tmp_path / "game.db"
+    with closing(sqlite3.connect(path)) as game:
+        game.executescript(TABLE + ROW)
+        damaged = bytearray(path.read_bytes())
+        game.create_collation("own", lambda one, other: 0)
+        game.executescript("CREATE INDEX by_name ON log (account COLLATE own);")
+    assert list(ledgerlib.load(path).balances().balance) == [5]
+    damaged[4096 + 4] = 0  # how many rows the table's page has
+    path.write_bytes(damaged)
+    with pytest.raises(InputError, match=r"game\.db is a damaged database"):
+        ledgerlib.load(path)
