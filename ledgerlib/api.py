@@ -33,6 +33,8 @@ def load(
     if engine not in (None, "duckdb"):
         from ledgerlib.spark import open_source
 
+        if reducer is not None:
+            raise InputError("A reducer runs on one machine. Leave out the reducer or the engine.")
         return Journal(open_source(exports, settings, engine))
     db = Database(settings.engine.memory)
     return Journal(loading.load(db, settings, delivery.receive(db, exports, settings), reducer))

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import ledgerlib
 from ledgerlib.core import progress, stopping
@@ -108,7 +108,7 @@ def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable
 
 
 def _history(journal: Journal, options: Options) -> pd.DataFrame:
-    frame = journal.history(options.account, options.asset, options.ref)
+    frame = journal.history(options.account, options.asset, options.ref, options.start, options.end)
     return frame[_BRIEF_HISTORY] if options.format == "text" else frame
 
 
@@ -126,7 +126,15 @@ def _trace(journal: Journal, options: Options) -> pd.DataFrame:
     return case.holdings()
 
 
+def _say_unused(options: Options) -> None:
+    """For a command that reads no export."""
+    for name in ("config", "reducer"):
+        if getattr(options, name):
+            _say(f"This command reads no export, so --{name} was not used.")
+
+
 def _ack(options: Options) -> int:
+    _say_unused(options)
     for finding in ledgerlib.acknowledge(options.id, options.reason, archive=options.archive):
         _say(f"Acknowledged {finding.id}, {finding.check}: {finding.message}")
     return 0
@@ -143,15 +151,19 @@ def _report(options: Options) -> int:
         for name, value in given.items()
         if value not in (None, False)
     }
+    for name, value in options.parameters:
+        if texts.setdefault(name, value) != value:
+            error = InputError(f"`{name}` is given twice, with different values. Give it once.")
+            runner.withdraw([options.notebook], options.out, str(error))
+            raise error
     with progress.shown():
-        return runner.report(
-            options.notebook, options.sources, options.out, texts | dict(options.parameters)
-        )
+        return runner.report(options.notebook, options.sources, options.out, texts)
 
 
 def _demo(options: Options) -> int:
     from ledgerlib.pages import runner
 
+    _say_unused(options)
     with progress.shown():
         pages = runner.demo(options.out)
     print(*pages, sep="\n")
@@ -161,6 +173,7 @@ def _demo(options: Options) -> int:
 def _init(options: Options) -> int:
     from ledgerlib.pages import runner
 
+    _say_unused(options)
     print(*runner.init(options.folder), sep="\n")
     return 0
 
@@ -189,6 +202,15 @@ def _withdraw_report(words: list[str]) -> None:
             _say(str(error))
 
 
+class _Once(argparse.Action):
+    """Store an option's value. Left to itself, argparse drops all but the last of several."""
+
+    def __call__(self, parser: Any, options: Options, value: Any, flag: str | None = None) -> None:
+        if vars(options).setdefault(f"first {self.dest}", value) != value:
+            parser.error(f"{flag} is given twice, with different values. Give it once.")
+        setattr(options, self.dest, value)
+
+
 def _parser() -> argparse.ArgumentParser:
     from ledgerlib.economy.flows import PERIODS
 
@@ -202,6 +224,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, run: Callable[[Options], int], what: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=what, description=what, allow_abbrev=False)
         sub.set_defaults(run=run)
+        sub.register("action", None, _Once)
         sub.add_argument("--config", metavar="FILE", help="a TOML file of settings")
         sub.add_argument("--reducer", metavar="FILE", help="Python code for Roblox records")
         return sub
@@ -242,6 +265,8 @@ def _parser() -> argparse.ArgumentParser:
     sub = reading(command("history", _answering(_history), "the postings"))
     for name in ("--account", "--asset", "--ref"):
         sub.add_argument(name)
+    sub.add_argument("--start", metavar="TIME", help="a UTC date or an ISO time")
+    sub.add_argument("--end", metavar="TIME", help="the first moment to leave out")
     sub = reading(command("trace", _answering(_trace), "where value is now"))
     start = sub.add_mutually_exclusive_group(required=True)
     start.add_argument("--ref", help="the value that this ref paid out")

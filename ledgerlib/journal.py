@@ -90,11 +90,17 @@ class Journal:
         return frame
 
     def history(
-        self, account: str | None = None, asset: str | None = None, ref: str | None = None
+        self,
+        account: str | None = None,
+        asset: str | None = None,
+        ref: str | None = None,
+        start: str | date | None = None,
+        end: str | date | None = None,
     ) -> pd.DataFrame:
-        """The postings, in replay order. A player's name or a short ref will do."""
+        """The postings from `start` until just before `end`. A name or a short ref will do."""
         progress.step("Finding the postings")
-        return self.db.frame(lookup.history(self.source, account, asset, ref))
+        during = lookup.period(start, end)
+        return self.db.frame(lookup.history(self.source, account, asset, ref, during))
 
     def replay(self) -> pd.DataFrame:
         """`key, ref, verdict, reason` for each op of a request log or of Roblox records."""

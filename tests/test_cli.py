@@ -65,3 +65,30 @@ def test_a_small_verify_imports_nothing_heavy():
         [sys.executable, "-c", code, DATA / "vixen/faulty/csv"], text=True
     )
     assert out.splitlines()[-1] == "set()"
+
+
+@pytest.mark.parametrize(
+    ("period", "refs"),
+    [
+        (["--start", "2026-03-02"], ["b"]),
+        (["--end", "2026-03-02"], ["a"]),
+        (["--start", "2026-03-01T09:00Z", "--end", "2026-03-02T10:00+01:00"], ["a"]),
+    ],
+)
+def test_history_gives_a_period_without_its_end(run, tmp_path, period, refs):
+    source = written(tmp_path, journal=JOURNAL)
+    _, out, _ = run("history", source, "--account", "ann", *period, "--format", "csv")
+    assert [row["ref"] for row in csv.DictReader(io.StringIO(out))] == refs
+
+
+def test_no_option_is_ignored_in_silence(run, tmp_path, capsys):
+    source = written(tmp_path, journal=JOURNAL)
+    assert "reducer was not used" in run("flows", source, "--reducer", "game.py")[2]
+    assert "--config was not used" in run("init", tmp_path / "lab", "--config", "game.toml")[2]
+    report = "report", "economy", source, "--out", tmp_path / "out"
+    assert "given twice" in run(*report, "--config", "a.toml", "-p", "config", "b.toml")[2]
+    _, _, said = run(*report, "--archive", tmp_path / "absent", "--strict")
+    assert "There is no archive" in said
+    with pytest.raises(SystemExit):
+        run("verify", source, "--require", "overdraft", "--require", "unbalanced")
+    assert "--require is given twice" in capsys.readouterr().err

@@ -88,7 +88,9 @@ def history(selection: Selection, by: str | None = None, moves: str | None = Non
 def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFrame:
     tables = selection.tables
     tables.need_one_machine("A player's balance")
-    account = tables.db.value(sql("owner", accounts=tables.accounts, given=given))
+    account = tables.db.value(
+        sql("owner", accounts=tables.accounts, names=tables.names, given=given)
+    )
     query = sql(
         "player",
         moves=tables.moves,

@@ -38,7 +38,17 @@ where asset = $asset and holder is not null and $through
 group by all
 
 -- name: owner
-select min(account) from $accounts where owner = $given or account = $given
+-- A page names a holder by all their characters, after their rank or before a remark.
+with printed as (
+    select holder from ($names) as names
+    where name in ($given, regexp_replace(trim($given), '^[0-9]+[.] | [(][^(]*[)]$', '', 'g'))
+    qualify count(*) over () = 1
+)
+select coalesce(
+    (select min(account) from $accounts where owner = $given or account = $given),
+    (select min(account) from $accounts semi join printed using (holder)
+        where $given not in (select name from $accounts))
+)
 
 -- name: player
 with changes as (

@@ -55,11 +55,16 @@ class Forensics:
         """The findings whose ids `trace` and `case` accept."""
         return self._journal.verify()
 
-    def timeline(self, account: str, asset: str | None = None) -> pd.DataFrame:
-        """A player's postings, each with its counterparty, looking through mail and auctions."""
+    def timeline(
+        self, account: str, asset: str | None = None, start: When = None, end: When = None
+    ) -> pd.DataFrame:
+        """A player's postings from `start` until just before `end`, each with its counterparty.
+
+        That looks through mail and auctions. The balance counts what came before `start`.
+        """
         asset = asset and lookup.asset(self._db, asset)
         account = lookup.account(self._source, account)
-        postings = custody.timeline(self._books, account, asset or None)
+        postings = custody.timeline(self._books, account, asset or None, lookup.period(start, end))
         postings.attrs["name"] = self.name(account)
         return postings
 
@@ -200,21 +205,14 @@ class Forensics:
         return [causes[at] for at in sorted(chosen)]
 
     def _window(self, start: When, end: When, kind: str | None, asset: str | None) -> str:
-        if start and end and moment(end) <= moment(start):
-            raise InputError("The window ends before it starts. A bare date is its first midnight.")
         kinds = (
             [name for (name,) in self._db.rows("select distinct kind from legs")] if kind else []
         )
         if kind and kind not in kinds:
             raise unknown("kind", kind, kinds)
-        tests = {
-            "time >= $value": start and moment(start),
-            "time < $value": end and moment(end),
-            "kind = $value": kind,
-            "asset = $value": asset and lookup.asset(self._db, asset),
-        }
+        tests = {"kind = $value": kind, "asset = $value": asset and lookup.asset(self._db, asset)}
         given = [fill(test, value=value) for test, value in tests.items() if value]
-        return " and ".join(["delta > 0 and class = 'holder'", *given])
+        return " and ".join(["delta > 0 and class = 'holder'", lookup.period(start, end), *given])
 
 
 def _pays_for_nothing(finding: Finding) -> bool:

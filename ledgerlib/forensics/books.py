@@ -92,7 +92,12 @@ class Books:
             return self._read(legs)
 
     def statement(
-        self, account: str, asset: str | None, most: int = MOST_LEGS, parcels: bool = True
+        self,
+        account: str,
+        asset: str | None,
+        during: str = "true",
+        most: int = MOST_LEGS,
+        parcels: bool = True,
     ) -> list[Row]:
         """An account's legs, with or without its `parcels`, each with the `balance` after it."""
         condition = fill(
@@ -100,8 +105,11 @@ class Books:
             account=account,
             asset=asset,
         )
-        with self._found(condition, most) as legs:
-            return self._read(sql("statement", legs=legs, parcels=parcels, so_far=so_far()))
+        with self._found(condition, MOST_LEGS) as legs:
+            window = so_far(by_ref=True)
+            chosen = sql("statement", legs=legs, parcels=parcels, so_far=window, during=Raw(during))
+            _refuse_over(most, self.db.value(f"select count(*) from ({chosen})"))
+            return self._read(chosen)
 
     def of_refs(self, refs: Collection[str]) -> list[Row]:
         if not refs:
@@ -182,11 +190,7 @@ class Books:
         key, test = Raw(self.source.entry_key), Raw(f"{hint} and ({condition})")
         with self.db.scratch() as db:
             found = db.table("found", sql("found", entry_key=key, condition=test, most=most + 1))
-            if db.value(sql("count", entry_key=key, rows=found, condition=test)) > most:
-                raise InputError(
-                    f"That takes in more than {most:,} postings. Narrow it to a player, an item "
-                    "or a shorter time."
-                )
+            _refuse_over(most, db.value(sql("count", entry_key=key, rows=found, condition=test)))
             yield self._keyed(condition, found)
 
     def _keyed(self, condition: str, rows: str = "movements") -> Raw:
@@ -213,3 +217,11 @@ class Books:
             )
             for row in map(Row._make, self.db.rows(sql("legs", keyed=legs)))
         ]
+
+
+def _refuse_over(most: int, postings: int) -> None:
+    if postings > most:
+        raise InputError(
+            f"That takes in more than {most:,} postings. Narrow it to a player, an item or a "
+            "shorter time."
+        )

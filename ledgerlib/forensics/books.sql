@@ -32,7 +32,7 @@ select count(*) from (select *, hash($entry_key) as entry_id from $rows) where $
 -- name: legs
 select entry_id, row_id, seq, ref, kind, time, account, class, asset, delta, held, balance, parcel,
     actor, memo, origin
-from ($keyed) order by seq, leg, account, asset
+from ($keyed) order by seq, leg, account, asset, ref
 
 -- name: statement
 -- The balance runs on from the last one stated. An escrow's stated balance counts its parcels too.
@@ -44,7 +44,7 @@ with summed as (
 select * replace (
     running + coalesce(last_value(stated - running ignore nulls) over $so_far, 0) as balance
 )
-from summed
+from summed qualify $during
 
 -- name: parcel_rows
 select distinct seq from $legs semi join $wanted using (account, parcel)

@@ -14,8 +14,8 @@ _MOST_NAMED = 5
 STATED_ONLY = "stated only"
 
 
-def timeline(books: Books, account: str, asset: str | None) -> pd.DataFrame:
-    rows = books.statement(account, asset, MOST_POSTINGS)
+def timeline(books: Books, account: str, asset: str | None, during: str) -> pd.DataFrame:
+    rows = books.statement(account, asset, during, MOST_POSTINGS)
     deals = books.deals({row.entry for row in rows})
     lines = []
     for row in rows:

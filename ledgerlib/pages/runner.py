@@ -17,6 +17,7 @@ from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
 from ledgerlib.pages.files import replace
 from ledgerlib.pages.parameters import FROM_ENVIRONMENT, PAGE_VARIABLE, assigned
+from ledgerlib.reading.archives import is_archive
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
 _UNFINISHED = "This run has not finished. It is still going, or it was killed."
@@ -122,8 +123,15 @@ def _values(
     declared: set[str], sources: list[str], given: dict[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The notebook's parameters, and the environment that keeps database passwords out of them."""
-    values = {k: v for k, v in given.items() if k in declared or k not in VERIFY_OPTIONS}
-    sources = [*sources, *given.get("source", "").splitlines()]
+    values, sources = dict(given), [*sources, *given.get("source", "").splitlines()]
+    for name in sorted(VERIFY_OPTIONS & given.keys() - declared):
+        value = values.pop(name)
+        if name != "archive":
+            print(f"This notebook has no `{name}`, so that option was not used.", file=sys.stderr)
+        elif is_archive(value):
+            sources.insert(0, value)  # a notebook that keeps no archive still reads one
+        else:
+            raise InputError(f"There is no archive at {value!r}. `verify --archive` starts one.")
     hidden = {each: f"LEDGERLIB_SOURCE_{n}" for n, each in enumerate(sources) if "://" in each}
     if sources:
         lines = [FROM_ENVIRONMENT + hidden[each] if each in hidden else each for each in sources]

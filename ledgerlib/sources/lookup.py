@@ -1,10 +1,12 @@
 """What a person typed, to the account, asset or ref that they meant."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import Queries, literal
+from ledgerlib.core.sql import Queries, Raw, fill, literal
+from ledgerlib.core.text import moment
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -49,10 +51,24 @@ def refs(source: Source, given: str) -> list[str]:
     return [_one(db, "ref", given, ("ref_loosely",), hint=source.ref_hint([given]))]
 
 
-def history(source: Source, of_account: str | None, of_asset: str | None, ref: str | None) -> str:
+def period(start: str | date | None, end: str | date | None) -> Raw:
+    """The condition for the postings from `start` until just before `end`."""
+    if start and end and moment(end) <= moment(start):
+        raise InputError(
+            "The period ends before it starts. A bare date is its first midnight, so for one "
+            "day give the next as the end."
+        )
+    bounds = {"time >= $at": start, "time < $at": end}
+    tests = [fill(test, at=moment(at)) for test, at in bounds.items() if at]
+    return Raw(" and ".join(tests) or "true")
+
+
+def history(
+    source: Source, of_account: str | None, of_asset: str | None, ref: str | None, during: Raw
+) -> str:
     """The query for the postings that meet every condition given, in replay order."""
     db = source.db
-    conditions = ["true"]
+    conditions: list[str] = [during]
     if of_account is not None:
         conditions.append(f"postings.account = {literal(account(source, of_account))}")
     if of_asset is not None:
@@ -65,7 +81,7 @@ def history(source: Source, of_account: str | None, of_asset: str | None, ref: s
         )
         conditions.append("seq between {} and {}".format(*map(literal, db.rows(span)[0])))
     return f"""select postings.*, name from postings left join names using (account)
-        where {" and ".join(conditions)} order by seq, leg, postings.account, asset"""
+        where {" and ".join(conditions)} order by seq, leg, postings.account, asset, ref"""
 
 
 def _one(db: Database, what: str, given: str, ways: tuple[str, ...], **values: object) -> str:

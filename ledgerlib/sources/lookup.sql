@@ -1,5 +1,5 @@
 -- name: account_exactly
-select account from (select account from movements union all select account from statements) as known
+select account from (select account from postings union all select account from statements) as known
 where account = $given limit 1
 
 -- name: account_by_name

@@ -67,6 +67,8 @@ def complete(
         postings += f" union all select {listed} from openings"
     db.view("postings", postings)
     notes = [*reading.notes, *built.notes, *notes]
+    if reducer is not None and "states" not in built.extras:
+        notes.append("The reducer was not used: the sources hold no records for it to fold.")
     reading = replace(reading, order=built.order, opening=opening, notes=tuple(notes))
     facts: dict[str, Any] = {"given": frozenset(given), "amount_type": amount, "size": size}
     return Source(**vars(built), db=db, config=config, reducer=reducer, reading=reading, **facts)
