@@ -33,7 +33,7 @@ def flows(frame: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     size = frame[["faucet", "sink"]].astype(float).abs().sum(axis="columns")
     if not size.sum():
         return note(f"Every faucet and sink of {asset} was reversed within the {by}.")
-    notes = ["The black line is the net: what was added to the supply."]
+    notes = ["The line is the net: what was added to the supply."]
     if undated := size[frame["period"] == "undated"].sum() / size.sum():
         notes.append(f"{undated:.1%} of the flow has no time, and is left out.")
     if undated > 0.9:

@@ -153,6 +153,6 @@ def bars(
         ],
     )
     text = alt.Chart(pd.DataFrame(figures, columns=["name", "figure"]))
-    written = text.mark_text(align="left", x=BAR_WIDTH + 10).encode(names, text="figure:N")
+    written = text.mark_text(align="left", x="width", dx=10).encode(names, text="figure:N")
     size = {"width": BAR_WIDTH, "height": (20 if len(labels) < 30 else 15) * len(labels)}
     return alt.LayerChart(layer=[drawn, written], title=title(heading, *notes)).properties(**size)

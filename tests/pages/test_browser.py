@@ -8,9 +8,11 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import pytest
 
-from ledgerlib.pages import runner
+from ledgerlib.pages import bundled, export, runner
+from tests.pages.phone import PHONE, faults
 
 AWKWARD = "$5 or $6 \\(x\\) **bold** <img src=x>"
 CELL = f"""
@@ -77,7 +79,7 @@ def open_offline(browser, address, allowed, **options):
 def test_the_page_shows_its_chart_with_scripts_off(browser, out):
     address = (out / "days.html").as_uri()
     page, refused = open_offline(browser, address, address, java_script_enabled=False)
-    bars = page.locator("figure .mark-rect path")
+    bars = page.locator("figure .wide .mark-rect path")
     assert bars.count() == 9
     assert bars.first.bounding_box()["height"] > 100
     assert bars.first.text_content() == "Day: 1 Sep 2026\nFaucet: 9,007,199,254,740,993"
@@ -86,6 +88,35 @@ def test_the_page_shows_its_chart_with_scripts_off(browser, out):
     assert "Live: False" in text
     assert "import" not in text
     assert refused == []
+
+
+def test_a_tap_shows_a_value_with_scripts_off(browser, out):
+    address = (out / "days.html").as_uri()
+    page, _ = open_offline(browser, address, address, java_script_enabled=False, **PHONE)
+    shown = page.locator(".narrow p:visible")
+    assert shown.count() == 0
+    page.touchscreen.tap(*middle(page.locator(".narrow .mark-rect path").nth(3)))
+    assert shown.all_inner_texts() == ["Day: 4 Sep 2026\nFaucet: 9,007,199,254,740,993"]
+    page.touchscreen.tap(*middle(page.locator(".narrow summary")))
+    assert shown.count() == 9
+
+
+def middle(element):
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("name", ["economy", "what_if", "forensics", "replay"])
+def test_every_page_reads_on_a_phone(browser, name):
+    saved = nbformat.read(bundled.notebooks()[name], 4)
+    page = browser.new_page(java_script_enabled=False, color_scheme="dark", **PHONE)
+    page.set_content(export.notebook_page(name, saved))
+    assert faults(page) == []
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 20, 20)"
+    assert page.locator("nav a").count() == page.locator("h2").count()
+    nowhere = "links => links.filter(a => !document.getElementById(a.hash.slice(1))).length"
+    assert page.locator("a[href^='#']:visible").evaluate_all(nowhere) == 0
+    page.close()
 
 
 def test_jupyterlab_draws_the_chart_saved_and_live(browser, lab):
