@@ -10,7 +10,7 @@ import ledgerlib
 from ledgerlib import InputError
 from tests.journals import errors, written
 
-DOC = (Path(__file__).parents[2] / "docs/input.md").read_text("utf-8")
+DOC = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
 ONE_SIDED = {"journal": {"one_sided": True}}
 WALLETS = """
     Id,Created At,userId,Change,Coin,balance
