@@ -1,9 +1,11 @@
 """The ways in: `load`, and the one call by which the command and the notebook verify."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from ledgerlib.checks.commands import Invocation
 from ledgerlib.checks.report import Report
 from ledgerlib.core.config import ConfigLike, read_config
 from ledgerlib.core.database import Database
@@ -56,13 +58,16 @@ def verify_sources(
         raise InputError("`complete` compares an export with an archive, so it needs `archive`.")
     checks: dict[str, Any] = {"only": only, "require": require or (), "strict": strict}
     if archive is None:
-        return load(*sources, config=config, reducer=reducer, engine=engine).verify(**checks)
-    from ledgerlib.archive.nightly import nightly
+        report = load(*sources, config=config, reducer=reducer, engine=engine).verify(**checks)
+        archive = next(filter(is_archive, sources), None) if len(sources) == 1 else None
+    else:
+        from ledgerlib.archive.nightly import nightly
 
-    _refuse_engine(engine)
-    return nightly(
-        *sources, archive=archive, config=config, reducer=reducer, complete=complete, **checks
-    )
+        _refuse_engine(engine)
+        report = nightly(
+            *sources, archive=archive, config=config, reducer=reducer, complete=complete, **checks
+        )
+    return replace(report, invocation=Invocation(sources, config, reducer, archive))
 
 
 def _refuse_engine(engine: Any) -> None:

@@ -33,6 +33,7 @@ _VERIFY_OPTIONS = (
     "archive",
     "complete",
 )
+_FORMATS = ("text", "csv", "json")
 _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "balance", "memo"]
 
 
@@ -229,13 +230,15 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--reducer", metavar="FILE", help="Python code for Roblox records")
         return sub
 
-    def reading(sub: argparse.ArgumentParser, formats: bool = True) -> argparse.ArgumentParser:
+    def reading(
+        sub: argparse.ArgumentParser, formats: Sequence[str] = _FORMATS
+    ) -> argparse.ArgumentParser:
         sub.add_argument(
             "sources", nargs="+", metavar="SOURCE", help="files, folders, globs or an archive"
         )
         sub.add_argument("--engine", choices=["duckdb", "spark"])
         if formats:
-            sub.add_argument("--format", choices=["text", "csv", "json"], default="text")
+            sub.add_argument("--format", choices=formats, default="text")
         return sub
 
     def checking(sub: argparse.ArgumentParser) -> None:
@@ -249,7 +252,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", type=Path, default=Path("ledgerlib-demo"), metavar="DIR")
     sub = command("init", _init, "copy the notebooks, the sample and a config, for JupyterLab")
     sub.add_argument("folder", type=Path, metavar="DIR")
-    checking(reading(command("verify", _verify, "check a journal")))
+    checking(reading(command("verify", _verify, "check a journal"), [*_FORMATS, "markdown"]))
     sub = command("ack", _ack, "acknowledge a finding, so that it no longer fails the run")
     sub.add_argument("id", metavar="ID")
     sub.add_argument("--reason", required=True, metavar="TEXT")
@@ -274,7 +277,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--method", choices=["fifo", "haircut"], default="fifo")
     sub = command("report", _report, "run a notebook, and write it with its page")
     sub.add_argument("notebook", metavar="NOTEBOOK", help="a bundled notebook's name, or a path")
-    checking(reading(sub, formats=False))
+    checking(reading(sub, formats=()))
     sub.add_argument("--out", type=Path, required=True, metavar="DIR")
     sub.add_argument(
         "-p", nargs=2, action="append", default=[], dest="parameters", metavar=("NAME", "VALUE")

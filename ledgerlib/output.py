@@ -32,6 +32,8 @@ def show_report(report: Report, format_: str) -> None:
         write_csv(sys.stdout, header, ([f.get(name) for name in header] for f in findings))
     elif format_ == "json":
         sys.stdout.writelines(chain(report.json_pieces(), "\n"))
+    elif format_ == "markdown":
+        sys.stdout.write(report.to_markdown())
     else:
         print(report.to_text())
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder
 from ledgerlib.checks.catalogue import CHECKS
-from ledgerlib.checks.findings import FIELDS, CheckResult, Facts, Finding, Memory, Night
+from ledgerlib.checks.findings import FIELDS, CheckResult, Facts, Finding, Memory, Night, tally
 from ledgerlib.checks.run import Outcome, status_of
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.model import Amount
@@ -93,9 +93,9 @@ def keep(archive: Folder, findings: Collection[Finding]) -> None:
 
 
 def add_night(archive: Folder, rows: int, findings: list[Finding], resolved: int) -> list[Night]:
-    errors = sum(finding.severity == "error" for finding in findings)
+    errors, warnings, _ = tally(findings)
     new = sum(finding.status == "new" for finding in findings)
-    tonight = Night(datetime.now(UTC), rows, errors, len(findings) - errors, new, resolved)
+    tonight = Night(datetime.now(UTC), rows, errors, warnings, new, resolved)
     stored = vars(tonight) | {"time": tonight.time.isoformat(timespec="seconds")}
     archive.manifest["nights"].append(stored)
     return _nights(archive)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from operator import attrgetter
@@ -34,6 +35,8 @@ class Facts(TypedDict, total=False):
     previous_seq: int | None  # broken-chain: the row before the break
     stated_too: bool  # overdraft: a row states a balance below zero
     parcel: str  # overdraft, stuck: the id under which it went into escrow
+    paid_account: str | None  # overdraft: who got a parcel's second release
+    selected: dict[str, Any]  # a rule: its row, to be shown
     chosen: bool  # retry-twin: the player paid, so chose the amount
     level: str  # outlier: what was too large, such as one "entry" or the "total"
     seqs: list[int]  # outlier: its rows
@@ -69,6 +72,16 @@ class Finding:
         return max(gap, -gap) if size is None else size
 
     @property
+    def stake(self) -> Amount:
+        """How much of its asset was created, lost or left in doubt."""
+        excess = self.facts.get("excess")
+        return self.size if excess is None else max(excess, -excess)
+
+    @property
+    def affected(self) -> str | None:
+        return self.facts.get("paid_account") or self.account
+
+    @property
     def refs(self) -> list[str]:
         """Its own ref and any others that it is about, sorted."""
         if others := self.facts.get("refs"):
@@ -94,6 +107,13 @@ class CheckResult:
     findings: int
     reason: str | None
     unit: str
+    looks_for: str = ""
+
+
+def tally(findings: Iterable[Finding]) -> tuple[int, int, int]:
+    """The errors, the warnings and the acknowledged, as every banner, chart and alarm counts."""
+    kinds = [None if finding.acknowledged else finding.severity for finding in findings]
+    return kinds.count("error"), kinds.count("warning"), kinds.count(None)
 
 
 class Cause(NamedTuple):
@@ -108,9 +128,12 @@ class Cause(NamedTuple):
         return any(each.status == "new" for each in (self.finding, *self.consequences))
 
     @property
-    def unacknowledged(self) -> list[Finding]:
-        """The findings that still count, the root first."""
-        return [each for each in (self.finding, *self.consequences) if not each.acknowledged]
+    def lead(self) -> Finding:
+        """The gravest of them that still counts, and of equals the root."""
+        if not self.consequences:
+            return self.finding
+        every = (self.finding, *self.consequences)
+        return min(every, key=lambda each: (bool(each.acknowledged), each.severity != "error"))
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from ledgerlib.checks import summary
-from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding, Memory
+from ledgerlib.checks import evidence, markdown, plain
+from ledgerlib.checks.commands import Invocation
+from ledgerlib.checks.findings import FIELDS, Cause, CheckResult, Finding, Memory, tally
+from ledgerlib.checks.summary import Summary
+from ledgerlib.core.model import Amount
 from ledgerlib.core.text import count
 
 if TYPE_CHECKING:
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from ledgerlib.journal import Journal
 
 _AT_ONCE = 2000
+_CHECK_FIELDS = ("check", "status", "examined", "findings", "reason")
 
 
 @dataclass(repr=False)
@@ -28,6 +33,7 @@ class Report:
     journal: Journal
     strict: bool = False
     memory: Memory | None = None
+    invocation: Invocation = field(default_factory=Invocation)
 
     @property
     def verdict(self) -> Literal["pass", "warn", "fail"]:
@@ -50,12 +56,12 @@ class Report:
     @property
     def counts(self) -> str:
         """How many errors and warnings there are, and how many checks ran."""
-        open_ = [finding for finding in self.findings if not finding.acknowledged]
-        errors = [finding for finding in open_ if finding.severity == "error"]
-        said = [count(len(errors), "error"), count(len(open_) - len(errors), "warning")]
-        if causes := {finding.cause or finding.id for finding in errors}:
+        errors, warnings, acknowledged = tally(self.findings)
+        said = [count(errors, "error"), count(warnings, "warning")]
+        open_errors = (f for f in self.findings if f.severity == "error" and not f.acknowledged)
+        if causes := {finding.cause or finding.id for finding in open_errors}:
             said[0] += f" from {count(len(causes), 'cause')}"
-        if acknowledged := len(self.findings) - len(open_):
+        if acknowledged:
             said.append(f"{acknowledged:,} acknowledged")
         if self.memory:
             new = sum(finding.status == "new" for finding in self.findings)
@@ -67,27 +73,45 @@ class Report:
     def headline(self) -> str:
         return f"{self.verdict.upper()}: {self.counts}"
 
+    @property
+    def has_news(self) -> bool:
+        """Whether any finding is new. With no archive to remember them, all are."""
+        return any(finding.status != "standing" for finding in self.findings)
+
     def causes(self) -> list[Cause]:
-        """The findings by cause, worst first: errors, then what is new, then the largest."""
+        """The findings by cause, worst first: errors, then the new, then by share of supply."""
         ids = {finding.id for finding in self.findings}
         consequences = defaultdict(list)
         for finding in self.findings:
             consequences[finding.cause if finding.cause in ids else None].append(finding)
-        roots = sorted(
-            consequences[None],
-            key=lambda f: (bool(f.acknowledged), f.severity, f.status == "standing", -f.size),
-        )
-        return [Cause(root, consequences.get(root.id, [])) for root in roots]
+        causes = [Cause(root, consequences.get(root.id, [])) for root in consequences[None]]
+        return sorted(causes, key=self._rank)
+
+    def _rank(self, cause: Cause) -> tuple[bool, bool, bool, float, float]:
+        root, lead = cause.finding, cause.lead
+        stake = float(root.stake)
+        # Of an asset that nobody holds any more, any amount is all there is.
+        share = stake / float(self._supplies.get(root.asset, stake)) if root.asset and stake else 0
+        return bool(lead.acknowledged), lead.severity != "error", not cause.is_new, -share, -stake
+
+    @cached_property
+    def _supplies(self) -> dict[str, Amount]:
+        assets = {finding.asset for finding in self.findings if finding.asset}
+        return evidence.supplies(self.journal.source, assets)
+
+    def summary(self) -> Summary:
+        source = self.journal.source
+        # Net changes can rank findings, but are no supply to quote a share of.
+        supplies = {} if source.opening == "unknown" else self._supplies
+        names = source.player_names if self.findings else {}
+        return Summary(self.causes(), supplies, names, self.invocation.commands)
 
     def to_json(self) -> str:
         return "".join(self.json_pieces())
 
     def json_pieces(self) -> Iterator[str]:
         """The JSON report a piece at a time, so that a flood of findings is never one string."""
-        checks = [
-            {name: value for name, value in vars(check).items() if name != "unit"}
-            for check in self.checks
-        ]
+        checks = [{name: getattr(each, name) for name in _CHECK_FIELDS} for each in self.checks]
         yield json.dumps({"verdict": self.verdict, "checks": checks})[:-1] + ', "findings": ['
         for at in range(0, len(self.findings), _AT_ONCE):
             some = [finding.to_dict() for finding in self.findings[at : at + _AT_ONCE]]
@@ -105,7 +129,11 @@ class Report:
         return pd.DataFrame(rows, columns=names, dtype=object)
 
     def to_text(self) -> str:
-        return summary.to_text(self.headline, self.checks, self.causes(), self.notes)
+        return plain.report(self.headline, self.summary(), self.checks, self.notes)
+
+    def to_markdown(self) -> str:
+        """A summary for chat or a CI job's page, in which players' text is only text."""
+        return markdown.report(self.headline, self.summary(), self.notes)
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -115,6 +143,5 @@ class Report:
         from ledgerlib.checks import html
         from ledgerlib.core.markup import joined, note
 
-        verdict = html.verdict(self.verdict, self.counts, self.checks)
-        details = html.checks(self.checks), html.causes(self.causes())
-        return joined(verdict, *map(note, self.notes), *details)._repr_html_()
+        blocks = html.answer(self), html.checks(self.checks), *map(note, self.notes)
+        return joined(*blocks)._repr_html_()

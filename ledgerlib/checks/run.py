@@ -88,6 +88,6 @@ def refuse_skipped(results: Sequence[CheckResult], required: Collection[str]) ->
 def _result(check: Check, examined: int, found: list[Finding], source: Source) -> CheckResult:
     if not examined and not found:
         reason = source.skipped.get(check.name, check.idle)
-        return CheckResult(check.name, "skipped", 0, 0, reason, check.unit)
-    examined = max(examined, 1)
-    return CheckResult(check.name, status_of(found), examined, len(found), None, check.unit)
+        return CheckResult(check.name, "skipped", 0, 0, reason, check.unit, check.looks_for)
+    status, examined = status_of(found), max(examined, 1)
+    return CheckResult(check.name, status, examined, len(found), None, check.unit, check.looks_for)

@@ -1,118 +1,143 @@
-"""What a report says of each cause, and the report as plain text.
+"""What a report says first: the worst causes in words, whom they affect, and by how much.
 
-The text is the same length for ten findings as for a million.
+Only the causes that are shown are put into words, so a million findings read as ten do.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from textwrap import fill
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
 from typing import NamedTuple
 
-from ledgerlib.checks.findings import Cause, CheckResult, Finding
-from ledgerlib.core.text import count, printable
+from ledgerlib.checks.commands import Command
+from ledgerlib.checks.findings import Cause, Finding, tally
+from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.model import Amount
+from ledgerlib.core.text import count, digits, printable
 
-_CAUSES = 25
+CAUSES = 25
 _EACH_CHECK = 3  # places that each check is sure of, so that a flood of one hides no other
+_NAMED = 3  # accounts and assets in the sentence on impact
 _CONSEQUENCES = 5
 _ROWS = 6
-_LONGEST_TEXT = 600
-_INDENT = " " * 19
 
 
 class Description(NamedTuple):
-    """A cause in words, for a terminal, a page or an alarm."""
+    """A cause in words, for a terminal, a page or a message."""
 
+    cause: Cause
     message: str
     rows: str
     effects: list[str]
     labels: str
+    commands: list[Command]
 
 
-def describe(cause: Cause) -> Description:
-    finding = cause.finding
-    rows = finding.rows[:_ROWS]
-    if len(finding.rows) > _ROWS:
-        rows.append("...")
-    effects = [_effect(consequence) for consequence in cause.consequences[:_CONSEQUENCES]]
-    if rest := len(cause.consequences) - len(effects):
-        effects.append(f"and {count(rest, 'more effect')}")
-    status = f"acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.status
-    labels = ", ".join(filter(None, [finding.severity, f"id {finding.id}", status]))
-    return Description(clipped(finding.message), clipped("; ".join(rows)), effects, clipped(labels))
+@dataclass(frozen=True)
+class Summary:
+    causes: Sequence[Cause]  # worst first
+    supplies: Mapping[str, Amount]  # empty if they are not known
+    names: Mapping[str, str]
+    commands: Callable[[Cause], list[Command]]
+
+    @property
+    def open(self) -> list[Cause]:
+        return [cause for cause in self.causes if not cause.lead.acknowledged]
+
+    @property
+    def impact(self) -> str:
+        """Whom the errors affect and by how much; with no errors, the warnings."""
+        leads = [cause.lead for cause in self.open]
+        leads = [lead for lead in leads if lead.severity == leads[0].severity]
+        accounts = dict.fromkeys(filter(None, (lead.affected for lead in leads)))
+        stakes: dict[str, Amount] = {}
+        with exact_decimals():
+            for lead in leads:
+                if lead.asset and (stake := lead.stake):
+                    stakes[lead.asset] = stakes.get(lead.asset, 0) + stake
+        said = []
+        if accounts:
+            names = _few(list(accounts), lambda each: self.names.get(each, each), "account")
+            said.append(f"Affects {names}.")
+        if stakes:
+            amounts = _few(list(stakes), lambda each: self._amount(stakes[each], each), "asset")
+            said.append(f"At stake: {amounts}.")
+        return clipped(" ".join(said))
+
+    def describe(self, cause: Cause) -> Description:
+        finding = cause.finding
+        rows = finding.rows[:_ROWS]
+        if len(finding.rows) > _ROWS:
+            rows.append("...")
+        effects = [_effect(consequence) for consequence in cause.consequences[:_CONSEQUENCES]]
+        if rest := len(cause.consequences) - len(effects):
+            effects.append(f"and {count(rest, 'more effect')}")
+        status = f"acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.status
+        labels = [finding.severity, status, self._share(finding.stake, finding.asset)]
+        return Description(
+            cause,
+            clipped(finding.message),
+            clipped("; ".join(rows)),
+            effects,
+            clipped(", ".join([*filter(None, labels), f"id {finding.id}"])),
+            [] if cause.lead.acknowledged else self.commands(cause),
+        )
+
+    def rest(self, shown: Iterable[Cause]) -> str:
+        """What is left when these are shown, counted as the headline counts."""
+        errors, warnings, _ = tally(_findings(self.causes))
+        errors_shown, warnings_shown, _ = tally(_findings(shown))
+        left = {"error": errors - errors_shown, "warning": warnings - warnings_shown}
+        said = " and ".join(count(n, f"more {noun}") for noun, n in left.items() if n)
+        return said and f"And {said}."
+
+    def _amount(self, amount: Amount, asset: str) -> str:
+        said, share = f"{digits(amount, ',')} {asset}", self._share(amount, asset)
+        return f"{said} ({share})" if share else said
+
+    def _share(self, amount: Amount, asset: str | None) -> str:
+        if not amount or not (supply := self.supplies.get(asset or "")):
+            return ""
+        percent = Decimal(f"{100 * float(amount) / float(supply):.2g}")
+        if percent < Decimal("0.01"):
+            return "under 0.01% of supply"
+        return f"{digits(percent, ',')}% of supply"
+
+
+def worst(causes: Sequence[Cause], most: int = CAUSES) -> list[Cause]:
+    """Up to `most` errors, and besides them each check's first few warnings, in their order."""
+    seen: Counter[tuple[str, str]] = Counter()
+    errors, warnings = [], []
+    for at, cause in enumerate(causes):
+        lead = cause.lead
+        seen[lead.check, lead.severity] += 1
+        crowded = seen[lead.check, lead.severity] > _EACH_CHECK
+        if lead.severity == "error" and not lead.acknowledged:
+            errors.append((crowded, at))
+        elif not crowded:
+            warnings.append(at)
+    places = [at for _, at in sorted(errors)[:most]] + warnings[:most]
+    return [causes[at] for at in sorted(places)]
+
+
+def clipped(text: str, longest: int = 600) -> str:
+    """Text from an export, safe to print and short enough to read."""
+    return printable(text if len(text) <= longest else f"{text[:longest]}…")
+
+
+def _findings(causes: Iterable[Cause]) -> Iterable[Finding]:
+    return chain.from_iterable((root, *consequences) for root, consequences in causes)
+
+
+def _few(items: Sequence[str], say: Callable[[str], str], noun: str) -> str:
+    said = [clipped(say(item), 80) for item in items[:_NAMED]]
+    if rest := len(items) - len(said):
+        said.append(count(rest, f"other {noun}"))
+    *others, last = said
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _effect(finding: Finding) -> str:
     check = f"{finding.check} (new)" if finding.status == "new" else finding.check
     return clipped(f"so, {check}: {finding.message}")
-
-
-def clipped(text: str) -> str:
-    """Text from an export, safe to print and short enough to read."""
-    return printable(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")
-
-
-def worst(causes: Sequence[Cause]) -> list[Cause]:
-    """The causes that there is room to show."""
-    seen: Counter[str] = Counter()
-    order = []
-    for at, cause in enumerate(causes):
-        seen[cause.finding.check] += 1
-        crowded = seen[cause.finding.check] > _EACH_CHECK
-        if not crowded or cause.finding.severity == "error":
-            order.append((crowded, at))
-    return [causes[at] for at in sorted(at for _, at in sorted(order)[:_CAUSES])]
-
-
-def to_text(
-    headline: str, checks: Sequence[CheckResult], causes: Sequence[Cause], notes: Sequence[str]
-) -> str:
-    lines = [headline, ""]
-    for check in checks:
-        detail = check.reason or f"{count(check.examined, check.unit)} examined"
-        if check.findings:
-            detail += f", {count(check.findings, 'finding')}"
-        lines.append(f"{check.check:19}{check.status:9}{detail}")
-    shown = worst(causes)
-    for cause in shown:
-        lines += ["", *_cause(cause)]
-    if len(causes) > len(shown):
-        more = count(len(causes) - len(shown), "more cause")
-        lines += ["", f"... and {more}. --format csv or --format json gives every finding."]
-    if steps := {cause.finding.check: cause.finding.next_step for cause in shown}:
-        lines += ["", "What to do", *(_hanging(check, step) for check, step in steps.items())]
-    if notes:
-        lines += ["", *(_hanging("note", note) for note in notes)]
-    return "\n".join(lines)
-
-
-def alarm(headline: str, causes: Sequence[Cause]) -> str:
-    """What someone reads at 3 am: the counts, and the worst three causes that still count."""
-    lines = [headline]
-    open_ = [findings[0] for cause in causes if (findings := cause.unacknowledged)]
-    for place, finding in enumerate(open_[:3], 1):
-        words = describe(Cause(finding, []))
-        lines.append(f"{place}. {words.message} ({finding.check}, {words.labels})")
-        lines.append(f"   Next: {printable(finding.next_step)}")
-    if len(open_) > 3:
-        lines.append(f"And {count(len(open_) - 3, 'more cause')}.")
-    return "\n".join(lines)
-
-
-def _cause(cause: Cause) -> Iterator[str]:
-    words = describe(cause)
-    yield _hanging(cause.finding.check, words.message)
-    if words.rows:
-        yield _hanging("", f"({words.rows})")
-    for line in *words.effects, words.labels:
-        yield _hanging("", line)
-
-
-def _hanging(label: str, text: str) -> str:
-    return fill(
-        printable(text),
-        width=100,
-        initial_indent=label.ljust(len(_INDENT)),
-        subsequent_indent=_INDENT,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

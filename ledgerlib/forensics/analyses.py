@@ -19,7 +19,6 @@ from ledgerlib.core.text import moment
 from ledgerlib.forensics import custody, excess, taint
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.case import Case
-from ledgerlib.forensics.entries import entries
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.inputs import hashed
 from ledgerlib.forensics.lots import inventory_for
@@ -67,10 +66,6 @@ class Forensics:
         postings = custody.timeline(self._books, account, asset or None, lookup.period(start, end))
         postings.attrs["name"] = self.name(account)
         return postings
-
-    def entries(self, refs: Iterable[str], most: int = 100) -> pd.DataFrame:
-        """The first postings of each ref's entries, with players by name. Refs are given whole."""
-        return entries(self._source, refs, most)
 
     def inputs(self, *others: str) -> pd.DataFrame:
         """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""

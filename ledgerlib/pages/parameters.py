@@ -18,6 +18,7 @@ from ledgerlib.pages.bundled import SAMPLE
 
 FROM_ENVIRONMENT = "env:"
 PAGE_VARIABLE = "LEDGERLIB_PAGE"  # tells a notebook where `ledgerlib report` will put its page
+NEWS_VARIABLE = "LEDGERLIB_NEWS"  # and where to leave a message for it to send to the team
 _LEFT_OUT = {"source": "to use the sample", "archive": "to run without one"}
 _INJECTED = "# Parameters\n"
 _PASSWORD = re.compile(r"^postgres(ql)?://([^/@]*:.*@|.*[?&]password=)", re.IGNORECASE)

@@ -1,20 +1,21 @@
 """What the `reconcile` page needs besides the report itself."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ledgerlib.checks import html, summary
-from ledgerlib.checks.findings import Cause
+from ledgerlib.checks import plain
+from ledgerlib.checks.commands import Invocation
 from ledgerlib.checks.report import Report
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import exact_decimals
 from ledgerlib.core.markup import Html, table
 from ledgerlib.core.text import count, printable
+from ledgerlib.pages.files import replace
 from ledgerlib.pages.parameters import (
+    NEWS_VARIABLE,
     PAGE_VARIABLE,
     is_on,
     live_request,
@@ -34,8 +35,8 @@ class LedgerFailed(Exception):
 def verify_options(given: dict[str, Any]) -> dict[str, Any]:
     """A notebook's parameters, as the options of `ledgerlib.verify_sources`."""
     # First of all, so that no later failure leaves an earlier night's findings looking current.
-    if given["findings_file"]:
-        Path(str(given["findings_file"])).unlink(missing_ok=True)
+    for file in filter(None, [given["findings_file"], given["summary_file"]]):
+        Path(str(file)).unlink(missing_ok=True)
     read_parameters(given)
     if given["archive"] and not given["source"].strip():
         raise InputError("Set `source` to tonight's export, to add it to the archive.")
@@ -44,18 +45,24 @@ def verify_options(given: dict[str, Any]) -> dict[str, Any]:
     return {name: given[name] or None for name in texts} | switches
 
 
+def save(report: Report, given: dict[str, Any]) -> None:
+    """Write the files that the parameters ask for, and what `ledgerlib report` is to send."""
+    if not given["source"]:  # named as `ledgerlib init` copies it, and not by where it is installed
+        report.invocation = Invocation(["sample/journal"])
+    if given["findings_file"]:
+        replace(Path(given["findings_file"]), report.to_json().encode())
+    news_file = os.environ.get(NEWS_VARIABLE) if report.has_news else None
+    if files := [file for file in (given["summary_file"], news_file) if file]:
+        summary = report.to_markdown().encode(errors="replace")
+        for file in files:
+            replace(Path(file), summary)
+
+
 def extent(span: pd.DataFrame) -> str:
     """`postings, first, last` in a sentence."""
     [(postings, first, last)] = span.itertuples(index=False)
     dates = f", from {first:%Y-%m-%d} to {last:%Y-%m-%d %H:%M} UTC" if pd.notna(first) else ""
     return f"The journal has {count(postings, 'posting')}{dates}."
-
-
-def with_postings(report: Report, causes: Sequence[Cause]) -> Html:
-    """The worst of these causes, each with the postings of its ref."""
-    refs = [cause.finding.ref for cause in summary.worst(causes) if cause.finding.ref is not None]
-    postings = report.journal.forensics.entries(refs, html.POSTINGS + 1) if refs else None
-    return html.causes(causes, postings)
 
 
 def totals(flows: pd.DataFrame) -> Html:
@@ -75,5 +82,5 @@ def fail_if_broken(report: Report, given: dict[str, Any]) -> None:
     notebook = given.get("PAPERMILL_OUTPUT_PATH") or papermill_options().get("output_path")
     page = os.environ.get(PAGE_VARIABLE) or notebook
     where = printable(str(Path(page).absolute())) if page else "this notebook"
-    alarm = summary.alarm(report.headline, report.causes())
+    alarm = plain.alarm(report.headline, report.summary())
     raise LedgerFailed(f"{alarm}\nThe report is in {where}")

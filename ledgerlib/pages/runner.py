@@ -12,6 +12,7 @@ import nbformat
 from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
+from ledgerlib.checks import markdown
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
@@ -46,6 +47,10 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
         if "findings_file" in declared:
             (out / "findings.json").unlink(missing_ok=True)
             parameters = {"findings_file": str(out / "findings.json")} | parameters
+        if "summary_file" in parameters:  # so no result would replace the notice
+            (out / "summary.md").unlink(missing_ok=True)
+        elif "summary_file" in declared:
+            parameters = {"summary_file": str(out / "summary.md")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
         failure = _run(content, page, *_values(declared, sources, parameters))
     except (InputError, OSError) as error:
@@ -117,6 +122,9 @@ def _remove_earlier_run(output: Path, notebook: Path) -> None:
 def _leave_notice(page: Path, message: str) -> None:
     notice = f'<h1 class="failed">No report</h1><p>{escape(message)}</p>'
     replace(page, export.page(page.stem, notice).encode(errors="replace"))
+    if page.stem == "reconcile":  # a CI job shows its summary whatever the exit status
+        summary = markdown.could_not_run(message)
+        replace(page.with_name("summary.md"), summary.encode(errors="replace"))
 
 
 def _values(

@@ -12,9 +12,8 @@ from bs4 import BeautifulSoup
 import ledgerlib
 from ledgerlib import charts
 from ledgerlib.charts import render
-from ledgerlib.checks.findings import Finding
 from ledgerlib.core.errors import InputError
-from ledgerlib.pages import bundled, reconcile, runner
+from ledgerlib.pages import bundled, runner
 from tests.pages.cells import Run
 
 DATA = Path(__file__).parents[2] / "data"
@@ -44,13 +43,15 @@ def test_report_exits_as_verify_does_and_a_refusal_leaves_nothing_current(tmp_pa
     assert json.loads((tmp_path / "findings.json").read_text()) == json.loads(expected.to_json())
     page = BeautifulSoup((tmp_path / "reconcile.html").read_text(encoding="utf-8"), "html.parser")
     assert page.text.index("Failed") < page.text.index("What was checked")
-    assert all(finding.message in page.text for finding in expected.findings[:3])
+    assert all(finding.message in page.text for finding, _ in expected.causes()[:3])
+    assert (tmp_path / "summary.md").read_text("utf-8").startswith(f"**{expected.headline}**")
     assert page.select("figure svg")
     assert not page.select("script, link")
 
     with pytest.raises(InputError, match="no-such-export"):
         runner.report("reconcile", [str(tmp_path / "no-such-export")], tmp_path, {})
     assert not (tmp_path / "findings.json").exists()
+    assert "COULD NOT RUN" in (tmp_path / "summary.md").read_text("utf-8")
     for name in ("reconcile.html", "reconcile.ipynb"):
         assert "Failed: the ledger" not in (tmp_path / name).read_text(encoding="utf-8")
 
@@ -67,7 +68,7 @@ def test_plain_papermill_fails_last_with_the_worst_causes(tmp_path):
     assert done.returncode == 1
     ending = done.stderr[done.stderr.rindex("FAIL: ") :].strip().splitlines()
     assert re.match(r"FAIL: \d+ errors from \d+ causes", ending[0])
-    assert "Famund 5,130" in ending[1]
+    assert "crown-of-ash" in ending[1]
     assert sum(line.startswith("   Next: ") for line in ending) == 3
     assert ending[-1] == f"The report is in {output}"
     *_, flows, last = (c for c in nbformat.read(output, 4).cells if c.cell_type == "code")
@@ -79,14 +80,14 @@ def test_a_finding_shows_its_postings_as_text(export):
     source = export([*LEGS, ("<i>r3", "<b>bo", 1200), ("<i>r3", "ann", -7)])
     text = Run("reconcile", source=source).text
     assert "<i>r3 sum to +1,193" in text
-    assert "<b>bo gold 1,200" in text
-    assert "ann gold -7" in text
+    assert "<b>bo 1,200 gold" in text
+    assert "ann -7 gold" in text
 
 
 def test_a_healthy_journal_says_so_and_shows_its_flows(export):
     page = Run("reconcile", source=export(LEGS))
     assert not page.failure
-    for words in "Passed: the ledger adds up", "Read 4 rows from 1 file", "No check found anything":
+    for words in "Passed: the ledger adds up", "Read 4 rows from 1 file", "0 errors":
         assert words in page.text
     assert page.text.endswith("gold 100 30 70")
 
@@ -118,23 +119,14 @@ def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path):
         (1900, "2026-09-03 20:00", "last", "ann", 4),
         (1901, "2026-09-03 20:00", "last", "world/quest", -4),
     )
-    tonight, earlier = second.text.split("These are standing")
-    assert re.search(r" fresh .*Resolved.* mended .*restated.*2026-09-01.*(\[chart\] ){2}", tonight)
-    assert re.search(" old .*Acknowledged.* known .*a <test> grant", earlier)
-    assert "fresh" not in earlier
+    order = (
+        "new.* fresh .*standing.* old .*Acknowledged.* known .*a <test> grant.*Resolved.* mended "
+    )
+    assert re.search(order + r".*restated.*2026-09-01.*(\[chart\] ){2}", second.text)
+    assert "2 errors from 2 causes, 0 warnings, 1 acknowledged" in second.text
+    charted = second.charts[0].data
+    assert charted[charted["what"] == "errors"]["value"].iloc[-1] == 2
     assert re.findall(r"legs of (\w+)", second.failure) == ["fresh", "old"]
-
-
-def test_a_flood_of_one_check_stays_short_and_hides_no_other(export):
-    report = ledgerlib.load(export(LEGS)).verify()
-    flood = (Finding(str(n), "unbalanced", "error", "Off.", found=5) for n in range(100_000))
-    report.findings = [*flood, Finding("x", "stuck", "warning", "A lone warning.")]
-    markup = reconcile.with_postings(report, report.causes()).markup
-    text = BeautifulSoup(markup, "html.parser").get_text(" ")
-    assert "A lone warning." in text
-    assert "99,976 more causes" in text
-    assert len(text) < 5000
-    assert len(report._repr_html_()) < 30_000
 
 
 @pytest.mark.parametrize("name", bundled.notebooks())

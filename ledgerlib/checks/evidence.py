@@ -1,0 +1,65 @@
+"""What the journal adds to a report's findings: each asset's supply, and their offending rows."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+from typing import Any
+
+from ledgerlib.checks.findings import Finding
+from ledgerlib.core.model import Amount
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.sources.source import Source
+
+sql = Queries(__file__)
+
+MOST_POSTINGS = 12  # under one finding
+_LAST_POSTINGS = 5
+_MOST_REFS = 6
+
+Posting = dict[str, Any]
+
+
+def supplies(source: Source, assets: Collection[str]) -> dict[str, Amount]:
+    """What there is of these assets. The journal is read only for those with no stated balance."""
+    found: dict[str, Amount] = {}
+    for query in ("stated_supply", "replayed_supply"):
+        if missing := sorted(set(assets) - found.keys()):
+            found |= source.db.rows(sql(query, assets=missing))
+    return found
+
+
+def postings(source: Source, findings: Sequence[Finding]) -> dict[str, list[Posting]]:
+    """By id: the whole entries that a finding names, or with no ref its holding's last rows."""
+    refs = sorted({ref for finding in findings for ref in _refs(finding)})
+    origins = sorted({origin for finding in findings for origin in finding.rows})
+    drifting = [f for f in findings if f.account and f.asset and not f.ref]
+    named, last = [], []
+    if refs or origins:
+        values = {"refs": refs, "origins": origins, "most": MOST_POSTINGS}
+        keys = {"entry_key": source.entry_key, "hint": source.ref_hint(refs)}
+        named = _read(source, sql("named", **values, **keys))
+    if drifting:
+        holdings = {
+            "accounts": {f.account for f in drifting},
+            "assets": {f.asset for f in drifting},
+        }
+        last = _read(source, sql("last", most=_LAST_POSTINGS, **holdings))
+    return {finding.id: _own(finding, named, last) for finding in findings}
+
+
+def _refs(finding: Finding) -> list[str]:
+    return [finding.ref, *finding.refs[:_MOST_REFS]] if finding.ref else finding.refs[:_MOST_REFS]
+
+
+def _read(source: Source, rows: Raw) -> list[Posting]:
+    return list(chain.from_iterable(source.db.records(sql("shown", rows=rows))))
+
+
+def _own(finding: Finding, named: Sequence[Posting], last: Sequence[Posting]) -> list[Posting]:
+    refs, holding = _refs(finding), (finding.account, finding.asset)
+    entries = {p["entry"] for p in named if p["ref"] in refs or p["origin"] in finding.rows}
+    own = [p for p in named if p["entry"] in entries]
+    if not finding.ref and not (own and set(finding.rows) <= {p["origin"] for p in own}):
+        own = [p for p in last if (p["account"], p["asset"]) == holding] or own
+    # The rows that the finding points at are the last to be cut.
+    kept = sorted(own, key=lambda p: p["origin"] not in finding.rows)[:MOST_POSTINGS]
+    return [p for p in own if p in kept]
