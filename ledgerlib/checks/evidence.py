@@ -58,7 +58,7 @@ def _own(finding: Finding, named: Sequence[Posting], last: Sequence[Posting]) ->
     refs, holding = _refs(finding), (finding.account, finding.asset)
     entries = {p["entry"] for p in named if p["ref"] in refs or p["origin"] in finding.rows}
     own = [p for p in named if p["entry"] in entries]
-    if not finding.ref and not (own and set(finding.rows) <= {p["origin"] for p in own}):
+    if not finding.ref and ("gap" in finding.facts or not own):
         own = [p for p in last if (p["account"], p["asset"]) == holding] or own
     # The rows that the finding points at are the last to be cut.
     kept = sorted(own, key=lambda p: p["origin"] not in finding.rows)[:MOST_POSTINGS]

@@ -23,9 +23,9 @@ def report(headline: str, summary: Summary, notes: Sequence[str]) -> str:
     items, commands = [], []
     for place, words in enumerate(map(summary.describe, shown), 1):
         lead, effects = words.cause.lead, len(words.cause.consequences)
-        labels = [lead.severity, "new" if words.cause.is_new else lead.status]
-        labels += [f"explains {effects:,} more" if effects else None, f"id {lead.id}"]
-        said = ", ".join(filter(None, labels))
+        status = "new" if words.cause.is_new else lead.status
+        explains = f"explains {effects:,} more" if effects else None
+        said = ", ".join(filter(None, [lead.severity, status, explains, f"id {lead.id}"]))
         items.append(f"{place}. **{lead.check}** ({said}): {_inert(lead.message, 220)}")
         commands.append(words.commands)
     needed = [f"**{headline}**", _inert(summary.impact, 300), "\n".join(items), summary.rest(shown)]
