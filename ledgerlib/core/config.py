@@ -61,6 +61,7 @@ class CheckSettings:
 @dataclass(frozen=True)
 class EconomySettings:
     currency: str | None = None  # what prices are quoted in
+    currencies: tuple[str, ...] = ()  # other money, which is exchanged and has no price
     dormant_days: int = 30
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.model import Amount
 from ledgerlib.economy import kinds, prices, supply, wealth
+from ledgerlib.economy.forecast import Forecast
+from ledgerlib.economy.solve import solve
 from ledgerlib.economy.tables import Day, Selection, Tables, whole_day
 from ledgerlib.economy.what_if import Rates, WhatIf, changeable, what_if
 
@@ -208,6 +210,32 @@ class Economy:
         for frame in outcome.supply, outcome.wealth, outcome.kinds:
             _labelled(frame, chosen)
         return outcome
+
+    def solve(
+        self,
+        kind: str,
+        asset: str | None = None,
+        sink_ratio: float | str = 1,
+        start: Day = None,
+        end: Day = None,
+    ) -> float:
+        """The `scale` of a kind or activity at which `what_if` has this `sink_ratio`."""
+        return solve(self._select(asset, start, end), kind, sink_ratio)
+
+    def forecast(self, asset: str | None = None, days: int = 60, end: Day = None) -> pd.DataFrame:
+        """`day, supply, low, high` for the days after `end`, with an 80% band."""
+        chosen = self._select(asset, end=end)
+        made = Forecast(chosen, days)
+        return _labelled(made.coming(), chosen, **made.about)
+
+    def backtest(self, asset: str | None = None, days: int = 60, end: Day = None) -> pd.DataFrame:
+        """`day, method, forecast, actual, error`: the trials by which `forecast` chose a method.
+
+        `attrs` has the `method` chosen, and `tested_days`: how long before its day each was made.
+        """
+        chosen = self._select(asset, end=end)
+        made = Forecast(chosen, days)
+        return _labelled(made.backtest(), chosen, **made.about)
 
 
 def _labelled(frame: pd.DataFrame, chosen: Selection, **more: object) -> pd.DataFrame:

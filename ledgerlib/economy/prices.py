@@ -7,14 +7,23 @@ import pandas as pd
 from ledgerlib.core.sql import Queries
 from ledgerlib.economy.flows import UNDATED, period
 from ledgerlib.economy.tables import Selection
+from ledgerlib.sources.lookup import last_part
 
 sql = Queries(__file__)
+
+# Gems for gold have the shape of ore for gold, so only the kind or the config can tell them apart.
+_EXCHANGE = "exchange|conver[st]"
 
 
 def prices(selection: Selection, by: str | None = None) -> pd.DataFrame:
     tables, by = selection.tables, selection.step(by, most=30)
     tables.need_one_machine("Reading prices")
-    swaps = sql("trades", moves=tables.moves, currency=selection.asset)
+    named = [tables.config.economy.currency, *tables.config.economy.currencies]
+    # The config may name a currency that this export does not have.
+    known = {name: asset for asset in tables.assets["asset"] for name in (asset, last_part(asset))}
+    currencies = [selection.asset, *(known[name] for name in named if name in known)]
+    values = {"currency": selection.asset, "currencies": currencies, "exchange": _EXCHANGE}
+    swaps = sql("trades", moves=tables.moves, **values)
     trades = tables.once("trades", swaps)
     return tables.db.frame(sql("prices", trades=trades, period=period(by), during=selection.during))
 

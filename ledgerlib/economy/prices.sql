@@ -1,6 +1,7 @@
 -- name: trades
--- A price is what one holder paid for an item, or got for it from a vendor, in an entry that moves
--- nothing but that item and the currency.
+-- A price comes from an entry that moves nothing but one item and the currency. What is `spent`
+-- comes from the buyer, or from escrow on their behalf. If most of it is passed on to another holder
+-- or to escrow, it is no sink, so the sale is between players wherever the item seems to come from.
 with swaps as (
     select entry from $moves where asset <> $currency and delta <> 0
     intersect
@@ -10,27 +11,44 @@ with swaps as (
         min(asset) filter (asset <> $currency) as item,
         max(asset) filter (asset <> $currency) as rival,
         coalesce(sum(delta) filter (asset <> $currency), 0) as got,
-        coalesce(sum(delta) filter (asset = $currency), 0) as paid
+        coalesce(sum(delta) filter (asset = $currency), 0) as cash,
+        bool_or(regexp_matches(kind, $exchange, 'i')) as says_exchange
     from $moves semi join swaps using (entry) where delta <> 0 group by entry, account_id
+), roles as (
+    select *, got > 0 and not is_escrow as is_buyer, got < 0 and not is_escrow as is_seller
+    from parties
 ), entries as (
-    select min(day) as day, min(item) as item, count(*) filter (got > 0) as takers,
-        count(*) filter (got < 0) as givers, max(got) as taken, -min(got) as given,
-        -min(paid) filter (got > 0) as spent, max(paid) filter (got < 0) as earned,
-        count(*) filter (paid < 0) as payers
-    from parties group by entry
-    having min(item) = max(rival) and not bool_or(is_escrow and got <> 0)
-), priced as (
-    select day, item,
-        case when takers = 1 and givers = 1 and taken = given and payers = 1 then 'players'
-            when takers = 1 and givers = 0 and payers = 1 then 'vendor sells'
-            when takers = 0 and givers = 1 then 'vendor buys' end as market,
-        if(takers = 1, taken, given) as quantity, if(takers = 1, spent, earned) as value
+    select entry, min(day) as day, min(item) as item, bool_or(says_exchange) as says_exchange,
+        count(*) filter (got > 0) as takers, count(*) filter (got < 0) as givers,
+        max(got) as taken, -min(got) as given,
+        min(account_id) filter (is_buyer) as buyer, min(account_id) filter (is_seller) as seller,
+        min(cash) filter (is_buyer) as buyer_cash, min(cash) filter (is_seller) as seller_cash,
+        count(*) filter (cash < 0 and not is_escrow and not is_seller) as paying_holders,
+        min(account_id) filter (cash < 0 and not is_escrow) as paying_holder,
+        -sum(cash) filter (cash < 0 and not is_escrow and not is_seller) as from_holders,
+        -sum(cash) filter (cash < 0 and is_escrow) as from_escrow,
+        coalesce(sum(cash) filter (cash > 0 and not is_buyer), 0) as passed_on
+    from roles group by entry
+    having min(item) = max(rival) and takers <= 1 and givers <= 1
+        and (takers + givers = 1 or taken = given)
+), paid as (
+    select *, case when paying_holders = 1 and (buyer is null or buyer_cash < 0) then from_holders
+        when paying_holders = 0 then from_escrow - coalesce(buyer_cash, 0) end as spent
     from entries
+), priced as (
+    select *, case
+        when spent > 0 and (2 * passed_on > spent or (seller is not null and buyer_cash < 0))
+            then 'players'
+        when says_exchange or takers + givers <> 1 then null
+        when buyer_cash < 0 and spent > 0 then 'vendor sells'
+        when seller_cash > 0 then 'vendor buys' end as market
+    from paid where item not in ($currencies)
 )
-select day, item, market, count(*) as trades, sum(quantity) as quantity, sum(value) as value
-from priced where market is not null and value > 0 group by all
+select entry, coalesce(buyer, paying_holder, seller) as account_id, day, item, market,
+    greatest(taken, given) as quantity, if(market = 'vendor buys', seller_cash, spent) as value
+from priced where market is not null
 
 -- name: prices
-select $period as period, item, market, sum(trades) as trades, sum(quantity) as quantity,
+select $period as period, item, market, count(*) as trades, sum(quantity) as quantity,
     sum(value) as value, cast(sum(value) as double) / cast(sum(quantity) as double) as price
 from $trades where $during group by all order by period, item, market

@@ -1,5 +1,7 @@
 """The supply bridge: from what existed to what exists, with nothing left over."""
 
+from typing import Any
+
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
@@ -44,6 +46,16 @@ def bridge(selection: Selection, by: str | None = None) -> pd.DataFrame:
         velocity_days=VELOCITY_DAYS,
     )
     return tables.db.frame(query)
+
+
+def closings(selection: Selection) -> "pd.Series[Any]":
+    """The supply at the end of each day, from the asset's first."""
+    tables = selection.tables
+    query = sql("closings", days=tables.days, asset=selection.asset, through=selection.through)
+    moved = tables.db.frame(query).set_index("day")["supply"].astype(float)
+    if moved.empty or not selection.days:
+        return moved
+    return moved.reindex(pd.date_range(moved.index[0], selection.days[1]).date).ffill()
 
 
 def stated(selection: Selection) -> Amount | None:

@@ -97,3 +97,10 @@ where asset = $asset and class in ('holder', 'escrow')
 
 -- name: exports
 select time, supply from ($rows) as supplies where asset = $asset order by time
+
+-- name: closings
+select * from (
+    select day, sum(sum(credits + debits)) over (order by day nulls first) as supply from $days
+    where asset = $asset and class in ('holder', 'escrow') and $through group by day
+) as running
+where day is not null order by day

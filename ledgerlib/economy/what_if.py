@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import groupby
+from math import nan
 from operator import itemgetter
 from typing import Any
 
@@ -17,14 +18,14 @@ from ledgerlib.core.exact import decimal_places, exact_decimals
 from ledgerlib.core.model import Amount, so_far
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy import kinds, wealth
-from ledgerlib.economy.flows import period
+from ledgerlib.economy.flows import entry_flows, period
 from ledgerlib.economy.tables import Selection
 
 sql = Queries(__file__)
 
 Rates = Mapping[str, float | Decimal | str]
 LISTED_REFUSALS = 1000
-_LARGEST_FACTOR = 1_000_000
+LARGEST_FACTOR = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class WhatIf:
     holders: pd.DataFrame  # closing balances, and how many entries each was refused
     unaffordable: pd.DataFrame  # all refusals, by kind and by the asset that ran short
     refusals: pd.DataFrame  # the first 1,000
+    sink_ratio: float  # under the new rules, from `start` to `end`
 
     def __repr__(self) -> str:
         moved = self.assets["difference"][self.assets["asset"] == self.asset].sum()
@@ -47,21 +49,40 @@ class WhatIf:
 
 
 def what_if(selection: Selection, scale: Rates, tax: Rates) -> WhatIf:
+    with selection.tables.db.scratch() as db:
+        return _outcome(db, selection, *_replay(db, selection, scale, tax))
+
+
+def totals(selection: Selection, scale: Rates) -> tuple[float, float]:
+    """The faucet and sink of a what-if, without the work of its frames."""
+    with selection.tables.db.scratch() as db:
+        return _totals(selection, *_replay(db, selection, scale, {}))
+
+
+def _replay(db: Database, selection: Selection, scale: Rates, tax: Rates) -> tuple[Raw, Raw]:
+    """Tables of the legs that change, and of the entries that are refused."""
     tables = selection.tables
     tables.need_one_machine("A what-if")
     amount = tables.source.amount_type
     amount = re.sub(r"\(\d+", "(38", amount) if amount.startswith("decimal") else "hugeint"
-    with tables.db.scratch() as db:
-        changes = db.table("changes", _changes(selection, scale, tax, amount))
-        progress.step("Replaying the history")
-        # With unknown openings nobody's balance is known, so nobody can be called short.
-        may_refuse = tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1")
-        legs = sql("legs", moves=tables.moves, changes=changes)
-        doubtful = _doubtful(db, legs, amount) if may_refuse else ()
-        columns = {"entry": "ubigint", "holding": "ubigint", "needed": amount, "had": amount}
-        with exact_decimals():
-            refused = db.put("refused", columns, _refused(doubtful))
-        return _outcome(db, replace(selection, start=None, end=None), changes, refused)
+    changes = db.table("changes", _changes(selection, scale, tax, amount))
+    progress.step("Replaying the history")
+    # With unknown openings nobody's balance is known, so nobody can be called short.
+    may_refuse = tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1")
+    legs = sql("legs", moves=tables.moves, changes=changes)
+    doubtful = _doubtful(db, legs, amount) if may_refuse else ()
+    columns = {"entry": "ubigint", "holding": "ubigint", "needed": amount, "had": amount}
+    with exact_decimals():
+        return changes, db.put("refused", columns, _refused(doubtful))
+
+
+def _totals(selection: Selection, changes: Raw, refused: Raw) -> tuple[float, float]:
+    tables = selection.tables
+    values = {"asset": selection.asset, "refused": refused, "during": selection.during}
+    undone = entry_flows(tables.source, sql("refused_legs", entry=tables.entry, **values))
+    values |= {"flows": tables.flows, "moves": tables.moves, "changes": changes}
+    [(faucet, sink)] = tables.db.rows(sql("totals", refused_flows=undone, **values))
+    return float(faucet), float(sink)
 
 
 def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str:
@@ -72,7 +93,7 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
     values = {"units": Raw(f"cast({units} as hugeint)"), "where": selection.where}
     values |= {"moves": tables.moves, "entry": tables.entry}
     queries, able = [sql("nothing")], changeable(selection)
-    for verb, rates, most in ("scaled", scale, _LARGEST_FACTOR), ("taxed", tax, 1):
+    for verb, rates, most in ("scaled", scale, LARGEST_FACTOR), ("taxed", tax, 1):
         done: set[str] = set()
         for name, given in rates.items():
             numerator, denominator = rate(name, given, most).as_integer_ratio()
@@ -99,7 +120,7 @@ def changeable(selection: Selection) -> dict[str, list[str]]:
     return {use: [row[0] for row in rows if row[at]] for at, use in uses}
 
 
-def rate(name: str, given: object, most: int = _LARGEST_FACTOR) -> Decimal:
+def rate(name: str, given: object, most: int = LARGEST_FACTOR) -> Decimal:
     """A factor such as 0.5, or a percentage such as "50%", to twelve decimal places."""
     text = str(given).strip()
     try:
@@ -142,8 +163,9 @@ def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
             yield (entry, *short) if short and not orphan else (entry, None, None, None)
 
 
-def _outcome(db: Database, whole: Selection, changes: Raw, refused: Raw) -> WhatIf:
-    tables = whole.tables
+def _outcome(db: Database, selection: Selection, changes: Raw, refused: Raw) -> WhatIf:
+    tables, whole = selection.tables, replace(selection, start=None, end=None)
+    faucet, sink = _totals(selection, changes, refused)
     values: dict[str, object] = {"moves": tables.moves, "refused": refused, "names": tables.names}
     values["refusals"] = refusals = db.table("refusals", sql("refusals", **values))
     values["differences"] = db.table("differences", sql("differences", changes=changes, **values))
@@ -164,4 +186,5 @@ def _outcome(db: Database, whole: Selection, changes: Raw, refused: Raw) -> What
         db.frame(sql("holders", compared=compared("holder"), **values)),
         db.frame(sql("unaffordable", **values)),
         db.frame(sql("first_refusals", most=LISTED_REFUSALS, low=low, high=high, **values)),
+        sink / faucet if faucet > 0 else nan,
     )

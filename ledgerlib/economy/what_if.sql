@@ -13,12 +13,12 @@ select kind, meets_world, received > 0, received - created > created from totals
 -- failing those, on its other holders; failing those, on escrow. Shares are cut from a running
 -- total, so that they add up.
 with netted as (
-    select $entry as entry, -sum($units) as net
+    select $entry as entry, -sum($units) as net, bool_or(reversal) as reversal
     from (select *, cast(time as date) as day from movements) as dated
     where class = 'world' and kind = $kind and $where group by 1 having net <> 0
 ), parties as (
     select m.rowid as leg, entry, abs($units) as weight,
-        net * $numerator // $denominator - net as change,
+        net * $numerator // $denominator - net as change, (net > 0) <> reversal as in_faucet,
         case when holder is null then 2 when (delta > 0) = (net > 0) then 0 else 1 end as remoteness
     from $moves as m join netted using (entry) where asset = $asset and delta <> 0
     qualify remoteness = min(remoteness) over (partition by entry)
@@ -27,19 +27,19 @@ with netted as (
         sum(weight) over (partition by entry order by leg rows unbounded preceding) as running
     from parties
 )
-select leg, $kind as kind, case when weight = total then change
+select leg, $kind as kind, in_faucet, case when weight = total then change
     else change * running // total - change * (running - weight) // total end as units
 from shared
 
 -- name: taxed
-select rowid as leg, kind, -($units * $numerator // $denominator) as units from $moves
+select rowid as leg, kind, false, -($units * $numerator // $denominator) as units from $moves
 where kind = $kind and $where and holder is not null and delta > 0
 
 -- name: nothing
-select cast(null as bigint) as leg, '' as kind, 0 as units where false
+select cast(null as bigint) as leg, '' as kind, false as in_faucet, 0 as units where false
 
 -- name: changes
-select leg, kind, $amount as change from ($changes) as changes where units <> 0
+select leg, kind, in_faucet, $amount as change from ($changes) as changes where units <> 0
 
 -- name: legs
 -- What can be spent and what is on hold are two holdings, and neither may run short.
@@ -82,6 +82,22 @@ select entry, holding, cast(delta as $amount), cast(room as $amount), cast(overd
     ref, related
 from netted
 order by min(seq) over (partition by entry), entry, seq
+
+-- name: refused_legs
+(select * from movements
+where asset = $asset and class = 'world' and $entry in (select entry from $refused))
+
+-- name: totals
+-- History's faucet and sink, without the refused entries, and with the changes to the others.
+with sides as (
+    select day, faucet, sink from $flows where asset = $asset
+    union all
+    select cast(time as date), -faucet, -sink from ($refused_flows) as undone
+    union all
+    select day, if(in_faucet, change, 0), if(in_faucet, 0, -change)
+    from $changes as c join $moves as m on m.rowid = c.leg anti join $refused using (entry)
+)
+select coalesce(sum(faucet), 0), coalesce(sum(sink), 0) from sides where $during
 
 -- name: differences
 with changed as (
