@@ -12,3 +12,4 @@ from ledgerlib.charts.economy_wealth import (
     prices,
     top_holders,
 )
+from ledgerlib.charts.funnels import ring

@@ -14,9 +14,9 @@ from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.checks.report import Report
 from ledgerlib.core import progress
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import fill
+from ledgerlib.core.sql import Raw, fill
 from ledgerlib.core.text import moment
-from ledgerlib.forensics import custody, excess, taint
+from ledgerlib.forensics import custody, excess, funnels, loops, taint
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.frames import frame
@@ -138,6 +138,15 @@ class Forensics:
         lines = [(*source, books.amount(units)) for source, units in ends.items()]
         return frame(lines, "account asset amount")
 
+    def funnels(self, asset: str | None = None) -> pd.DataFrame:
+        """`ring, account, role, amount, evidence`: many who send most of their income to a few."""
+        return funnels.funnels(self._source, self._asset_or_currency(asset))
+
+    def loops(self, asset: str | None = None, start: When = None, end: When = None) -> pd.DataFrame:
+        """`steps, profit, first, runs, accounts`: cycles of fixed rates that make the asset."""
+        period = Raw(lookup.period(start, end))
+        return loops.loops(self._db, self._asset_or_currency(asset), period)
+
     def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
         """What deserves a case, worst first: errors, then warnings of value got for nothing."""
         account = account and lookup.account(self._source, account)
@@ -168,6 +177,9 @@ class Forensics:
         keys = {(f.check, f.account, f.asset) for f, _ in self._causes(finding)}
         roots = [cause.finding for cause in self.report.causes()]
         return [f for f in roots if (f.check, f.account, f.asset) in keys]
+
+    def _asset_or_currency(self, given: str | None) -> str:
+        return self.asset(given) if given else self._journal.economy.asset()
 
     def _legs_of(self, refs: str | Iterable[str]) -> list[Row]:
         given = {str(ref) for ref in ([refs] if isinstance(refs, str | int) else refs)}
