@@ -35,7 +35,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c co
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) ".[dev,postgres]"
+	$(INSTALL) ".[dev,notify,postgres]"
 	touch $@
 
 .venv/installed-spark: .venv/installed-dev

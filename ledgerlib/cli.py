@@ -7,7 +7,9 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import ledgerlib
@@ -59,16 +61,42 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        _say(str(error))
     except KeyboardInterrupt:
         _say("Interrupted.")
     except Exception as error:
         # Left to Python this would exit 1, which a nightly job reads as findings.
-        if os.environ.get("LEDGERLIB_DEBUG"):
-            raise
-        _say(f"Unexpected {type(error).__name__}: {error}\nLEDGERLIB_DEBUG=1 shows where.")
+        reason = str(error)
+        if not isinstance(error, InputError | OSError):
+            if os.environ.get("LEDGERLIB_DEBUG"):
+                raise
+            reason = f"Unexpected {type(error).__name__}: {error}\nLEDGERLIB_DEBUG=1 shows where."
+        _say(reason)
+        if _has_a_team(options):
+            from ledgerlib.checks.markdown import could_not_run
+
+            _tell(options, could_not_run(reason), None)  # exit 2 leaves the archive as it was
     return _COULD_NOT_RUN
+
+
+def _has_a_team(options: Options) -> bool:
+    """Whether this is a run that checks an export, under a config that names someone to tell."""
+    from ledgerlib.core.config import notify_addresses, read_toml
+    from ledgerlib.reading.archives import is_archive
+
+    is_check = options.run is _verify or Path(getattr(options, "notebook", "")).stem == "reconcile"
+    if not is_check or not options.config:
+        return False
+    with suppress(InputError):  # the run itself says what is wrong with its config
+        only_reads = not options.archive and any(map(is_archive, options.sources))
+        return not only_reads and bool(notify_addresses(read_toml(Path(options.config))))
+    return False
+
+
+def _tell(options: Options, message: str | None, archive: str | None) -> None:
+    from ledgerlib import notify
+
+    for problem in notify.tell(options.config, message, archive):
+        _say(problem)
 
 
 def _say(message: str) -> None:
@@ -87,6 +115,8 @@ def _verify(options: Options) -> int:
     given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
     with progress.shown():
         report = ledgerlib.verify_sources(*options.sources, **given)
+    if _has_a_team(options):  # first, since whoever reads the output may close it early
+        _tell(options, report.to_markdown() if report.has_news else None, options.archive)
     output.show_report(report, options.format)
     return report.exit_status
 
@@ -144,6 +174,9 @@ def _ack(options: Options) -> int:
 def _report(options: Options) -> int:
     from ledgerlib.pages import runner
 
+    for name, value in options.parameters:
+        if name in ("config", "archive") and not getattr(options, name):
+            setattr(options, name, value)
     if options.archive:
         stopping.may_have_stored()  # only the kernel knows when
     given = {name: getattr(options, name) for name in _VERIFY_OPTIONS}
@@ -157,8 +190,19 @@ def _report(options: Options) -> int:
             error = InputError(f"`{name}` is given twice, with different values. Give it once.")
             runner.withdraw([options.notebook], options.out, str(error))
             raise error
-    with progress.shown():
-        return runner.report(options.notebook, options.sources, options.out, texts)
+    parameters = texts | dict(options.parameters)
+    with TemporaryDirectory() as folder:
+        news, archive = Path(folder, "news.md"), None
+        try:
+            with progress.shown():
+                status = runner.report(
+                    options.notebook, options.sources, options.out, parameters, news
+                )
+            archive = options.archive
+        finally:  # if the page fails, the archive will still hold these findings as told
+            if _has_a_team(options) and news.exists():
+                _tell(options, news.read_text("utf-8") or None, archive)
+    return status
 
 
 def _demo(options: Options) -> int:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from os import PathLike
@@ -98,13 +98,14 @@ def read_config(given: ConfigLike) -> Config:
         return given or Config()
     if isinstance(given, Mapping):
         return _validated(given, "The config")
+    return _validated(read_toml(Path(given)), Path(given).name)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
-    path = Path(given)
     try:
-        return _validated(
-            tomllib.loads(path.read_text("utf-8-sig"), parse_float=Decimal), path.name
-        )
+        return tomllib.loads(path.read_text("utf-8-sig"), parse_float=Decimal)
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -113,9 +114,21 @@ def read_config(given: ConfigLike) -> Config:
         raise InputError(f"{path.name} is not valid TOML: {error}.") from None
 
 
+def notify_addresses(settings: Mapping[str, Any]) -> Sequence[str]:
+    """They are secrets, so no error quotes them and no `Config` holds them."""
+    match settings.get("notify", {}):
+        case {"urls": [*urls], **others} if not others and all(type(u) is str for u in urls):
+            return urls
+        case {**others} if not others:
+            return []
+    raise InputError('[notify] takes one setting, a list such as urls = ["env:TEAM_CHAT"].')
+
+
 def _validated(settings: Mapping[str, Any], label: str) -> Config:
     from pydantic import TypeAdapter, ValidationError
 
+    notify_addresses(settings)
+    settings = {section: keys for section, keys in settings.items() if section != "notify"}
     _refuse_unknown_keys(settings)
     try:
         config = TypeAdapter(Config).validate_python(settings)
@@ -170,7 +183,7 @@ def _refuse_unknown_keys(settings: Mapping[str, Any]) -> None:
     sections = {
         section.name: [*getattr(section.default, "__dataclass_fields__", ())]
         for section in fields(Config)
-    } | {"columns": [*COLUMN_NAMES]}
+    } | {"columns": [*COLUMN_NAMES], "notify": ["urls"]}
     for section, keys in settings.items():
         if section not in sections:
             homes = [home for home, valid in sections.items() if section in valid]

@@ -51,11 +51,11 @@ def save(report: Report, given: dict[str, Any]) -> None:
         report.invocation = Invocation(["sample/journal"])
     if given["findings_file"]:
         replace(Path(given["findings_file"]), report.to_json().encode())
-    news_file = os.environ.get(NEWS_VARIABLE) if report.has_news else None
-    if files := [file for file in (given["summary_file"], news_file) if file]:
-        summary = report.to_markdown().encode(errors="replace")
-        for file in files:
-            replace(Path(file), summary)
+    if given["summary_file"]:
+        replace(Path(given["summary_file"]), report.to_markdown().encode(errors="replace"))
+    if news_file := os.environ.get(NEWS_VARIABLE):
+        news = report.to_markdown() if report.has_news else ""
+        replace(Path(news_file), news.encode(errors="replace"))
 
 
 def extent(span: pd.DataFrame) -> str:

@@ -17,7 +17,7 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
 from ledgerlib.pages.files import replace
-from ledgerlib.pages.parameters import FROM_ENVIRONMENT, PAGE_VARIABLE, assigned
+from ledgerlib.pages.parameters import FROM_ENVIRONMENT, NEWS_VARIABLE, PAGE_VARIABLE, assigned
 from ledgerlib.reading.archives import is_archive
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
@@ -25,11 +25,18 @@ _UNFINISHED = "This run has not finished. It is still going, or it was killed."
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, str]) -> int:
+def report(
+    notebook: str,
+    sources: list[str],
+    out: Path,
+    parameters: dict[str, str],
+    news: Path | None = None,
+) -> int:
     """Run a notebook, by name or path, into `out` as NAME.ipynb and NAME.html.
 
     Returns 0, or 1 where the ledger failed. Where it cannot run it raises InputError, and leaves
-    a page that says why in place of any earlier one.
+    a page that says why in place of any earlier one. `reconcile` writes to `news` its summary
+    if something is new, and nothing otherwise.
     """
     if not (path := _find(notebook)) or not path.is_file():
         error = unknown("notebook", redact(notebook), bundled.notebooks())
@@ -52,7 +59,8 @@ def report(notebook: str, sources: list[str], out: Path, parameters: dict[str, s
         elif "summary_file" in declared:
             parameters = {"summary_file": str(out / "summary.md")} | parameters
         _remove_earlier_run(page.with_suffix(".ipynb"), path)
-        failure = _run(content, page, *_values(declared, sources, parameters))
+        values, secrets = _values(declared, sources, parameters)
+        failure = _run(content, page, values, secrets | {NEWS_VARIABLE: str(news or "")})
     except (InputError, OSError) as error:
         _leave_notice(page, f"This run could not be done. {error}")
         raise
