@@ -138,6 +138,16 @@ def _answering(question: Callable[[Journal, Options], pd.DataFrame]) -> Callable
     return run
 
 
+def _flows(journal: Journal, options: Options) -> pd.DataFrame:
+    where: dict[str, list[str]] = {}
+    for condition in options.where:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"--where is given {condition!r}. Write COLUMN=VALUE, as country=DE.")
+        where.setdefault(column.strip(), []).append(value.strip())
+    return journal.flows(options.by, options.split, where)
+
+
 def _history(journal: Journal, options: Options) -> pd.DataFrame:
     frame = journal.history(options.account, options.asset, options.ref, options.start, options.end)
     return frame[_BRIEF_HISTORY] if options.format == "text" else frame
@@ -304,9 +314,10 @@ def _parser() -> argparse.ArgumentParser:
     balances = _answering(lambda journal, options: journal.balances(options.at))
     sub = reading(command("balances", balances, "what each account has"))
     sub.add_argument("--at", metavar="TIME", help="a UTC date or an ISO time")
-    flows = _answering(lambda journal, options: journal.flows(options.by))
-    sub = reading(command("flows", flows, "faucets and sinks by kind"))
+    sub = reading(command("flows", _answering(_flows), "faucets and sinks by kind"))
     sub.add_argument("--by", choices=PERIODS, default="day")
+    sub.add_argument("--split", metavar="COLUMN", help="a kept column, an attribute or age")
+    sub.add_argument("--where", action="append", default=[], metavar="COLUMN=VALUE")
     replay = _answering(lambda journal, _: journal.replay())
     reading(command("replay", replay, "each op's verdict, for request logs and Roblox records"))
     sub = reading(command("history", _answering(_history), "the postings"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -15,7 +15,7 @@ from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import Outcome, refuse_skipped, run_checks
 from ledgerlib.core import progress
 from ledgerlib.core.database import Database
-from ledgerlib.core.errors import InputError
+from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.economy import flows
 from ledgerlib.sources import lookup
 from ledgerlib.sources.postings import keep_openings
@@ -81,11 +81,23 @@ class Journal:
         progress.step("Adding up the balances")
         return self.db.frame(flows.balances(at))
 
-    def flows(self, by: str = "day") -> pd.DataFrame:
-        """`period, asset, kind, faucet, sink`, by UTC day, week, month or "all"."""
+    def flows(
+        self, by: str = "day", split: str | None = None, where: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """`period, asset, kind, faucet, sink`, by UTC day, week, month or "all".
+
+        `split` adds that column after `kind`, and `where` keeps the values given for each column.
+        """
+        if by not in flows.PERIODS:
+            raise unknown("period", by, flows.PERIODS)
         self._need_postings()
         progress.step("Adding up the flows")
-        frame = flows.flows(self.source, by)
+        if split or where:
+            from ledgerlib.economy.segments import journal_flows
+
+            frame = journal_flows(self.economy.tables, by, split, where)
+        else:
+            frame = flows.flows(self.source, by)
         frame.attrs["by"] = by  # for its chart
         return frame
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.model import Amount
-from ledgerlib.economy import kinds, prices, supply, wealth
-from ledgerlib.economy.forecast import Forecast
+from ledgerlib.economy import forecast, kinds, players, prices, supply, wealth
+from ledgerlib.economy.attributes import read_attribute
+from ledgerlib.economy.segments import Segment, Where, named
 from ledgerlib.economy.solve import solve
 from ledgerlib.economy.tables import Day, Selection, Tables, whole_day
 from ledgerlib.economy.what_if import Rates, WhatIf, changeable, what_if
@@ -24,12 +28,29 @@ class Economy:
 
     `start` and `end` are whole UTC days, both included. `by` is "day", "week", "month", "year" or
     "all", and by default suits the period's length. A holder is an owner with all their characters.
+    `split` names a kept column, a player attribute, "age" or "joined", and adds it to the frame.
+    `where` maps such columns to a value or to several. `active_days` leaves out the holders who
+    have had no posting for that long.
+
     Each frame's `attrs` say what it is about, so that its chart needs no other argument.
     """
 
     def __init__(self, journal: Journal) -> None:
         self.tables = Tables(journal.source, journal.db)
-        self._select = self.tables.select
+
+    def _select(
+        self,
+        asset: str | None,
+        start: Day = None,
+        end: Day = None,
+        split: str | None = None,
+        where: Where = None,
+        active_days: int | None = None,
+    ) -> Selection:
+        chosen = self.tables.select(asset, start, end)
+        if not (split or where or active_days is not None):
+            return chosen
+        return replace(chosen, tables=Segment(self.tables, chosen.asset, split, where, active_days))
 
     def assets(self) -> pd.DataFrame:
         """`asset, postings, faucet, sink, supply`, busiest first."""
@@ -44,16 +65,30 @@ class Economy:
         return self._select(None, start, end).days
 
     def flows(
-        self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        by: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """`period, activity, kind, faucet, sink, net`."""
-        chosen = self._select(asset, start, end)
-        return _labelled(kinds.flows(chosen, by), chosen, by=chosen.step(by))
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: kinds.flows(part, by), by=chosen.step(by))
 
-    def ranking(self, asset: str | None = None, start: Day = None, end: Day = None) -> pd.DataFrame:
+    def ranking(
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
         """`activity, faucet, sink, net`, by net. A kind in no activity is its own."""
-        chosen = self._select(asset, start, end)
-        return _labelled(kinds.ranking(chosen), chosen)
+        return _answer(self._select(asset, start, end, split, where), kinds.ranking)
 
     def main_faucet(
         self, asset: str | None = None, start: Day = None, end: Day = None
@@ -69,27 +104,39 @@ class Economy:
         end: Day = None,
         by: str | None = "memo",
         most: int = 20,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """A kind or activity split by "memo", "label" or "kind": the `most` largest and "other".
 
         With `by=None`, it is by the first of those in which the entries differ.
         """
         chosen = self._select(asset, start, end)
-        for split in [by] if by else kinds.splits(chosen, kind) or ["memo"]:
-            if len(parts := kinds.breakdown(chosen, kind, split, most)) > 1:
-                break
-        return _labelled(parts, chosen, name=kind)
+        *earlier, last = [by] if by else kinds.splits(chosen, kind) or ["memo"]
+        column = next((c for c in earlier if len(kinds.breakdown(chosen, kind, c, most)) > 1), last)
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: kinds.breakdown(part, kind, column, most), name=kind)
 
     def supply(
-        self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        by: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """The bridge, and the ratios that go with it.
 
         opening + faucet - sink + unseen + unexplained = closing = circulating + dormant + escrow
+
+        A segment's has `transferred` in place of `unseen` and `unexplained`, and no `velocity`.
         """
-        chosen = self._select(asset, start, end)
-        bridge, days = supply.bridge(chosen, by), self.tables.config.economy.dormant_days
-        return _labelled(bridge, chosen, by=chosen.step(by), dormant_days=days)
+        chosen = self._select(asset, start, end, split, where)
+        about = {"by": chosen.step(by), "dormant_days": self.tables.config.economy.dormant_days}
+        return _answer(chosen, lambda part: supply.bridge(part, by), **about)
 
     def stated_supply(self, asset: str | None = None) -> Amount | None:
         """The supply by the game's own table of balances, if the export has one."""
@@ -107,32 +154,122 @@ class Economy:
         by: str | None = None,
         attributes: Any = None,
         end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+        active_days: int | None = None,
     ) -> pd.DataFrame:
         """Percentiles and Gini, now, at a moment or at the `end` of a day, whole or by group.
 
-        `by` is "joined", or a column of `attributes`: a file or frame with a row a player.
+        `by` is a `split` whose column is named `group`. Either may name a column of `attributes`:
+        a file or frame with a row a player.
         """
-        chosen = self._select(asset, end=end)
-        return _labelled(wealth.summary(chosen, at, by, attributes), chosen, by=by)
+        if by and split:
+            raise InputError("Give either `by` or `split`: both name the column to group by.")
+        column, chosen = by or split, self._select(asset, end=end)
+        with self.tables.db.scratch() as db:
+            if attributes is None:
+                chosen = self._select(asset, None, end, column, where, active_days)
+            elif column:
+                given = read_attribute(db, self.tables, attributes, column)
+                segment = Segment(self.tables, chosen.asset, column, where, active_days, given)
+                chosen = replace(chosen, tables=segment)
+            else:
+                raise InputError("Name the column of the attributes to group by.")
+            frame = wealth.summary(chosen, at)
+        if column:
+            frame = named(frame, split or "group")
+        return _labelled(frame.astype({"group": str}) if by else frame, chosen, by=by)
 
     def wealth_history(
-        self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        by: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+        active_days: int | None = None,
     ) -> pd.DataFrame:
         """`wealth` at the end of each period, with that period's last `day`."""
-        chosen = self._select(asset, start, end)
-        return _labelled(wealth.history(chosen, by), chosen)
+        chosen = self._select(asset, start, end, split, where, active_days)
+        frame = wealth.history(chosen, by)
+        return _labelled(named(frame, split) if split else frame, chosen)
 
-    def lorenz(self, asset: str | None = None, at: Day = None, end: Day = None) -> pd.DataFrame:
+    def lorenz(
+        self,
+        asset: str | None = None,
+        at: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+        active_days: int | None = None,
+    ) -> pd.DataFrame:
         """`holders_share, wealth_share`: what the poorest part of the holders has."""
-        chosen = self._select(asset, end=end)
-        return _labelled(wealth.lorenz(chosen, at), chosen)
+        chosen = self._select(asset, None, end, split, where, active_days)
+        return _answer(chosen, lambda part: wealth.lorenz(part, at))
 
     def top_holders(
-        self, asset: str | None = None, at: Day = None, most: int = 15, end: Day = None
+        self,
+        asset: str | None = None,
+        at: Day = None,
+        most: int = 15,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+        active_days: int | None = None,
     ) -> pd.DataFrame:
         """`holder, owner, balance, share`, richest first."""
-        chosen = self._select(asset, end=end)
-        return _labelled(wealth.top(chosen, at, most), chosen)
+        chosen = self._select(asset, None, end, split, where, active_days)
+        return _answer(chosen, lambda part: wealth.top(part, at, most))
+
+    def progress(
+        self,
+        asset: str | None = None,
+        over: str = "age",
+        start: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
+        """For each value of `over`: `players, p25, median, p75`, and `faucet, sink` a player."""
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: players.progress(part, over), over=over)
+
+    def time_to_afford(
+        self,
+        price: Amount | float | str,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
+        """`age, share`: how many of those who began in the period had held that much by then."""
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: players.time_to_afford(part, price), price=price)
+
+    def experiment(
+        self,
+        column: str,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
+        """`activity, group, players, per_player, difference, low, high`.
+
+        Each group's net a player is set against the first group's, with a 95% interval.
+        """
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: players.experiment(part, column), column=column)
 
     def player(
         self,
@@ -155,32 +292,59 @@ class Economy:
         return _labelled(wealth.player(chosen, player, by), chosen, name=name)
 
     def prices(
-        self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        by: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """`period, item, market, trades, quantity, value, price`, in units of `asset`."""
-        chosen = self._select(asset, start, end)
-        return _labelled(prices.prices(chosen, by), chosen)
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: prices.prices(part, by))
 
     def price_index(
-        self, asset: str | None = None, start: Day = None, end: Day = None, by: str | None = None
+        self,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        by: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """`period, market, index, items`: a chained Fisher index, from 100."""
-        chosen = self._select(asset, start, end)
-        return _labelled(prices.index(prices.prices(chosen, by)), chosen)
+        chosen = self._select(asset, start, end, split, where)
+        return _answer(chosen, lambda part: prices.index(prices.prices(part, by)))
 
     def compare(
-        self, before: tuple[Day, Day], after: tuple[Day, Day], asset: str | None = None
+        self,
+        before: tuple[Day, Day],
+        after: tuple[Day, Day],
+        asset: str | None = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """The change in each activity's net flow a day between two periods, largest first."""
-        return _compared(self._select(asset, *before), self._select(asset, *after))
+        return _compared(self._select(asset, *before), self._select(asset, *after, split, where))
 
     def since(
-        self, patch: Day, asset: str | None = None, start: Day = None, end: Day = None
+        self,
+        patch: Day,
+        asset: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """`compare` for equal periods of up to four weeks, before and from the day of a patch."""
         if not (day := whole_day(patch)):
             raise InputError("Give the day of the patch, as 2026-09-10.")
-        return _compared(*kinds.around(self._select(asset, start, end), day))
+        return _compared(*kinds.around(self._select(asset, start, end, split, where), day))
 
     def turning_point(
         self, asset: str | None = None, start: Day = None, end: Day = None
@@ -222,33 +386,72 @@ class Economy:
         """The `scale` of a kind or activity at which `what_if` has this `sink_ratio`."""
         return solve(self._select(asset, start, end), kind, sink_ratio)
 
-    def forecast(self, asset: str | None = None, days: int = 60, end: Day = None) -> pd.DataFrame:
+    def forecast(
+        self,
+        asset: str | None = None,
+        days: int = 60,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
         """`day, supply, low, high` for the days after `end`, with an 80% band."""
-        chosen = self._select(asset, end=end)
-        made = Forecast(chosen, days)
-        return _labelled(made.coming(), chosen, **made.about)
+        chosen = self._select(asset, None, end, split, where)
+        return _answer(chosen, lambda part: forecast.coming(part, days))
 
-    def backtest(self, asset: str | None = None, days: int = 60, end: Day = None) -> pd.DataFrame:
+    def backtest(
+        self,
+        asset: str | None = None,
+        days: int = 60,
+        end: Day = None,
+        *,
+        split: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
         """`day, method, forecast, actual, error`: the trials by which `forecast` chose a method.
 
         `attrs` has the `method` chosen, and `tested_days`: how long before its day each was made.
         """
-        chosen = self._select(asset, end=end)
-        made = Forecast(chosen, days)
-        return _labelled(made.backtest(), chosen, **made.about)
+        chosen = self._select(asset, None, end, split, where)
+        return _answer(chosen, lambda part: forecast.backtest(part, days))
+
+
+def _answer(
+    chosen: Selection, question: Callable[[Selection], pd.DataFrame], **more: object
+) -> pd.DataFrame:
+    """The answer, or with a split, the answers of the parts that have anything to show."""
+    segment = chosen.tables
+    if not (isinstance(segment, Segment) and segment.split):
+        return _labelled(question(chosen), chosen, **more)
+    answers = [
+        question(replace(chosen, tables=part)).assign(_segment=value)
+        for value, part in segment.parts()
+    ]
+    shown = [frame for frame in answers if _has_figures(frame)] or [answers[0].iloc[:0]]
+    frame = named(pd.concat(shown, ignore_index=True), segment.split, "_segment")
+    return _labelled(frame, chosen, **more)
+
+
+def _has_figures(frame: pd.DataFrame) -> bool:
+    return any(isinstance(cell, Number) and pd.notna(cell) and cell for cell in frame.values.flat)
 
 
 def _labelled(frame: pd.DataFrame, chosen: Selection, **more: object) -> pd.DataFrame:
-    frame.attrs = {
+    frame.attrs |= {
         "asset": chosen.asset,
         "undated": chosen.undated_share,
         "opening": chosen.tables.source.opening,
     }
+    if isinstance(segment := chosen.tables, Segment):
+        more |= segment.about
     frame.attrs.update(more.items())
     return frame
 
 
 def _compared(before: Selection, after: Selection) -> pd.DataFrame:
-    frame = kinds.compare(before, after)
     days = [[str(day) for day in period.days or ()] for period in (before, after)]
-    return _labelled(frame, after, before=days[0], after=days[1])
+
+    def compare(part: Selection) -> pd.DataFrame:
+        return kinds.compare(replace(before, tables=part.tables), part)
+
+    return _answer(after, compare, before=days[0], after=days[1])

@@ -5,7 +5,7 @@ from typing import Any
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw
-from ledgerlib.economy.tables import Tables
+from ledgerlib.economy.tables import Attributes, Tables
 from ledgerlib.reading.files import find_parts
 from ledgerlib.reading.parts import Part, column_key, scan
 
@@ -14,8 +14,8 @@ sql = Queries(__file__)
 _PLAYER_COLUMNS = ("account", "owner", "name")
 
 
-def groups_in(db: Database, tables: Tables, attributes: Any, by: str) -> Raw:
-    """A table of each account's `team`: its value in the column `by`."""
+def read_attribute(db: Database, tables: Tables, attributes: Any, by: str) -> Attributes:
+    """Each account's value in the column `by` of a file or frame."""
     keys = _named_keys(tables)
     known = [column_key(by), *(name for key in keys for name in key)]
     parts, _ = find_parts(tables.db, [attributes], tables.config.input, known)
@@ -41,7 +41,7 @@ def groups_in(db: Database, tables: Tables, attributes: Any, by: str) -> Raw:
         raise InputError(
             f"No {'/'.join(key)} in {part.label} is an account, owner or name in the journal."
         )
-    return teams
+    return teams, {by: "team"}
 
 
 def _named_keys(tables: Tables) -> list[list[str]]:

@@ -3,15 +3,15 @@
 with given as (
     select $key as id, nullif(trim(cast($column as varchar)), '') as team from $rows
 ), known as (
-    select account_id, unnest([account, owner, name]) as id, unnest([1, 2, 3]) as precedence
+    select account, unnest([account, owner, name]) as id, unnest([1, 2, 3]) as precedence
     from $accounts where holder is not null
 )
-select account_id, min(team) as team, max(team) as rival, min(id) as id
+select account, min(team) as team, max(team) as rival, min(id) as id
 from (
     select * from known join given using (id) where team is not null
-    qualify precedence = min(precedence) over (partition by account_id)
+    qualify precedence = min(precedence) over (partition by account)
 ) as matched
-group by account_id
+group by account
 
 -- name: matches
 -- How many of a column's values name somebody, and how many of those are more than a number.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from datetime import date
 from typing import TYPE_CHECKING
 
-from ledgerlib.core.errors import unknown
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.core.text import moment
 from ledgerlib.sources.source import Source
@@ -25,13 +24,15 @@ def balances(at: str | date | None) -> str:
     return sql("balances", rows=Raw(rows))
 
 
-def entry_flows(source: Source, rows: str, entry: str | None = None) -> Raw:
+def entry_flows(source: Source, rows: str, entry: str | None = None, shown: str = "") -> Raw:
     """The query for each entry's faucet or sink: the one definition of both.
 
     Legs that all go one way net to the same total however they are grouped, so for such `rows`
-    a coarser `entry` is as exact and far cheaper.
+    a coarser `entry` is as exact and far cheaper. `shown` goes first in the select list.
     """
-    return sql("entry_flows", rows=Raw(rows), entry=Raw(entry or source.entry_key))
+    return sql(
+        "entry_flows", rows=Raw(rows), entry=Raw(entry or source.entry_key), shown=Raw(shown)
+    )
 
 
 def two_way_kinds(source: Source, days: Raw) -> list[str]:
@@ -49,8 +50,6 @@ def daily(source: Source, days: Raw, two_way: list[str]) -> Raw:
 
 def flows(source: Source, by: str) -> pd.DataFrame:
     """Each period's faucets and sinks."""
-    if by not in PERIODS:
-        raise unknown("period", by, PERIODS)
     with source.db.scratch() as db:
         days = db.table("days", sql("days", rows=Raw("movements where class = 'world'")))
         by_day = daily(source, days, two_way_kinds(source, days))

@@ -18,11 +18,11 @@ from $rows as counted group by account, asset order by account, asset
 -- name: entry_flows
 -- What an entry takes from the world, net. A reversal takes back from its kind's own side.
 with netted as (
-    select min(time) as time, asset, kind, reversal, sum(delta) as net
+    select $shown min(time) as time, asset, kind, reversal, sum(delta) as net
     from $rows as legs where class = 'world' and kind <> 'opening'
     group by $entry, asset, kind, reversal
 )
-select time, asset, kind,
+select $shown time, asset, kind,
     case when (net < 0) <> reversal then -net else 0 end as faucet,
     case when (net > 0) <> reversal then net else 0 end as sink
 from netted where net <> 0

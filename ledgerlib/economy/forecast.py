@@ -1,6 +1,6 @@
 """The coming supply, by whichever simple method has erred least on this journal's own past."""
 
-from typing import Any
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ Floats = NDArray[np.float64]
 class Forecast:
     """Every method is tried from every past day, knowing only the days up to that one."""
 
-    def __init__(self, selection: Selection, days: int) -> None:
-        self.dates, self.supply = _history(selection, days)
+    def __init__(self, closings: "pd.Series[float]", days: int) -> None:
+        self.dates, self.supply = list(closings.index), closings.to_numpy(float)
         self.days, today = days, np.arange(len(self.supply))
         self.slopes: dict[str, Floats] = {}
         for method, window in METHODS.items():
@@ -32,10 +32,6 @@ class Forecast:
         # Further ahead than this, there are too few trials to tell.
         self.ahead = min(days, (len(today) - _FIRST_TRIAL) // 3)
         self.method = min(METHODS, key=lambda name: abs(self._errors(name, self.ahead)).mean())
-
-    @property
-    def about(self) -> dict[str, Any]:
-        return {"method": self.method, "tested_days": self.ahead}
 
     def coming(self) -> pd.DataFrame:
         ahead = np.arange(1, self.days + 1)
@@ -47,7 +43,9 @@ class Forecast:
         lines = {"supply": middle, "low": middle - margin, "high": middle + margin}
         floor = 0 if self.supply.min() >= 0 else -np.inf
         days = pd.date_range(self.dates[-1], periods=self.days + 1)[1:].date
-        return pd.DataFrame({"day": days} | {name: x.clip(floor) for name, x in lines.items()})
+        return self._labelled(
+            pd.DataFrame(lines).clip(lower=floor).assign(day=days)[["day", *lines]]
+        )
 
     def backtest(self) -> pd.DataFrame:
         due, trials = slice(_FIRST_TRIAL + self.ahead, None), []
@@ -55,7 +53,11 @@ class Forecast:
             actual, errors = self.supply[due], self._errors(method, self.ahead)
             figures = {"forecast": actual + errors, "actual": actual, "error": errors}
             trials.append(pd.DataFrame({"day": self.dates[due], "method": method, **figures}))
-        return pd.concat(trials, ignore_index=True)
+        return self._labelled(pd.concat(trials, ignore_index=True))
+
+    def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame.attrs = {"method": self.method, "tested_days": self.ahead}
+        return frame
 
     def _errors(self, method: str, ahead: int) -> Floats:
         made = slice(_FIRST_TRIAL, -ahead)
@@ -72,9 +74,16 @@ class Forecast:
         return float(np.quantile(errors, min(1, COVERAGE * (independent + 1) / independent)))
 
 
-def _history(selection: Selection, days: int) -> tuple[list[Any], Floats]:
-    """Each day, and the supply at its end."""
-    if not isinstance(days, int | np.integer) or days < 1:
+def coming(selection: Selection, days: int) -> pd.DataFrame:
+    return Forecast(_history(selection, days), days).coming()
+
+
+def backtest(selection: Selection, days: int) -> pd.DataFrame:
+    return Forecast(_history(selection, days), days).backtest()
+
+
+def _history(selection: Selection, days: int) -> "pd.Series[float]":
+    if not isinstance(days, Integral) or days < 1:
         raise InputError(f"days is {days!r}. Write a whole number of days, from 1.")
     if selection.undated_share > 0.5:
         raise InputError(f"Most postings of {selection.asset} have no time, so it has no trend.")
@@ -85,4 +94,4 @@ def _history(selection: Selection, days: int) -> tuple[list[Any], Floats]:
             f"There is too little history to forecast {days} days of {selection.asset}. "
             f"That takes {needed} days, and there are {len(closing)}.{shorter}"
         )
-    return list(closing.index), closing.to_numpy(float)
+    return closing

@@ -10,7 +10,7 @@ import pandas as pd
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw, literal, matches
-from ledgerlib.economy.flows import entry_flows, period
+from ledgerlib.economy.flows import period
 from ledgerlib.economy.tables import Selection
 
 sql = Queries(__file__)
@@ -23,7 +23,7 @@ _CHANGES = (
 )
 
 
-def _activity(selection: Selection) -> Raw:
+def activity_sql(selection: Selection) -> Raw:
     """SQL for a kind's activity: the first in the config that matches, or else the kind itself."""
     cases = [
         f"when {matches('kind', patterns)} then {literal(name)}"
@@ -35,7 +35,7 @@ def _activity(selection: Selection) -> Raw:
 def _query(name: str, selection: Selection, **values: object) -> str:
     values |= {"days": selection.tables.days, "flows": selection.tables.flows}
     values |= {"asset": selection.asset, "where": selection.where}
-    return sql(name, activity=_activity(selection), **values)
+    return sql(name, activity=activity_sql(selection), **values)
 
 
 def flows(selection: Selection, by: str | None = None) -> pd.DataFrame:
@@ -86,7 +86,7 @@ def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFra
     tables, kinds = selection.tables, named(selection, name)
     rows = sql("split_rows", by=Raw(by), asset=selection.asset, kinds=kinds)
     one_way = len(kinds) == 1 and kinds[0] not in tables.two_way_kinds
-    netted = entry_flows(tables.source, rows, "cast(time as date)" if one_way else None)
+    netted = tables.entry_flows(rows, one_way)
     parts = tables.once("parts", sql("daily_parts", entry_flows=netted))
     return tables.db.frame(
         sql("split", parts=parts, during=selection.during, by=Raw(by), most=most)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ledgerlib.core.sql import Queries
 from ledgerlib.economy.flows import UNDATED, period
+from ledgerlib.economy.segments import whole_of
 from ledgerlib.economy.tables import Selection
 from ledgerlib.sources.lookup import last_part
 
@@ -18,13 +19,16 @@ _EXCHANGE = "exchange|conver[st]"
 def prices(selection: Selection, by: str | None = None) -> pd.DataFrame:
     tables, by = selection.tables, selection.step(by, most=30)
     tables.need_one_machine("Reading prices")
+    whole = whole_of(selection)
     named = [tables.config.economy.currency, *tables.config.economy.currencies]
     # The config may name a currency that this export does not have.
     known = {name: asset for asset in tables.assets["asset"] for name in (asset, last_part(asset))}
     currencies = [selection.asset, *(known[name] for name in named if name in known)]
     values = {"currency": selection.asset, "currencies": currencies, "exchange": _EXCHANGE}
-    swaps = sql("trades", moves=tables.moves, **values)
+    swaps = sql("trades", moves=whole.moves, **values)
     trades = tables.once("trades", swaps)
+    if tables is not whole:
+        trades = sql("in_segment", trades=trades, moves=tables.moves)
     return tables.db.frame(sql("prices", trades=trades, period=period(by), during=selection.during))
 
 

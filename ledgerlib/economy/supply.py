@@ -1,13 +1,13 @@
 """The supply bridge: from what existed to what exists, with nothing left over."""
 
-from typing import Any
-
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.economy.flows import period, step_start
+from ledgerlib.economy.segments import Segment
+from ledgerlib.economy.standings import standings, steps
 from ledgerlib.economy.tables import Selection
 
 sql = Queries(__file__)
@@ -20,6 +20,8 @@ def bridge(selection: Selection, by: str | None = None) -> pd.DataFrame:
     tables, by = selection.tables, selection.step(by)
     if (dormant_days := tables.config.economy.dormant_days) < 1:
         raise InputError(f"[economy] dormant_days is {dormant_days}. It must be at least 1.")
+    if isinstance(tables, Segment):
+        return _segment_bridge(selection, by, dormant_days)
     away = sql("dormant", moves=tables.moves, days=dormant_days, last_day=tables.last_day)
     starts: list[object] = [first for _, first, _ in selection.periods(by)]
     undated = not (selection.start or selection.end) and bool(selection.undated_share or not starts)
@@ -48,14 +50,33 @@ def bridge(selection: Selection, by: str | None = None) -> pd.DataFrame:
     return tables.db.frame(query)
 
 
-def closings(selection: Selection) -> "pd.Series[Any]":
-    """The supply at the end of each day, from the asset's first."""
+def _segment_bridge(selection: Selection, by: str, dormant_days: int) -> pd.DataFrame:
+    tables = selection.tables
+    query = sql(
+        "segment_bridge",
+        steps=steps(selection, by),
+        standings=standings(selection, by),
+        flows=tables.flows,
+        moves=tables.moves,
+        where=selection.where,
+        period=period(by),
+        days=dormant_days,
+    )
+    return tables.db.frame(query)
+
+
+def closings(selection: Selection) -> "pd.Series[float]":
+    """The supply at the end of each day, from the asset's first. A segment has the same days."""
     tables = selection.tables
     query = sql("closings", days=tables.days, asset=selection.asset, through=selection.through)
     moved = tables.db.frame(query).set_index("day")["supply"].astype(float)
     if moved.empty or not selection.days:
         return moved
-    return moved.reindex(pd.date_range(moved.index[0], selection.days[1]).date).ffill()
+    days = pd.date_range(moved.index[0], selection.days[1]).date
+    if isinstance(tables, Segment):
+        held = tables.db.frame(sql("segment_closings", standings=standings(selection, "day")))
+        return held.set_index("day")["supply"].astype(float).reindex(days, fill_value=0)
+    return moved.reindex(days).ffill()
 
 
 def stated(selection: Selection) -> Amount | None:

@@ -59,6 +59,31 @@ select period, opening, faucet, sink, unseen,
     cast(faucet - sink as double) / holders as net_per_holder
 from steps left join active using (period) order by place
 
+-- name: segment_bridge
+-- What is no faucet or sink came from another segment: in a transfer, or with a holder who moved.
+with held as (
+    select place, sum(balance) as closing,
+        sum(balance - held) filter (holder is not null and idle_days >= $days) as dormant,
+        sum(if(holder is null, balance, held)) as escrow
+    from $standings group by place
+), flowed as (
+    select $period as period, sum(faucet) as faucet, sum(sink) as sink from $flows
+    where $where group by 1
+), active as (
+    select $period as period, count(distinct holder) as holders from $moves
+    where $where and kind <> 'opening' group by 1
+), lines as (
+    select place, period, coalesce(columns('^(closing|dormant|escrow|faucet|sink|holders)$'), 0)
+    from $steps as steps left join held using (place) left join flowed using (period)
+    left join active using (period)
+)
+select period, lag(closing) over (order by place) as opening, faucet, sink,
+    closing - opening - (faucet - sink) as transferred, closing,
+    closing - dormant - escrow as circulating, dormant, escrow, holders as active_holders,
+    case when faucet > 0 then cast(sink as double) / cast(faucet as double) end as sink_ratio,
+    cast(faucet - sink as double) / nullif(holders, 0) as net_per_holder
+from lines qualify place > 0 order by place
+
 -- name: dormant
 -- A gap of $days cannot lie inside a block of as many days, so each block's ends are enough.
 -- Nothing moves while a holder is away: what falls asleep is what wakes up. Undated postings
@@ -104,3 +129,7 @@ select * from (
     where asset = $asset and class in ('holder', 'escrow') and $through group by day
 ) as running
 where day is not null order by day
+
+-- name: segment_closings
+select day, sum(balance) as supply from $standings
+where day is not null and balance is not null group by day order by day

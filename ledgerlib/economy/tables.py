@@ -14,7 +14,7 @@ import pandas as pd
 from ledgerlib.core import progress
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import Queries, Raw, fill, literal
+from ledgerlib.core.sql import Queries, Raw, fill, identifier, literal
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
 from ledgerlib.sources import lookup
@@ -25,6 +25,7 @@ sql = Queries(__file__)
 Day = str | date | None
 STEPS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30}
+Attributes = tuple[Raw, dict[str, str]]  # a relation by `account`, and each attribute's column
 _KEPT = 8  # tables of one name
 
 
@@ -58,6 +59,27 @@ class Tables:
         """`day, asset, kind, faucet, sink`."""
         return self.once("flows", flows.daily(self.source, self.days, self.two_way_kinds))
 
+    def entry_flows(self, rows: str, one_way: bool) -> Raw:
+        """The query for the faucets and sinks of some rows of `movements`."""
+        return flows.entry_flows(self.source, rows, "cast(time as date)" if one_way else None)
+
+    @cached_property
+    def kept(self) -> dict[str, str]:
+        """Each kept column's name in `moves`, where the user's own could clash with ours."""
+        return {name: f"kept_{at}" for at, name in enumerate(self.source.kept)}
+
+    def each_kept(self, item: str) -> Raw:
+        """More items for a select list: one for each kept column, which `$kept` stands for."""
+        return Raw("".join(f", {fill(item, kept=Raw(kept))}" for kept in self.kept.values()))
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """The columns that the config keeps from a table of players."""
+        query = self.source.attributes or "select account from names where false"
+        table = self.db.workspace().table("attributes", query)
+        names = [name for name in self.db.columns(table) if name != "account"]
+        return table, {name: identifier(name) for name in names}
+
     @property
     def accounts(self) -> Raw:
         """Each account outside the world with its name, its number and its `holder`'s number."""
@@ -81,7 +103,11 @@ class Tables:
         for rows, (entry, ref) in keys.items():
             # Only the analyses that need one machine follow entries and refs.
             links = sql("links", entry=Raw(entry), ref=Raw(ref)) if self.db.local else Raw("")
-            parts.append(sql("legs", rows=Raw(rows), links=links))
+            labels = [
+                f", {as_label(identifier(name) if rows == 'movements' else 'null')} as {kept}"
+                for name, kept in self.kept.items()
+            ]
+            parts.append(sql("legs", rows=Raw(rows), links=links, kept=Raw("".join(labels))))
         legs = Raw(" union all ".join(parts))
         return self.once("moves", sql("moves", accounts=self.accounts, legs=legs))
 
@@ -175,6 +201,11 @@ class Selection:
         steps = pd.period_range(first, last, freq=STEPS[by])
         spans = zip(steps.start_time.date, steps.end_time.date, strict=True)
         return [(str(start), max(start, first), min(end, last)) for start, end in spans]
+
+
+def as_label(column: str) -> str:
+    """SQL for a value as text, or null if it is blank."""
+    return f"nullif(trim(cast({column} as varchar)), '')"
 
 
 def whole_day(given: Day) -> date | None:

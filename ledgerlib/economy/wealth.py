@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import exact_decimals
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
-from ledgerlib.economy.attributes import groups_in
 from ledgerlib.economy.flows import period, step_start
+from ledgerlib.economy.segments import Segment, whole_of
+from ledgerlib.economy.standings import standings
 from ledgerlib.economy.tables import Day, Selection
 from ledgerlib.sources import lookup
 
@@ -22,7 +22,6 @@ sql = Queries(__file__)
 
 PERCENTILES = {"p10": 10, "p25": 25, "median": 50, "p75": 75, "p90": 90, "p99": 99}
 COLUMNS = ["holders", "total", "mean", *PERCENTILES, "richest", "gini", "top_tenth_share"]
-COHORT = "joined"
 
 Balances = NDArray[Any]
 
@@ -32,22 +31,13 @@ def top(selection: Selection, at: Day = None, most: int = 15) -> pd.DataFrame:
     return selection.tables.db.frame(query)
 
 
-def summary(
-    selection: Selection, at: Day = None, by: str | None = None, attributes: Any = None
-) -> pd.DataFrame:
-    selection.tables.need_one_machine("The spread of wealth")
-    if not by and attributes is not None:
-        raise InputError("Name the column of the attributes to group by.")
-    if not by:
-        return pd.DataFrame([_summary(_balances(selection, at))], columns=COLUMNS)
-    if by != COHORT and attributes is None:
-        raise InputError(f"To group by {by!r}, give a table of attributes with that column.")
+def summary(selection: Selection, at: Day = None) -> pd.DataFrame:
+    """One row, or one for each value of the segment's split."""
     tables = selection.tables
-    with tables.db.scratch() as db:
-        teams = _cohorts(selection) if attributes is None else groups_in(db, tables, attributes, by)
-        held = db.frame(sql("grouped", holdings=_holdings(selection, at), teams=teams))
-    groups = [(team, *_summary(_exact(part))) for team, part in held.groupby("team")["balance"]]
-    return pd.DataFrame(groups, columns=["group", *COLUMNS])
+    tables.need_one_machine("The spread of wealth")
+    if isinstance(tables, Segment) and tables.split:
+        return _summaries(selection, sql("grouped", holdings=_holdings(selection, at)), ["segment"])
+    return pd.DataFrame([_summary(_balances(selection, at))], columns=COLUMNS)
 
 
 def lorenz(selection: Selection, at: Day = None) -> pd.DataFrame:
@@ -67,6 +57,10 @@ def history(selection: Selection, by: str | None = None, moves: str | None = Non
     by = selection.step(by, most=30)
     tables, periods = selection.tables, selection.periods(by)
     tables.need_one_machine("The spread of wealth")
+    if isinstance(tables, Segment):
+        query = sql("grouped_steps", standings=standings(selection, by))
+        frame = _summaries(selection, query, ["day", "segment"])
+        return frame if tables.split else frame.drop(columns="segment")
     values = {"asset": selection.asset, "through": selection.through, "start": step_start(by)}
     starts = [label for label, _, _ in periods if label != "all"]
     changes = tables.db.frame(
@@ -106,14 +100,24 @@ def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFr
 
 def _holdings(selection: Selection, at: Day) -> Raw:
     """A table of each account's balance at a moment, or else at the end of the selection."""
-    tables, legs, counted = selection.tables, selection.tables.moves, selection.through
+    tables = whole_of(selection)
+    legs, counted = tables.moves, selection.through
     if at and selection.undated_share:
         legs = sql("until", rows=flows.sql("until", at=moment(at)), accounts=tables.accounts)
         counted = Raw("true")
     elif at:
         counted = fill("(day is null or time <= $at)", at=moment(at))
     query = sql("holdings", legs=legs, asset=selection.asset, counted=counted)
-    return tables.once("holdings", query)
+    holdings = tables.once("holdings", query)
+    if selection.tables is tables:
+        return holdings
+    return sql("in_segment", holdings=holdings, standings=standings(selection, "all", at))
+
+
+def _summaries(selection: Selection, balances: Raw, keys: list[str]) -> pd.DataFrame:
+    groups = selection.tables.db.frame(balances).groupby(keys)["balance"]
+    rows = [(*key, *_summary(_exact(part))) for key, part in groups]
+    return pd.DataFrame(rows, columns=[*keys, *COLUMNS])
 
 
 def _balances(selection: Selection, at: Day) -> Balances:
@@ -146,10 +150,3 @@ def _summary(balances: Balances) -> tuple[Any, ...]:
     gini = (owned * (2 * np.arange(n) + 1 - n)).sum() / (n * whole)
     top_tenth = owned[n * 9 // 10 :].sum() / whole
     return n, total, float(total) / n, *ordered[[*ranks, -1]].tolist(), gini, top_tenth
-
-
-def _cohorts(selection: Selection) -> Raw:
-    """Each account's `team`: the week, month or year in which its holder first had a posting."""
-    tables = selection.tables
-    step = Selection(tables, selection.asset).step(most=20).replace("day", "week")
-    return sql("cohorts", accounts=tables.accounts, period=period(step))

@@ -18,13 +18,16 @@ from richest join ($names) as names using (holder) order by balance desc, riches
 -- name: balances
 select sum(balance) as balance from $holdings group by holder
 
--- name: grouped
-select coalesce(team, '(none)') as team, sum(balance) as balance
-from $holdings left join $teams as teams using (account_id) group by team, holder
+-- name: in_segment
+(select own.*, segment from $holdings as own join $standings as standings using (account_id)
+where place = 1)
 
--- name: cohorts
-(select account_id, $period as team
-from (select account_id, min(joined) over (partition by holder) as day from $accounts) as dated)
+-- name: grouped
+select segment, sum(balance) as balance from $holdings group by segment, holder
+
+-- name: grouped_steps
+select day, segment, sum(balance) as balance from $standings
+where day is not null and holder is not null and balance is not null group by day, segment, holder
 
 -- name: steps
 -- Whatever came before the first step counts in it.

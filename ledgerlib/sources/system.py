@@ -77,6 +77,8 @@ class Built:
     legs: str
     stated_balances: str | None = None
     names: str | None = None
+    kept: Sequence[str] = ()  # further columns of `legs`, which the config asked for
+    attributes: str | None = None  # `account`, and the kept columns of the table of players
     purged: str | None = None  # `account`: holders whose rows a later export has lost on purpose
     lone_halves: str | None = None  # legs stored apart from a partner that is not there
     openings: str | None = None  # `account, asset, class, amount, held`, if they are known
