@@ -30,7 +30,10 @@ class JournalSettings:
 
 @dataclass(frozen=True)
 class InputSettings:
+    format: Literal["csv", "json", "parquet"] | None = None  # of files whose names do not say
+    header: tuple[str, ...] | None = None  # of CSV files that have none
     separator: str | None = None
+    escape: Literal['"', "\\"] = '"'  # what comes before a quote inside a quoted cell
     encoding: str = "utf-8"
     decimal_mark: Literal[".", ","] | None = None
     time_format: str | None = None

@@ -4,7 +4,7 @@ import re
 import shutil
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from ledgerlib.reading.formats import File, ends, staging_name, unreadable
 from ledgerlib.reading.parts import Part, Rows, Scan, column_key, listed, pick
 
 sql = Queries(__file__)
+
+Shape = tuple[list[str], int]  # some keys, and how many objects have just those
 
 _USUAL_OBJECT, _LARGEST_OBJECT = 1 << 24, 1_000_000_000
 _MOST_KEYS = 64
@@ -46,8 +48,8 @@ class JsonScan(Scan):
         return Rows(cells, "place")
 
 
-def read_all(files: Sequence[File]) -> list[Part]:
-    """A part for each file. They are read in one query, since a folder may hold thousands."""
+def read_all(files: Sequence[File]) -> dict[Path | None, list[Part]]:
+    """The parts of each file. They are read in one query, since a folder may hold thousands."""
     parts, whole = [], []
     for file in files:
         with file.reading():
@@ -65,7 +67,10 @@ def read_all(files: Sequence[File]) -> list[Part]:
     for zipped in (False, True):
         if alike := [each for each in whole if (each[1].suffix.lower() == ".gz") == zipped]:
             parts += _read(alike, zipped)
-    return parts
+    by_file = defaultdict(list)
+    for part in parts:
+        by_file[part.origin].append(part)
+    return by_file
 
 
 def _as_utf8(file: File) -> Path:
@@ -98,21 +103,38 @@ def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 
     exact = Raw("json")
     if any(doubtful for *_, doubtful in shapes):
         exact = sql("exact", doubtful=_DOUBTFUL, long=_LONG_FRACTION)
+    scans = {"": replace(scan, kept=kept, exact=exact)}
+    found = {"": shapes}
     if any(not keys or "results" in keys for _, keys, *_ in shapes):
         kept = db.table(staging_name(), sql("unwrapped", rows=rows, exact=exact))
         db.drop(rows)
-        shapes = db.rows(sql("shapes", rows=kept, doubtful=_DOUBTFUL))
-    by_member = defaultdict(list)
-    for member, keys, count, _ in shapes:
-        by_member[member].append((keys or [], count))
-    scan = replace(scan, kept=kept, exact=exact)
+        for header in ["", *db.value(sql("headers", rows=kept))]:
+            some = sql("under_header", rows=kept, header=header)
+            scans[header] = replace(scan, kept=some, exact=exact)
+            found[header] = db.rows(sql("shapes", rows=some, doubtful=_DOUBTFUL))
+    tables: dict[int, dict[JsonScan, list[Shape]]] = defaultdict(lambda: defaultdict(list))
+    for header, shapes in found.items():
+        for member, keys, count, _ in shapes:
+            tables[member][scans[header]].append((keys or [], count))
     return [
-        replace(_part(file, scan, by_member[at]), file=path, member=at)
+        replace(part, file=path, member=at)
         for at, (file, path, _) in enumerate(files)
+        for part in _parts(file, tables[at] or {scans[""]: []})
     ]
 
 
-def _part(file: File, scan: JsonScan, shapes: Sequence[tuple[list[str], int]]) -> Part:
+def _parts(file: File, tables: Mapping[JsonScan, Sequence[Shape]]) -> list[Part]:
+    """Wrangler's answer to several selects is several tables, as a dump is."""
+    parts = [_part(file, scan, shapes) for scan, shapes in tables.items()]
+    if len(parts) == 1:
+        return parts
+    return [
+        replace(part, label=f"{file.label} (table {number})", table="", holds_export=True)
+        for number, part in enumerate(parts, 1)
+    ]
+
+
+def _part(file: File, scan: JsonScan, shapes: Sequence[Shape]) -> Part:
     keys: Counter[str] = Counter()  # above 1 where an object has a key twice
     uses: Counter[str] = Counter()
     for some, count in shapes:

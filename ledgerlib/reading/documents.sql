@@ -23,13 +23,23 @@ case when regexp_matches(json, $doubtful) and regexp_matches(json, '"\s*:\s*' ||
 end
 
 -- name: unwrapped
+-- `header` tells the results of one of wrangler's statements from those of another.
 select member, unnest(case
     when json_type(json) = 'ARRAY' then cast(json_extract($exact, '$[*]') as varchar[])
     when json_type(json, '/results') = 'ARRAY'
         then cast(json_extract($exact, '$.results[*]') as varchar[])
     else [json]
-end) as json
+end) as json, coalesce(case when json_exists(json, '/success')
+    then array_to_string(json_keys(json, '/results/0'), ',')
+end, '') as header
 from $rows
+
+-- name: headers
+select coalesce(list(header order by first), [])
+from (select header, min(rowid) as first from $rows where header <> '' group by header)
+
+-- name: under_header
+(select * from $rows where header = $header)
 
 -- name: cells
 (select $place as place, json, json_extract_string($exact, [$pointers]) as cells

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import identifier
-from ledgerlib.reading import pg_dump
+from ledgerlib.reading import pg_dump, unread
 from ledgerlib.reading.dumped import DumpedTable
 from ledgerlib.reading.formats import LONGEST_LINE, File, unreadable
 from ledgerlib.reading.parts import Part
@@ -23,6 +23,9 @@ _POSTGRESQL = re.compile(r"^(-- PostgreSQL database|SET \w+ = |COPY .* FROM stdi
 _DUMP = re.compile(r"^\s*(PRAGMA|BEGIN TRANSACTION|CREATE TABLE|INSERT INTO)", re.MULTILINE | re.I)
 _BEGIN = re.compile(r"^BEGIN TRANSACTION;", re.MULTILINE)
 _INDEX = re.compile(r"[\r\n]CREATE (UNIQUE )?(INDEX|TRIGGER|VIEW)", re.IGNORECASE)
+# How a dump declares a virtual table, such as a text index. Less this start, it does nothing.
+_VIRTUAL = re.compile(r"INSERT INTO sqlite_(?:schema|master)\([a-z_,]+\)(?=VALUES\('table',')")
+_UNICODE_ESCAPE = re.compile(r"\\(?:\\|u([0-9a-fA-F]{4}))")
 _IGNORED = {
     *(sqlite3.SQLITE_PRAGMA, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_ANALYZE),
     *(sqlite3.SQLITE_CREATE_TRIGGER, sqlite3.SQLITE_CREATE_VIEW),
@@ -34,7 +37,7 @@ _DENIED_FUNCTIONS = {"load_extension", "zeroblob", "randomblob"}
 def sqlite_file(file: File) -> list[Part]:
     with file.open() as stream:
         if stream.read(15) != b"SQLite format 3":
-            return [file.unusable("is not a SQLite database.")]
+            return [file.unusable(unread.other_format(file.head()) or "is not a SQLite database.")]
     # A copy, because opening a file in WAL mode writes beside it.
     copy = file.copy()
     if (log := Path(f"{file.path}-wal")).exists():
@@ -55,6 +58,8 @@ def sqlite_file(file: File) -> list[Part]:
 
 def sql_dump(file: File) -> list[Part]:
     head = file.head()
+    if advice := unread.other_format(head):
+        return [file.unusable(advice)]
     if "\0" in head[:8]:
         raise InputError(file.not_text)
     if _POSTGRESQL.search(head):
@@ -72,32 +77,44 @@ def sql_dump(file: File) -> list[Part]:
             "authorization denied": "it does more than make tables and fill them",
             "incomplete input": "it is cut short, in the middle of a statement",
         }
-        problem = unreadable(file.label, ValueError(reasons.get(str(error), error)))
+        reason = re.sub(
+            "^no such table: (.*)",
+            r"it has rows of \1 and no CREATE TABLE. Export it with its schema, not --no-schema.",
+            reasons.get(str(error), str(error)),
+        )
+        problem = unreadable(file.label, ValueError(reason))
         if re.search("PRAGMA|INSERT INTO", head, re.IGNORECASE):
             raise problem from error
         return [file.part([], problem=str(problem))]
-    # D1 writes no closing line, but it puts indexes last. A table's system knows if it has any.
+    # D1 writes no closing line, but it puts indexes last, unless it was asked for some tables.
     unindexed = head.startswith("PRAGMA defer_foreign_keys") and not _INDEX.search(last)
     is_open = _BEGIN.search(head[:200]) and not last.rstrip().upper().endswith("COMMIT;")
     if is_open or (unindexed and not parts):
         raise InputError(f"{file.label} is cut short: the dump's closing statement is missing.")
-    marked = [replace(part, unindexed=unindexed) for part in parts]
-    return marked or [file.unusable("holds no table.")]
+    if unindexed and len(parts) > 1:
+        parts[-1] = replace(parts[-1], unindexed=True)
+    return parts or [file.unusable("holds no table.")]
 
 
 def _restore(connection: sqlite3.Connection, lines: Iterable[str]) -> str:
     """Run a dump where it can reach nothing but its own tables. Gives the end of it."""
     connection.executescript("pragma journal_mode = off; pragma cache_size = -64000; begin")
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_LINE)
+    connection.create_function("unistr", 1, _unistr)
     connection.set_authorizer(_authorize)
     connection.set_progress_handler(lambda: time.thread_time() > deadline, 10_000)
     last = ""
     for batch in _batches(lines):
         deadline = time.thread_time() + SECONDS_A_BATCH
-        connection.executescript(batch)
+        connection.executescript(_VIRTUAL.sub("", batch))
         last = last[-_BATCH:] + batch
     connection.set_progress_handler(None, 0)
     return last
+
+
+def _unistr(text: str) -> str:
+    """From 3.50, sqlite3 dumps control characters through a function that older ones lack."""
+    return _UNICODE_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\\", text)
 
 
 def _batches(lines: Iterable[str]) -> Iterator[str]:

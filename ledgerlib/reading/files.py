@@ -57,11 +57,12 @@ def find_parts(
     files = [
         File(db, path, label, settings, known) for path, label in short_names(paths, depths).items()
     ]
-    together = [file for file in files if suffix(file.path) in JSON]
-    read = {part.origin: [part] for part in documents.read_all(together)}
+    endings = {file.path: _ending(file, paths[file.path]) for file in files}
+    files = [file for file in files if not _is_placeholder(file)]
+    in_json = documents.read_all([file for file in files if endings[file.path] in JSON])
     for file in files:
         with file.reading():
-            parts += read.get(file.path) or _read(file, paths[file.path])
+            parts += in_json.get(file.path) or _read(file, endings[file.path])
     return parts, {path for path, named in paths.items() if named}
 
 
@@ -88,10 +89,26 @@ def suffix(path: Path) -> str:
     return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
 
 
-def _read(file: File, named: bool) -> list[Part]:
-    if parts_of := _BY_ENDING.get(suffix(file.path)):
-        return parts_of(file)
-    return sheets.delimited(file) if named else [unread.part(file, _FORMATS)]
+def _ending(file: File, named: bool) -> str:
+    """The ending that the file's format usually has."""
+    own, given = suffix(file.path), file.settings.format
+    if own in (*_FORMATS, *unread.PACKED):
+        return own
+    if given and (named or not own):
+        return f".{given}"
+    return ".csv" if named and own == ".txt" else own
+
+
+def _is_placeholder(file: File) -> bool:
+    """Spark writes its first part even if that has no rows, and marks a finished write."""
+    if not file.path.name.startswith("part-00000") or not file.path.with_name("_SUCCESS").exists():
+        return False
+    with file.reading():
+        return not file.head()
+
+
+def _read(file: File, ending: str) -> list[Part]:
+    return _BY_ENDING[ending](file) if ending in _BY_ENDING else [unread.part(file, _FORMATS)]
 
 
 def flattened(sources: Iterable[Any]) -> Iterator[tuple[str, Any]]:
@@ -115,9 +132,7 @@ def _files(given: str) -> Iterator[tuple[Path, bool]]:
     for found in sorted(matched, key=natural):
         if found.is_dir():
             yield from ((file, False) for file in _folder(found, ()))
-        elif found == path and suffix(found) not in (*_FORMATS, ".txt"):
-            raise InputError(f"{given} is of no known format: {', '.join(_FORMATS)}, or .gz.")
-        elif found == path or suffix(found) == ".txt" == suffix(path):
+        elif found == path or suffix(found) == suffix(path) not in (*_FORMATS, ""):
             yield found, True
         elif _is_listed(found):
             yield found, False

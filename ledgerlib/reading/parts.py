@@ -53,7 +53,7 @@ class Part:
     separator: str | None = None
     problem: str | None = None  # why it cannot be used, which matters only if it is wanted
     foreign: bool = False  # nothing in its name says that it holds a table
-    unindexed: bool = False  # its dump would end with the indexes, and has none
+    unindexed: bool = False  # it ends a dump of several tables, where the indexes would be
     # The same rows by a slower reader, which takes more and says more exactly what is wrong.
     reread: Callable[[], "Part"] | None = field(default=None, compare=False)
 

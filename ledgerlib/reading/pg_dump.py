@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice, takewhile
 
@@ -30,6 +31,7 @@ def tables(file: File) -> list[Part]:
     lines = enumerate(file.lines("\n"), 1)
     created: dict[str, tuple[str, ...]] = {}
     dumped: list[DumpedTable] = []
+    namesakes: dict[tuple[str, ...], set[str]] = {}  # by a table's own name and its columns
     unclosed = False
 
     def more() -> Line:
@@ -41,6 +43,7 @@ def tables(file: File) -> list[Part]:
     def table_of(name: str, columns: str | None) -> DumpedTable:
         header = _names(columns) if columns else created.get(name, ())
         dumped.append(DumpedTable(file, _names(name)[-1], header))
+        namesakes.setdefault((dumped[-1].name, *header), set()).add(name)
         return dumped[-1]
 
     for number, line in lines:
@@ -73,7 +76,16 @@ def tables(file: File) -> list[Part]:
             table_of.cache_clear()  # dumps joined in one file overlap as separate files would
     if unclosed:
         raise InputError(f"{file.label} is cut short: pg_dump's closing line is missing.")
-    return [table.part() for table in dumped]
+    return [_part(table, namesakes[table.name, *table.header]) for table in dumped]
+
+
+def _part(table: DumpedTable, namesakes: set[str]) -> Part:
+    """One table in two schemas is more often two ledgers, such as live and staging, than one."""
+    problem = (
+        f"{table.file.label} has {' and '.join(sorted(namesakes))}, in different schemas. "
+        "Dump one of them: pg_dump --schema NAME."
+    )
+    return replace(table.part(), problem=problem if len(namesakes) > 1 else None)
 
 
 def _copy(table: DumpedTable, rows: Sequence[Line]) -> None:
@@ -86,6 +98,11 @@ def _copy(table: DumpedTable, rows: Sequence[Line]) -> None:
 
 
 def _add(table: DumpedTable, number: int, cells: Cells) -> None:
+    if not table.header:
+        raise InputError(
+            f"{table.file.label} does not name the columns of {table.name}. "
+            "Dump it without --inserts, or without --data-only."
+        )
     if len(cells) != len(table.header):
         raise InputError(
             f"{table.file.label}, line {number}: this row has {len(cells)} values, and the dump "

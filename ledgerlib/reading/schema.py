@@ -45,7 +45,7 @@ class Table:
     often_empty: bool = False  # so a file with not even a header is no sign of a failed export
     mapped: bool = False  # only the config, and no known system, vouches for its key
     counter: str | None = None  # a column that numbers a log's rows, in exports that have it
-    indexed: bool = False  # so a dump that lacks its closing indexes was cut short
+    indexed: bool = False  # so a dump that ends in it, with no indexes, was cut short
     clock: str | None = None  # a header that a state may have, with the time of each row
 
     def header(self, column: str) -> str:

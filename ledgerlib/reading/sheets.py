@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,8 +16,10 @@ from ledgerlib.core.sql import literal
 from ledgerlib.reading.formats import LONGEST_LINE, File, numbered, unreadable
 from ledgerlib.reading.parts import Part, Rows, Scan, listed
 
+_SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 _SURE_SCORE = 4  # a first row with this many known names ends the search for a header
+_UNESCAPED = {'"': '"', '\\"': '""', "\\\\": "\\"}
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
@@ -26,6 +28,8 @@ class CsvScan(Scan):
     width: int
     separator: str
     zipped: bool
+    escape: str
+    headed: bool
 
     def over(self, parts: Sequence[Part]) -> Rows:
         # Keeping all rows in order costs DuckDB a second copy of them. Where files share out
@@ -34,8 +38,9 @@ class CsvScan(Scan):
         by_file = sum(sizes) >= 4 * (os.cpu_count() or 1) * max(sizes)
         types = ", ".join(f"'c{at}': 'varchar'" for at in range(self.width))
         relation = f"""read_csv({listed([part.file for part in parts])}, auto_detect = false,
-            header = true, columns = {{{types}}}, delim = {literal(self.separator)}, quote = '"',
-            escape = '"', compression = '{"gzip" if self.zipped else "none"}',
+            header = {self.headed}, columns = {{{types}}}, delim = {literal(self.separator)},
+            quote = '"', escape = {literal(self.escape)},
+            compression = '{"gzip" if self.zipped else "none"}',
             hive_partitioning = false, parallel = {not by_file})"""
         return Rows(relation, "file_index", by_file)
 
@@ -43,9 +48,9 @@ class CsvScan(Scan):
 def delimited(file: File) -> list[Part]:
     head = file.head()
     best: tuple[tuple[int, int, int], str, list[list[str]]] = ((-1, 0, 0), "", [])
-    for each in file.settings.separator or ",;\t|":
+    for each in file.settings.separator or _SEPARATORS:
         if best[0][0] < _SURE_SCORE:
-            top = _top(head, each)
+            top = _top(file, head, each)
             best = max(best, (_best_header(file, top), each, top), key=lambda option: option[0])
     (_, _, above), separator, top = best
     if not any(map(_filled, top)):
@@ -53,12 +58,32 @@ def delimited(file: File) -> list[Part]:
     header = top[-above]
     if "\0" in head[:8] or "\ufffd" in "".join(header):
         return [file.part(numbered(header), separator=separator, problem=file.not_text)]
+    if file.settings.header and (file.score(header) < 2 or any(map(_NUMBER.fullmatch, header))):
+        return [_headless(file, head, file.settings.header)]
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     reread = partial(_read_slowly, file, separator, -above, spaced)
     if file.score(header) and (above or spaced or not file.settings.is_utf8):
         return [reread()]
-    scan = CsvScan(width=len(header), separator=separator, zipped=file.zipped)
-    return [file.part(numbered(header), scan=scan, first_row=2, separator=separator, reread=reread)]
+    return [_scanned(file, header, separator, reread, headed=True)]
+
+
+def _headless(file: File, head: str, header: Sequence[str]) -> Part:
+    """A file under the config's header, with the separator that gives its rows as many cells."""
+    for separator in file.settings.separator or _SEPARATORS:
+        if any(len(row) == len(header) for row in _top(file, head, separator)):
+            reread = partial(_read_slowly, file, separator, 0, False, header)
+            is_plain = file.settings.is_utf8
+            return _scanned(file, header, separator, reread, headed=False) if is_plain else reread()
+    return file.unusable(f"has no rows of {len(header)} cells, as [input] header says it should.")
+
+
+def _scanned(
+    file: File, header: Sequence[str], separator: str, reread: Callable[[], Part], headed: bool
+) -> Part:
+    dialect = {"separator": separator, "escape": file.settings.escape}
+    scan = CsvScan(width=len(header), zipped=file.zipped, headed=headed, **dialect)
+    about = {"first_row": 2 if headed else 1, "separator": separator, "reread": reread}
+    return file.part(numbered(header), scan=scan, **about)
 
 
 def workbook(file: File) -> list[Part]:
@@ -96,10 +121,10 @@ def _text(cell: Any, decimal_mark: str | None) -> str:
     return re.sub(r"\.\d{3}$", r"\g<0>0", text).replace(".", decimal_mark or ".")
 
 
-def _top(head: str, separator: str) -> list[list[str]]:
+def _top(file: File, head: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        lines = StringIO(head.replace("\0", ""), newline="")
+        lines = _standard(file, StringIO(head.replace("\0", ""), newline=""))
         rows += islice(csv.reader(lines, delimiter=separator), _MOST_TITLE_ROWS)
     return rows
 
@@ -124,15 +149,37 @@ def _filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _read_slowly(file: File, separator: str, above: int, spaced: bool) -> Part:
+def _read_slowly(
+    file: File, separator: str, above: int, spaced: bool, header: Sequence[str] = ()
+) -> Part:
+    """`header` is for a file that has none."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=spaced, strict=True)
+    lines = _standard(file, file.lines())
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     try:
         with file.reading():
+            if header:
+                return file.staged(header, _evened(file, header, rows, 1), separator=separator)
             return _tidied(file, rows, above, {"separator": separator})
     except csv.Error as error:
-        cause = "the file ends inside quotes" if "end of data" in str(error) else error
+        cause = "the file ends inside quotes" if "end of data" in str(error) else str(error)
+        if "expected after" in cause:
+            cause += """. If it writes a quote as \\", as Spark does, set [input] escape = '\\'"""
         raise InputError(f"{file.label}, line {rows.line_num}: {cause}.") from None
+
+
+def _standard(file: File, lines: Iterable[str]) -> Iterable[str]:
+    """The lines with quotes doubled. `csv`'s own escapechar would also act outside quotes."""
+    is_quoted = False
+
+    def respelt(found: re.Match[str]) -> str:
+        nonlocal is_quoted
+        is_quoted ^= found[0] == '"'
+        return _UNESCAPED[found[0]] if is_quoted else found[0]
+
+    if file.settings.escape == '"':
+        return lines
+    return (re.sub(r'\\?"|\\\\', respelt, line) for line in lines)
 
 
 def _tidied(file: File, rows: Iterable[list[str]], above: int, about: dict[str, Any]) -> Part:

@@ -22,6 +22,7 @@ ROUNDED = (
     "has lost digits, in a spreadsheet or as a floating-point number. "
     "Export the column as text, with every digit"
 )
+_TOO_FINE = "has more than 38 digits, the most that can be kept exactly. Export it rounded"
 _WHICH_MARK = (
     "may have thousands or decimals. Say which mark this file puts before decimals: "
     '[input] decimal_mark = "." or ","'
@@ -48,9 +49,18 @@ class Parsed(NamedTuple):
 
 def exact_type(db: Database, relation: str, texts: Sequence[str]) -> str:
     """The narrowest type that holds the numbers in these text columns to their last digit."""
-    whole, scale = db.rows(sql("digits", texts=Raw(", ".join(texts)), rows=Raw(relation)))[0]
+    whole, scale, _ = _digits(db, relation, texts)
     if scale > 38:
         raise InputError(TOO_MANY_DIGITS.replace("A sum", "An amount"))
+    return _narrowest(whole, scale)
+
+
+def _digits(db: Database, relation: str, texts: Sequence[str]) -> tuple[Any, ...]:
+    """The most digits before the point and after it, and a number that has the most after it."""
+    return db.rows(sql("digits", texts=Raw(", ".join(texts)), rows=Raw(relation)))[0]
+
+
+def _narrowest(whole: int, scale: int) -> str:
     if max(whole, 0) + scale <= 18:
         return f"decimal(18,{scale})" if scale else "bigint"
     return f"decimal(38,{scale})"
@@ -61,7 +71,9 @@ def numbers(
 ) -> list[Parsed]:
     """These columns as exact numbers of one type."""
     mark, doubtful = _decimal_mark(db, rows, texts, separator, setting)
-    type_ = exact_type(db, rows, [number(text, mark) for text in texts])
+    whole, scale, finest = _digits(db, rows, [number(text, mark) for text in texts])
+    type_ = _narrowest(whole, scale if scale <= 38 else 0)
+    too_fine = literal(finest if scale > 38 else None)
     other_mark = f'is not a number where the decimal mark is "{mark}"; see [input] decimal_mark'
 
     def parsed(text: Raw) -> Parsed:
@@ -69,6 +81,7 @@ def numbers(
         faults = {
             f"{text} = {literal(doubtful)}": _WHICH_MARK,
             sql("rounded", text=text): ROUNDED,
+            f"lower({number(text, mark)}) = {too_fine}": _TOO_FINE,
             f"{value} is not null": None,
             f"{number(text, mark)} is not null": (
                 "needs more than 38 digits, with the decimal places of the others"

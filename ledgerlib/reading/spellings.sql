@@ -78,12 +78,13 @@ end
 with number as (
     select lower(text) as text from (select distinct unnest([$texts]) as text from $rows)
 ), split as (
-    select ltrim(split_part(text, 'e', 1), '+-0') as mantissa,
+    select text, ltrim(split_part(text, 'e', 1), '+-0') as mantissa,
         coalesce(try_cast(split_part(text, 'e', 2) as integer), 0) as power
     from number
 )
 select coalesce(max(length(split_part(mantissa, '.', 1)) + power), 0),
-    greatest(max(length(rtrim(split_part(mantissa, '.', 2), '0')) - power), 0)
+    greatest(max(length(rtrim(split_part(mantissa, '.', 2), '0')) - power), 0),
+    max_by(text, length(rtrim(split_part(mantissa, '.', 2), '0')) - power)
 from split
 where trim(mantissa, '.0') <> ''
 

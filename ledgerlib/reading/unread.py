@@ -14,6 +14,23 @@ PACKED = (
     *(".tmp", ".part", ".partial"),
 )
 _BINARY_TABLES = ("PAR1", "SQLite format 3", "\x1f\ufffd")  # the last is gzip's
+# How other formats begin, and what to give instead.
+_OTHER_FORMATS = {
+    r"\APGDMP": "is a pg_dump in the custom format. Make it plain: pg_restore -f dump.sql FILE.",
+    r"^(-- (MySQL|MariaDB|phpMyAdmin).* [Dd]ump|/\*M?!\d{5}|\) ENGINE=)": (
+        "is a MySQL or MariaDB dump, which is not read. Export each table with a header: "
+        'mysql --batch -e "select * from TABLE" > TABLE.tsv.'
+    ),
+    r"\A(Obj\x01|ORC\W)": "is an Avro or ORC file, which is not read. Export it as Parquet.",
+    r"(?s)\A.{1,8}DUCK": "is a DuckDB database. Export its tables: copy TABLE to 'TABLE.parquet'.",
+}
+
+
+def other_format(head: str) -> str | None:
+    """What to say of a file that begins so, if it is of a format that we know and do not read."""
+    return next(
+        (said for sign, said in _OTHER_FORMATS.items() if re.search(sign, head, re.M)), None
+    )
 
 
 def part(file: File, formats: Collection[str]) -> Part:
@@ -22,8 +39,12 @@ def part(file: File, formats: Collection[str]) -> Part:
     if name.endswith(PACKED):
         problem = f"{file.label} is still packed, or not fully written. Unpack it, or move it."
         return file.part([], problem=problem, foreign=_holds_nothing_new(file.path, formats))
-    problem = f"{file.label} is not read, since its name does not end in {', '.join(formats)}."
     head = file.head() if file.path.is_file() else ""
+    unknown = (
+        f"is of no known format: {', '.join(formats)}, or .gz. If it has no ending, or is given "
+        'by name, a config can say what it is: [input] format = "csv", "json" or "parquet".'
+    )
+    problem = f"{file.label} {other_format(head) or unknown}"
     if head.startswith(_BINARY_TABLES):
         return file.part([], problem=problem)
     words = re.split(r'[,;\t|"]', head.partition("\n")[0])

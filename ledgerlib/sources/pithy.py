@@ -40,7 +40,6 @@ ACCOUNTS = Table(
     },
     "state",
     (*_WALLET,),
-    indexed=True,
 )
 HOLDS = Table(
     "pithy_ledger_holds",
@@ -48,7 +47,6 @@ HOLDS = Table(
     "state",
     ("ref",),
     often_empty=True,
-    indexed=True,
 )
 
 

@@ -56,13 +56,16 @@ from pithy_rows as r left join pithy_holds as hold on hold.ref = r.base
 where r.verb in ('capture', 'release') and r.amount is distinct from hold.amount
 
 -- name: own_legs
+-- Pithy's wagering tables begin a ref with their session's id, which is no kind.
 -- The grouping shows that the last join adds no rows, so a query without `held` can skip it.
 select r.id as seq,
     case when r.verb like 'transfer%'
         then r.base || '@transfer-' || cast(coalesce(odd.nth, 1) as varchar)
         else r.ref || '@' || cast(r.id as varchar) end as entry,
     r.ref,
-    case when strpos(r.base, ':') > 1 then substring(r.base, 1, strpos(r.base, ':') - 1)
+    case when strpos(r.base, ':') > 32 and regexp_matches(r.base, '^[0-9a-f-]+:[a-z]')
+            then case when r.base like '%:win' then 'win' else split_part(r.base, ':', 2) end
+        when strpos(r.base, ':') > 1 then substring(r.base, 1, strpos(r.base, ':') - 1)
         when r.verb like 'transfer%' then 'transfer'
         when r.verb in ('capture', 'release') then 'hold'
         when r.related_ref is null then r.verb

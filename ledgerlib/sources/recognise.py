@@ -66,7 +66,10 @@ def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
         if not missing and part.problem:
             raise InputError(part.problem)
         if not missing and table.indexed and part.unindexed and part.origin:
-            cause = "is cut short: the indexes that end the dump are missing."
+            cause = (
+                f"is cut short: it ends in {table.name}, with no indexes. "
+                "If it was made with --table, export that table to a file of its own."
+            )
             raise InputError(f"{part.origin.name} {cause}")
         if not missing or (not part.columns and _is_empty_table(part, table)):
             return table

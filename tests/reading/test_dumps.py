@@ -7,7 +7,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib import InputError
-from tests.journals import DATA
+from tests.journals import DATA, errors
 
 TABLE = "CREATE TABLE log (account text, delta integer, memo text);\n"
 ROW = "INSERT INTO log VALUES('ann',5,'a;\nb');\n"
@@ -75,14 +75,27 @@ def test_a_pg_dump_row_of_the_wrong_width(tmp_path):
         rows(tmp_path, POSTGRESQL.format("COPY public.log FROM stdin;\na\t1\tx\ty\nb\t2\n\\."))
 
 
-@pytest.mark.parametrize("name", ["vixen/clean/dump.sql.gz", "pithy/clean/export.sql.gz"])
-@pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
+VIXEN, PITHY = "vixen/clean/dump.sql.gz", "pithy/clean/export.sql.gz"
+
+
+@pytest.mark.parametrize(
+    ("name", "share"), [(VIXEN, 0.02), (VIXEN, 0.5), (VIXEN, 0.97), (PITHY, 0.1), (PITHY, 0.8)]
+)
 def test_a_real_dump_cut_anywhere_is_refused(tmp_path, name, share):
     text = gzip.decompress((DATA / name).read_bytes()).decode()
     cut = int(len(text) * share)
     for end in (cut, text.index("\n", cut) + 1):
         with pytest.raises(InputError, match=r"dump.sql( is cut short| cannot be read|, line)"):
             rows(tmp_path, text[:end])
+
+
+def test_a_d1_dump_cut_outside_its_journal_does_not_pass(tmp_path):
+    """Cut between two statements, it is just what `--table` writes."""
+    lines = gzip.decompress((DATA / PITHY).read_bytes()).decode().splitlines(keepends=True)
+    with pytest.raises(InputError, match="There is no journal"):
+        rows(tmp_path, "".join(lines[:50]))
+    (tmp_path / "dump.sql").write_text("".join(lines[:-50]), "utf-8")
+    assert {finding.check for finding in errors(ledgerlib.load(tmp_path).verify())} == {"bad-hold"}
 
 
 def test_the_shells_dump_needs_its_commit(tmp_path):

@@ -141,6 +141,7 @@ def test_the_nakama_recipe(tmp_path):
         create table wallet_ledger (id uuid, user_id text, changeset json, metadata json,
             create_time timestamptz);
         insert into wallet_ledger values
+            (uuid(), 'u1', 'null', '{}', '2026-01-03 10:00:00+00'),
             (uuid(), 'u1', '{"coins": -30}', '{"reason": "shop"}', '2026-01-02 10:00:00+00'),
             (uuid(), 'u1', '{"coins": 100, "gems": 2}', '{}', '2026-01-01 10:00:00+00');
         create table users as select 'u1' as id, json('{"coins": 70, "gems": 9}') as wallet""")
