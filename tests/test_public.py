@@ -2,6 +2,7 @@
 
 import csv
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -73,3 +74,47 @@ def test_csgo_money():
     assert {
         (f.account, max(int(re.search(r"\d+$", r)[0]) for r in f.rows)) for f in breaks
     } == expected
+
+
+def test_paysim_takes_its_signs_from_the_type():
+    columns = {
+        "time": {"sql": "timestamp '2026-01-01' + to_hours(cast(step as integer))"},
+        "account": "nameOrig",
+        "kind": "type",
+        "delta": {"sql": "if(type = 'CASH_IN', 1, -1) * number(amount)"},
+    }
+    settings = {
+        "one_sided": True,
+        "opening": "unknown",
+        "keep": ["oldbalanceOrg", "newbalanceOrig"],
+    }
+    journal = ledgerlib.load(PUBLIC / "paysim", config={"columns": columns, "journal": settings})
+    counts = journal.sql("""select delta > 0 as rises, count(*) as "all",
+            count(*) filter (newbalanceOrig - oldbalanceOrg = delta) as exact
+        from postings where class = 'holder' group by all order by all""")
+    assert counts["all"].tolist() == [2387, 613]
+    rows = answers("paysim/transactions.csv")
+    changes = [(Decimal(r["newbalanceOrig"]) - Decimal(r["oldbalanceOrg"]), r) for r in rows]
+    assert counts.exact.sum() == sum(abs(change) == Decimal(r["amount"]) for change, r in changes)
+    assert journal.flows("all").faucet.sum() == sum(
+        Decimal(row["amount"]) for row in rows if row["type"] == "CASH_IN"
+    )
+
+
+def test_eve_online_has_a_faucet_and_a_sink_in_one_row():
+    columns = {"time": "history_date", "account": {"sql": "'players'"}, "kind": "entry_name"}
+    logs = [
+        {"files": "sinks_and_faucets*", "columns": {**columns, "delta": f"entry_{side}_value"}}
+        for side in ("faucet", "sink")
+    ]
+    config = {"logs": logs, "journal": {"one_sided": True, "opening": "unknown", "asset": "isk"}}
+    journal = ledgerlib.load(PUBLIC / "eve-mer", config=config)
+    flows = journal.flows("month")
+    assert (flows.faucet.sum(), flows.sink.sum()) == (
+        Decimal("1970940119653373.82"),
+        Decimal("1201729168989125.34"),
+    )
+    december = flows[flows.period == flows.period.max()].set_index("kind").faucet
+    assert december["Commodity (Market)"] == Decimal("54951425838143.64")
+    assert december["Bounty Prizes"] == 34965805751814
+    assert errors(journal.verify()) == []

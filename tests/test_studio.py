@@ -9,27 +9,13 @@ import ledgerlib
 
 STUDIO = Path(__file__).parents[2] / "shared/studio"
 pytestmark = pytest.mark.skipif(not STUDIO.exists(), reason="../shared/studio is absent")
-COLUMNS = {
-    "seq": "wallet_event_id",
-    "time": "event_ts",
-    "ref": "txn_id",
-    "account": "player_id",
-    "asset": "currency_code",
-    "delta": "amount",
-    "balance": "balance_after",
-    "kind": "reason_code",
-}
-CONFIG = {
-    "columns": COLUMNS,
-    "journal": {"one_sided": True},
-    "accounts": {"world": ["world/*", "101500"]},
-}
 
 
 @pytest.mark.parametrize("game", ["healthy", "incidents"])
-def test_the_wallet_logs_gold(game):
-    gold = json.loads((STUDIO / "answers.json").read_text())[game]["gold"]
-    journal = ledgerlib.load(STUDIO / game / "wallet_log.csv.gz", config=CONFIG)
+def test_the_whole_warehouse(game):
+    answers = json.loads((STUDIO / "answers.json").read_text())[game]
+    gold = answers["gold"]
+    journal = ledgerlib.load(STUDIO / game, config=STUDIO / "ledgerlib.toml")
     flows = journal.flows("all").query("asset == 'gold'")
     balances = journal.balances().query("asset == 'gold' and account != '101500'")
     held = balances[~balances.account.str.startswith("world/")].balance.sum()
@@ -38,4 +24,13 @@ def test_the_wallet_logs_gold(game):
         gold["sink"],
         gold["supply"],
     )
-    assert [f.message for f in journal.verify().findings if f.severity == "error"] == []
+    quests = journal.sql("""select country, sum(delta) as gold from postings
+        where kind = 'quest_reward' and asset = 'gold' and class = 'holder' group by all""")
+    assert dict(quests.to_numpy()) == gold["quest_reward_by_country"]
+    assert "store_payout.csv.gz" in journal.reading.left_out
+    errors = [f for f in journal.verify().findings if f.severity == "error"]
+    if game == "healthy":
+        assert errors == []
+    else:
+        paid = {f.facts["paid_account"] for f in errors if "parcel" in f.facts}
+        assert paid & set(map(str, answers["accounts"]["ah_dupe"]))

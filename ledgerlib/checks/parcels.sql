@@ -1,14 +1,15 @@
 -- name: legs
 -- A ref that another row names is a parcel of its own. Otherwise the id is a part of the ref.
 with escrowed as (
-    select seq, leg, ref, related_ref, actor, kind, time, recorded, account, asset, delta
+    select seq, leg, ref, related_ref, actor, kind, time, recorded, account, asset, delta,
+        parcel_id
     from movements where class = 'escrow' and delta <> 0
 ), named as (
     select distinct related_ref as named_ref from escrowed where related_ref is not null
 )
 select seq, leg, kind, time, recorded, account, asset, delta,
-    coalesce(related_ref, named_ref, nullif($found_id, ''), ref) as parcel,
-    $configured or coalesce(related_ref, named_ref) is not null as declared
+    coalesce(parcel_id, related_ref, named_ref, nullif($found_id, ''), ref) as parcel,
+    $configured or coalesce(parcel_id, related_ref, named_ref) is not null as declared
 from escrowed left join named on named_ref = ref
 
 -- name: default_id

@@ -76,7 +76,9 @@ class Scope:
         db, purged = self.db, self.source.purged_accounts
         stated = self.suspects.statements(db) if self.suspects else Raw("statements")
         values = {"from_zero": self.from_zero, "states_world": self.states_world, "purged": purged}
-        query = sql("gaps", replayed=self.replayed, stated=stated, **values)
+        query = sql(
+            "gaps", replayed=self.replayed, stated=stated, is_stated=self.source.is_stated, **values
+        )
         if not self.source.has_statements:
             query = Raw(f"select * from ({query}) limit 0")
         gaps = db.table("gaps", query)
@@ -96,6 +98,8 @@ class Scope:
 
     def examined(self, what: str) -> int:
         """A count from the screen, or else from its query."""
+        if what == "compared" and self.source.stated_assets:  # the screen counts every asset
+            return int(self.db.value(sql("compared_in_part", is_stated=self.source.is_stated)))
         if self.suspects:
             return self.suspects.examined[what]
         if what not in self._examined:

@@ -79,7 +79,7 @@ with totals as (
         coalesce(balance, 0) - coalesce(total, 0) as gap,
         coalesce(held, 0) - coalesce(set_aside, 0) as held_gap
     from totals full join stated using (account, asset)
-    where $from_zero or total is not null
+    where ($from_zero or total is not null) and $is_stated
 )
 select * from compared
 where (gap <> 0 or held_gap <> 0) and (class = 'holder' or ($states_world and class <> 'unseen'))
@@ -121,6 +121,14 @@ select count(*) from (
     select distinct account, asset from $replayed
     where class in ('holder', 'escrow') and opening is not null
 ) as holdings
+
+-- name: compared_in_part
+select count(*) from (
+    select account, asset, class from recorded_legs where $is_stated
+    union
+    select account, asset, class from statements
+) as holdings
+where class = 'holder'
 
 -- name: compared
 select count(*) from (

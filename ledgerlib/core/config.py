@@ -2,22 +2,36 @@
 
 import codecs
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from ledgerlib.core.errors import InputError, unknown
 
 COLUMN_NAMES = (
     *("ref", "seq", "time", "account", "delta", "from", "to", "amount", "asset", "kind"),
-    *("balance", "entry", "related_ref", "epoch", "actor", "memo", "label"),
+    *("balance", "entry", "related_ref", "epoch", "actor", "memo", "label", "against", "parcel"),
 )
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1251", "latin-1", "shift_jis", "gbk", "euc-kr")
 _LONGEST_SPAN = 1_000_000
 TIME_UNITS = ("seconds", "milliseconds", "spreadsheet")
+
+
+@dataclass(frozen=True)
+class Sql:
+    sql: str
+
+
+Value = str | Sql | tuple[str | Sql, ...]  # a header, an expression, or several joined
+Patterns = str | tuple[str, ...]
+_Item = TypeVar("_Item")
+
+
+def as_tuple(value: _Item | tuple[_Item, ...]) -> tuple[_Item, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,30 @@ class JournalSettings:
     opening: Literal["zero", "stated", "unknown"] | None = None  # None: told from the first rows
     asset: str = "units"  # for a table with no asset column
     overlap: bool | None = None  # whether equal rows in two files are copies; None: if proved
+    where: str | None = None
+    keep: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BalanceSettings:
+    files: Patterns
+    columns: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LogSettings(JournalSettings):
+    files: Patterns = ()  # with none, its files are those that have its columns
+    columns: Mapping[str, Value] = field(default_factory=dict)
+    balances: BalanceSettings | None = None
+
+
+@dataclass(frozen=True)
+class PlayerSettings:
+    files: Patterns
+    account: Value = "account"
+    name: Value | None = None
+    owner: Value | None = None
+    keep: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -80,8 +118,10 @@ class EngineSettings:
 
 @dataclass(frozen=True)
 class Config:
-    columns: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    columns: Mapping[str, Value] = field(default_factory=dict)
     journal: JournalSettings = JournalSettings()
+    logs: tuple[LogSettings, ...] = ()
+    players: PlayerSettings | None = None
     input: InputSettings = InputSettings()
     accounts: AccountSettings = AccountSettings()
     checks: CheckSettings = CheckSettings()
@@ -91,8 +131,31 @@ class Config:
     archive: ArchiveSettings = ArchiveSettings()
     engine: EngineSettings = EngineSettings()
 
+    @property
+    def all_logs(self) -> tuple[LogSettings, ...]:
+        """`[columns]` and `[journal]` are the short form of one log."""
+        return self.logs or (LogSettings(**vars(self.journal), columns=self.columns),)
+
+    def section(self, log: int, inner: str = "") -> str:
+        """What a message calls a log's settings, or a table among them."""
+        if not self.logs:
+            return f"[{inner or 'journal'}]"
+        name = f"[logs.{inner}]" if inner else "[[logs]]"
+        return f"log {log + 1}'s {name}" if len(self.logs) > 1 else name
+
 
 ConfigLike = Config | Mapping[str, Any] | str | PathLike[str] | None
+
+# The settings of the tables that have no default to show them.
+_INNER_KEYS = {
+    "columns": [*COLUMN_NAMES],
+    "notify": ["urls"],
+    "players": [each.name for each in fields(PlayerSettings)],
+    "logs": [each.name for each in fields(LogSettings)],
+    "logs.columns": [*COLUMN_NAMES],
+    "logs.balances": [each.name for each in fields(BalanceSettings)],
+    "logs.balances.columns": ["account", "asset", "balance", "time"],
+}
 
 
 def read_config(given: ConfigLike) -> Config:
@@ -101,7 +164,8 @@ def read_config(given: ConfigLike) -> Config:
         return given or Config()
     if isinstance(given, Mapping):
         return _validated(given, "The config")
-    return _validated(read_toml(Path(given)), Path(given).name)
+    path = Path(given)
+    return _validated(read_toml(path), path.name, path.read_text("utf-8-sig"))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -127,20 +191,25 @@ def notify_addresses(settings: Mapping[str, Any]) -> Sequence[str]:
     raise InputError('[notify] takes one setting, a list such as urls = ["env:TEAM_CHAT"].')
 
 
-def _validated(settings: Mapping[str, Any], label: str) -> Config:
+def _validated(settings: Mapping[str, Any], label: str, text: str = "") -> Config:
     from pydantic import TypeAdapter, ValidationError
 
     notify_addresses(settings)
     settings = {section: keys for section, keys in settings.items() if section != "notify"}
     _refuse_unknown_keys(settings)
+    _refuse_questions(settings, label, text)
     try:
-        config = TypeAdapter(Config).validate_python(settings)
+        config = TypeAdapter(Config).validate_python(_with_logs_filled_in(settings, label))
         re.compile(config.checks.parcel_pattern or "")
     except ValidationError as error:
         problem = error.errors()[0]
-        section, *keys = problem["loc"][:2]
+        section, *keys = _place(settings, problem["loc"])
         reason = problem["msg"].replace("valid tuple", "list, in square brackets")
         place = " ".join([f"[{section}]", *map(str, keys)])
+        if problem["type"] == "missing":
+            raise InputError(f"{label}: {place} needs `{problem['loc'][-1]}`.") from None
+        if "columns" in (section, *keys[:-1]):
+            reason = 'Give a header in quotes, a list of them, or { sql = "..." }'
         raise InputError(f"{label}: {place} is {problem['input']!r}. {reason}.") from None
     except re.error as error:
         raise InputError(f"{label}: [checks] parcel_pattern is not a pattern: {error}.") from None
@@ -155,6 +224,54 @@ def _validated(settings: Mapping[str, Any], label: str) -> Config:
                     f"{label}: [{section}] {key} is {value}. Give from 0 to {_LONGEST_SPAN:,}."
                 )
     return config
+
+
+def _place(settings: Any, path: Sequence[Any]) -> Iterator[Any]:
+    """The keys in pydantic's path to a problem, less its names for types and list items."""
+    for key in path:
+        if isinstance(settings, Mapping) and key in settings:
+            yield key
+        elif not (isinstance(settings, list | tuple) and isinstance(key, int)):
+            return
+        settings = settings[key]
+
+
+def _with_logs_filled_in(settings: Mapping[str, Any], label: str) -> Mapping[str, Any]:
+    """Each log takes what it does not say from `[journal]`, and all have one `opening`."""
+    if not (logs := settings.get("logs")):
+        return settings
+    if not isinstance(logs, list | tuple) or not all(isinstance(log, Mapping) for log in logs):
+        raise InputError(f"{label}: begin each log with [[logs]], in double brackets.")
+    if settings.get("columns"):
+        raise InputError(f"{label}: beside [[logs]], write [columns] as [logs.columns].")
+    if not isinstance(journal := settings.get("journal", {}), Mapping):
+        return settings
+    every_file = {"files": "*"} if len(logs) > 1 else {}
+    logs = [{**every_file, **journal, **log} for log in logs]
+    opening, *others = [log["opening"] for log in logs if log.get("opening")] or [None]
+    if any(other != opening for other in others):
+        raise InputError(f"{label}: the logs differ in `opening`. Set one for all, in [journal].")
+    return {**settings, "logs": logs, "journal": {**journal, "opening": opening}}
+
+
+def _refuse_questions(settings: Mapping[str, Any], label: str, text: str) -> None:
+    """`inspect` leaves "?" for what it could not decide, under a comment that asks."""
+    if not (unanswered := list(_questions(settings, ""))):
+        return
+    asked = re.findall(r"""(?:^[ \t]*#.*\n)*^(?!nulls)[^#\n]*["']\?["'].*""", text, re.MULTILINE)
+    opening = f'{label} still has "?" for {", ".join(unanswered)}. Put the answer in its place.'
+    raise InputError("\n\n".join([opening, *asked]))
+
+
+def _questions(value: Any, setting: str) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _questions(inner, f"{setting} {key}" if setting else f"[{key}]")
+    elif isinstance(value, list | tuple) and setting != "[input] nulls":
+        for inner in value:
+            yield from _questions(inner, setting)
+    elif value == "?":
+        yield setting
 
 
 def _refuse_bad_input_settings(settings: InputSettings, label: str) -> None:
@@ -186,13 +303,20 @@ def _refuse_unknown_keys(settings: Mapping[str, Any]) -> None:
     sections = {
         section.name: [*getattr(section.default, "__dataclass_fields__", ())]
         for section in fields(Config)
-    } | {"columns": [*COLUMN_NAMES], "notify": ["urls"]}
+    } | {name: keys for name, keys in _INNER_KEYS.items() if "." not in name}
     for section, keys in settings.items():
         if section not in sections:
             homes = [home for home, valid in sections.items() if section in valid]
             if homes:
                 raise InputError(f"In the config, {section} belongs under [{homes[0]}].")
             raise unknown("config section", str(section), sections)
-        for key in keys if isinstance(keys, Mapping) and sections[section] else ():
-            if key not in sections[section]:
-                raise unknown(f"[{section}] setting", str(key), sections[section])
+        _refuse_unknown_settings(keys, section, sections[section])
+
+
+def _refuse_unknown_settings(settings: Any, section: str, valid: Sequence[str]) -> None:
+    for table in settings if isinstance(settings, list | tuple) else [settings]:
+        for key in table if isinstance(table, Mapping) and valid else ():
+            if key not in valid:
+                raise unknown(f"[{section}] setting", str(key), valid)
+            inner = f"{section}.{key}"
+            _refuse_unknown_settings(table[key], inner, _INNER_KEYS.get(inner, ["sql"]))

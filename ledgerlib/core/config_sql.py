@@ -5,14 +5,14 @@ written out again, so a comment or a semicolon cannot reach the query around it.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 import duckdb
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import Raw, literal
+from ledgerlib.core.sql import Raw, literal, selected
 
 Node = dict[str, Any]
 
@@ -62,7 +62,8 @@ def query(text: str, relations: Collection[str], setting: str) -> Raw:
 def expression(text: str, setting: str, functions: Collection[str] = ()) -> Node:
     """The tree of a value worked out from one row. It may call these `functions` too."""
     tree = _parsed(f"select {text}", setting)
-    [value, *others] = tree.get("select_list") or [{}]
+    values: list[Node] = tree.get("select_list") or [{}]
+    value, *others = values
     # Anything after the value, such as `from` or a second column, shows as a difference.
     if others or not value or _written(tree) != f"SELECT {written(value)}" or value["alias"]:
         raise InputError(f"{setting} must be one SQL expression, and is {text!r}.")
@@ -85,6 +86,18 @@ def rewritten(tree: Any, rule: Callable[[Node], str | None]) -> Any:
     node = {key: rewritten(each, rule) for key, each in tree.items()}
     ours = rule(node) if "class" in node else None
     return node if ours is None else _parsed(f"select {ours}", "")["select_list"][0]
+
+
+def plan(value: str, columns: Mapping[str, str], setting: str) -> Node:
+    """How DuckDB would work out a checked value from columns of these types."""
+    row = selected({name: f"cast(null as {type_})" for name, type_ in columns.items()}) or "1"
+    planned: Node = json.loads(_call("json_serialize_plan", f"select {value} from (select {row})"))
+    if planned["error"]:
+        raise InputError(
+            f"{setting} cannot be worked out: {planned['error_message'].splitlines()[0]} "
+            "Each column is text, which number() makes a number."
+        )
+    return planned
 
 
 def nodes(tree: Any) -> Iterator[Node]:

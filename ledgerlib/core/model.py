@@ -64,6 +64,7 @@ LEG_DEFAULTS = {
     "actor": "cast(null as varchar)",
     "memo": "cast(null as varchar)",
     "label": "cast(null as varchar)",
+    "parcel_id": "cast(null as varchar)",
     "implied": "false",
     "paired": "true",
     "reversal": "false",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ledgerlib.core.config import as_tuple
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw
@@ -47,8 +48,8 @@ def read_attribute(db: Database, tables: Tables, attributes: Any, by: str) -> At
 def _named_keys(tables: Tables) -> list[list[str]]:
     """The columns whose names say that they identify a player, in order of precedence."""
     keys = [[name] for name in _PLAYER_COLUMNS]
-    if mapped := tables.config.columns.get("account"):
-        names = [mapped] if isinstance(mapped, str) else mapped
+    mapped = as_tuple(tables.config.all_logs[0].columns.get("account", ()))
+    if names := [name for name in mapped if isinstance(name, str)]:
         keys.insert(0, [column_key(name) for name in names])
     return keys
 

@@ -73,6 +73,11 @@ def read_all(files: Sequence[File]) -> dict[Path | None, list[Part]]:
     return by_file
 
 
+def with_exact_numbers(json: Raw) -> Raw:
+    """SQL for JSON text whose numbers will keep their digits when they are taken out."""
+    return sql("exact", json=json, doubtful=_DOUBTFUL, long=_LONG_FRACTION)
+
+
 def _as_utf8(file: File) -> Path:
     path = file.db.folder / staging_name()
     with file.text() as source, path.open("w", encoding="utf-8", newline="") as target:
@@ -102,7 +107,7 @@ def _read(files: Sequence[tuple[File, Path, int]], zipped: bool, largest: int = 
         return [_malformed(first, unreadable(first.label, error))]
     exact = Raw("json")
     if any(doubtful for *_, doubtful in shapes):
-        exact = sql("exact", doubtful=_DOUBTFUL, long=_LONG_FRACTION)
+        exact = with_exact_numbers(exact)
     scans = {"": replace(scan, kept=kept, exact=exact)}
     found = {"": shapes}
     if any(not keys or "results" in keys for _, keys, *_ in shapes):

@@ -15,11 +15,11 @@ from $rows group by member, keys
 -- DuckDB reads a bare fraction as a float, so one that may be too long for that is put in quotes
 -- first. The number added at the end keeps each match starting where the last one ended, and so
 -- never inside a string.
-case when regexp_matches(json, $doubtful) and regexp_matches(json, '"\s*:\s*' || $long)
+case when regexp_matches($json, $doubtful) and regexp_matches($json, '"\s*:\s*' || $long)
     then left(regexp_replace(
-        json || ' 0.00000000', '((?:"(?:[^"\\]|\\.)*"|[^"])*?)(' || $long || ')', '\1"\2"', 'g'
+        $json || ' 0.00000000', '((?:"(?:[^"\\]|\\.)*"|[^"])*?)(' || $long || ')', '\1"\2"', 'g'
     ), -13)
-    else json
+    else $json
 end
 
 -- name: unwrapped

@@ -51,7 +51,7 @@ def fields_of(
 ) -> list[Field]:
     """`which` is SQL for the part that a row is in."""
     fields, first = [], parts[0]
-    for column, spec in table.columns.items():
+    for column, spec in table.sources.items():
         key = column_key(table.header(column))
         for part in parts:
             if list(map(column_key, part.headers)).count(key) > 1:
@@ -63,7 +63,7 @@ def fields_of(
         elif key in first.partition:
             given = pick([part.partition[key] for part in parts], which, "varchar")
         if given:
-            fields.append(_field(column, spec, given, type_, bool(first.separator), settings))
+            fields.append(field_of(column, spec, given, type_, bool(first.separator), settings))
         else:
             absent = f"cast(null as {_ABSENT.get(spec.type, 'varchar')})"
             odd = literal(not spec.blank)
@@ -76,7 +76,7 @@ def beside_texts(fields: Sequence[Field]) -> str:
     return ", ".join(f"{f.plain} as {f.name}, {f.name} as {f.text}" for f in fields)
 
 
-def _field(
+def field_of(
     column: str, spec: Column, given: str, type_: str, in_sheet: bool, settings: InputSettings
 ) -> Field:
     name, text = identifier(column), identifier(f"{column} given")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from glob import escape
 from pathlib import Path
@@ -62,6 +63,28 @@ class Part:
 def column_key(header: str) -> str:
     """A column's name, less the differences of case and spacing that spreadsheets bring."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", header).strip().casefold())
+
+
+def matching(parts: Sequence[Part], patterns: Sequence[str]) -> list[Part]:
+    """Those whose file or table has such a name or, if none has, those in a folder that does."""
+
+    def names(part: Part) -> list[str]:
+        path = part.origin.parts if part.origin else ()
+        depths = {pattern.count("/") + 1 for pattern in patterns}
+        return [part.table, *("/".join(path[-depth:]) for depth in depths)]
+
+    def folder(part: Part) -> list[str]:
+        above = [each.name for each in part.origin.parents] if part.origin else []
+        # Between a table's folder and its files there may be `day=2026-03-01` or `2026/03`.
+        return [name for name in above if not re.fullmatch(r".*=.*|[\d-]+", name)][:1]
+
+    def by(names_of: Callable[[Part], list[str]]) -> list[Part]:
+        def fits(name: str) -> bool:
+            return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+        return [part for part in parts if any(map(fits, names_of(part)))]
+
+    return by(names) or by(folder)
 
 
 def listed(paths: Sequence[Path | None]) -> str:

@@ -1,10 +1,12 @@
 """What a system expects of a table."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
-from ledgerlib.reading.parts import column_key
+from ledgerlib.reading.expressions import FILENAME, Expression, input_name
+from ledgerlib.reading.parts import Part, column_key, matching
 
 # millis: a time that, as a number, counts milliseconds. order: an integer, a time or else text.
 # json: the whole object, as JSON text; the column need not exist.
@@ -20,6 +22,7 @@ class Column:
     compared: bool = True  # False if only some files have it, so it cannot tell rows apart
     trimmed: bool = False  # in a CSV file or a sheet, spaces around it are not part of it
     may_be_number: bool = True  # text that a spreadsheet might take for one, and round
+    expression: Expression | None = None  # what gives it, in place of a header
 
 
 def optional(type_: Type = "text") -> Column:
@@ -47,13 +50,41 @@ class Table:
     counter: str | None = None  # a column that numbers a log's rows, in exports that have it
     indexed: bool = False  # so a dump that ends in it, with no indexes, was cut short
     clock: str | None = None  # a header that a state may have, with the time of each row
+    files: tuple[str, ...] = ()  # patterns for its parts' names, if their columns do not decide
+    where: Expression | None = None  # which of its rows count
+    overlap: bool | None = None  # as in the config, if it has a setting of its own
 
     def header(self, column: str) -> str:
-        return self.columns[column].header or column
+        spec = self.columns.get(column) or self.inputs[column]
+        return spec.expression.sql if spec.expression else spec.header or column
+
+    def among(self, parts: Sequence[Part]) -> list[Part]:
+        return matching(parts, self.files)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [*filter(None, [self.where, *(spec.expression for spec in self.columns.values())])]
+
+    @cached_property
+    def inputs(self) -> dict[str, Column]:
+        """The columns that its expressions read."""
+        text = Column(blank=True, trimmed=True, may_be_number=False)
+        return {
+            input_name(header): replace(
+                text, header=header, required=column_key(header) != FILENAME
+            )
+            for expression in self.expressions
+            for header in expression.inputs
+        }
+
+    @cached_property
+    def sources(self) -> dict[str, Column]:
+        """The columns that are read from its parts."""
+        return {c: spec for c, spec in self.columns.items() if not spec.expression} | self.inputs
 
     @property
     def required(self) -> list[str]:
-        return [c for c, spec in self.columns.items() if spec.required and spec.type != "json"]
+        return [c for c, spec in self.sources.items() if spec.required and spec.type != "json"]
 
     def missing(self, keys: Collection[str]) -> list[str]:
         """The required columns that a part with these column keys lacks."""

@@ -1,6 +1,6 @@
 """The tolerant reader: values however they are spelt, and the exact place of one that is bad."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ledgerlib.core.config import InputSettings
@@ -31,6 +31,7 @@ def read(
     fields: Sequence[Field],
     parts: Sequence[Part],
     settings: InputSettings,
+    parse: Callable[[Given, Sequence[Field]], str],
 ) -> Raw:
     """A table of the values, with `which` and `nth`."""
     columns = {field.column: _tidied(field) for field in fields}

@@ -8,6 +8,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.exact import decimal_places
 from ledgerlib.core.sql import identifier, selected
-from ledgerlib.reading import fast, tolerant
+from ledgerlib.reading import computed, fast, tolerant
 from ledgerlib.reading.fields import fields_of
 from ledgerlib.reading.formats import ends, unreadable
 from ledgerlib.reading.parts import Part, column_key, pick, scan
@@ -38,7 +39,7 @@ Read = Callable[[Table, Sequence[Numbered]], str]  # `read`, on either engine
 
 def read(db: Database, table: Table, parts: Sequence[Numbered], settings: InputSettings) -> str:
     """A query for all the rows of the parts, under the table's own column names."""
-    keys = [column_key(table.header(column)) for column in table.columns]
+    keys = [column_key(table.header(column)) for column in table.sources]
     alike: dict[object, list[Numbered]] = defaultdict(list)
     for numbered in parts:
         part = numbered.part
@@ -106,8 +107,9 @@ def _read_alike(
     parts = [each.part for each in numbered]
     rows = scan(parts)
     fields = fields_of(table, parts, rows.which, settings)
-    values = fast.read(db, rows, fields, parts, settings)
-    return placed(values or tolerant.read(db, rows, fields, parts, settings), numbered)
+    values = None if table.expressions else fast.read(db, rows, fields, parts, settings)
+    parse = partial(computed.parse, table)
+    return placed(values or tolerant.read(db, rows, fields, parts, settings, parse), numbered)
 
 
 def _ends_with_a_line(part: Part) -> bool:

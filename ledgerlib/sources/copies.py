@@ -125,7 +125,8 @@ def _alike_in_all_columns(
     if not parts:
         return None
     shared = set.intersection(*({column_key(h) for h in each.part.headers if h} for each in parts))
-    if not (unmapped := shared - {column_key(table.header(column)) for column in table.columns}):
+    compared = [c for c, spec in table.columns.items() if spec.compared and not spec.expression]
+    if not (unmapped := shared - {column_key(table.header(column)) for column in compared}):
         return None
     columns = {f"c{at}": Column(blank=True, header=h) for at, h in enumerate(sorted(unmapped))}
     others = Raw(read(Table("unmapped", columns), list(parts)))

@@ -28,6 +28,7 @@ class Delivery:
     logs: Mapping[str, Raw]  # each log's rows, copies and all
     read: Read
     next_part: int  # the number for the first part of a later delivery
+    filtered: int = 0  # rows that failed a `where`
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -43,13 +44,13 @@ def systems(config: Config, parts: Sequence[Part]) -> list[System]:
         from ledgerlib.sources import requests, roblox
 
         known += [roblox.SYSTEM, requests.SYSTEM]
-    return [plain] if config.columns else [*known, plain]
+    return [plain] if config.columns or config.logs else [*known, plain]
 
 
 def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Part], set[Path]]:
     """Every part in the sources, and the files that were asked for by name."""
     progress.step("Finding the tables")
-    headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.columns}
+    headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.sources}
     local = [
         postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
         for at, each in enumerate(sources)
@@ -83,10 +84,20 @@ def recognised(
 ) -> Delivery:
     tables = [each for system in candidates for each in system.tables]
     found, strangers = sort_parts(parts, tables, named, first_part)
-    logs = {}
+    logs, filtered = {}, 0
     for log in (each for each in tables if each.name in found and each.role == "log"):
         progress.step(f"Reading {log.name}")
-        logs[log.name] = db.view(f"{log.name}_sent", read(log, found[log.name]))
-    if not logs and strangers and not (found and all(part.foreign for part in strangers)):
+        query = read(log, found[log.name])
+        if log.where:
+            filtered += db.value(f"select count(*) from ({query}) as judged where filtered")
+            query = f"select * exclude (filtered) from ({query}) as judged where not filtered"
+        logs[log.name] = db.view(f"{log.name}_sent", query)
+    is_by_name = all(each.files for each in tables if each.role == "log")
+    if (
+        not logs
+        and strangers
+        and not is_by_name
+        and not (found and all(part.foreign for part in strangers))
+    ):
         raise unrecognised(strangers[0])
-    return Delivery(candidates, found, strangers, logs, read, first_part + len(parts))
+    return Delivery(candidates, found, strangers, logs, read, first_part + len(parts), filtered)

@@ -1,6 +1,6 @@
 """From a delivery to a source: count each row once, let its system build, and say what was done."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import Log
 from ledgerlib.sources.source import Reading, Source
 from ledgerlib.sources.system import Export, System, with_probes
+from ledgerlib.sources.table.sides import with_side_tables
 
 _NAMED_IN_A_NOTE = 10
 
@@ -56,8 +57,9 @@ def build(
         for name, rows in delivery.logs.items()
         if db.local and any(p.part.separator or p.part.document for p in delivery.parts[name])
     }
+    _refuse_absent_logs(delivery, present)
     export = Export(db, config, reducer, present, sent, typed_in)
-    built = table.with_side_tables(export, _system(delivery, export).build(export))
+    built = with_side_tables(export, _system(delivery, export).build(export))
     changed = [
         rewritten.overlaps(present[name], log) for name, log in tables.logs.items() if log.later
     ]
@@ -68,6 +70,17 @@ def build(
     )
     reading = _reading(db, delivery, tables)
     return postings.complete(db, config, built, reading, reducer, from_zero)
+
+
+def _refuse_absent_logs(delivery: Delivery, present: Collection[str]) -> None:
+    for each in delivery.tables.values():
+        if each.role == "log" and each.files and each.name not in present:
+            labels = [p.part.label for parts in delivery.parts.values() for p in parts]
+            labels += [part.label for part in delivery.strangers]
+            raise InputError(
+                f"No file fits [[logs]] files = {', '.join(map(repr, each.files))}. "
+                f"The sources hold {', '.join(labels[:_NAMED_IN_A_NOTE]) or 'nothing'}."
+            )
 
 
 def _system(delivery: Delivery, export: Export) -> System:
@@ -84,6 +97,8 @@ def _system(delivery: Delivery, export: Export) -> System:
     if others and not (len(others) == 1 and others[0].name in last.reads):
         names = " and ".join(system.name for system in [*others, last])
         raise InputError(f"These are exports of {names}. Load one at a time.")
+    if last.name != table.NAME and (export.config.journal.where or export.config.journal.keep):
+        raise InputError(f"[journal] where and keep are for plain tables, and this is {last.name}.")
     return last
 
 
@@ -97,7 +112,16 @@ def _reading(db: Database, delivery: Delivery, tables: Tables) -> Reading:
     copies, changed = sum(log.copies for log in logs), sum(log.changed for log in logs)
     notes = []
     if unknown:
-        notes.append(f"Left out {count(len(unknown), 'file')} of no known table: {_few(unknown)}.")
+        is_by_name = all(each.files for each in delivery.tables.values())
+        why = "that the config does not use" if is_by_name else "of no known table"
+        notes.append(f"Left out {count(len(unknown), 'file')} {why}: {_few(unknown)}.")
+    notes += [
+        f"No file fits {', '.join(map(repr, each.files))}, which the config gives for its {name}."
+        for name, each in delivery.tables.items()
+        if each.files and delivery.parts and name not in delivery.parts
+    ]
+    if delivery.filtered:
+        notes.append(f"`where` filtered out {count(delivery.filtered, 'row')}.")
     if tables.superseded:
         notes.append(f"Left out {_few(tables.superseded)}, since a later export has that table.")
     if copies:
@@ -108,7 +132,10 @@ def _reading(db: Database, delivery: Delivery, tables: Tables) -> Reading:
             "See the check rewritten-history."
         )
     used = sum(db.value(f"select count(*) from {log.rows}") for log in logs)
-    return Reading(files, unknown | dict(tables.superseded), used, copies=copies, notes=notes)
+    if delivery.filtered and not used:
+        raise InputError(f"`where` filters out every row, of {delivery.filtered:,}.")
+    left_out = unknown | dict(tables.superseded)
+    return Reading(files, left_out, used, delivery.filtered, copies, notes=notes)
 
 
 def _few(labels: Mapping[str, str]) -> str:

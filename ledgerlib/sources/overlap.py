@@ -26,6 +26,7 @@ def merge(db: Database, delivery: Delivery, name: str, rows: Raw, overlap: bool 
     """`rows` has the delivery's rows of the log, after any that an archive has."""
     table, parts = delivery.tables[name], delivery.parts[name]
     if not table.key:
+        overlap = overlap if table.overlap is None else table.overlap
         found = copies.find(db, table, content(table), rows, parts, delivery.read, overlap)
         if not found:
             return Log(rows, rows)

@@ -59,12 +59,13 @@ def complete(
     opening, notes = openings.decide(db, config, built, "balance" in given, from_zero)
     db.view("extent", sql("extent", from_zero=opening == "zero"))
     listed = ", ".join(map(identifier, POSTING_COLUMNS))
-    postings = f"select {listed} from movements"
+    kept = "".join(f", {identifier(name)}" for name in built.kept)
+    postings = f"select {listed}{kept} from movements"
     if opening == "stated":
         opened = Raw(built.openings or sql("opened"))
         values = {"kind": OPENING, "unseen": UNSEEN, "amount": amount}
         db.view("openings", sql("opening_legs", opened=opened, **values))
-        postings += f" union all select {listed} from openings"
+        postings += f" union all select {listed}{', null' * len(built.kept)} from openings"
     db.view("postings", postings)
     notes = [*reading.notes, *built.notes, *notes]
     if reducer is not None and "states" not in built.extras:

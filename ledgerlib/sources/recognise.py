@@ -23,16 +23,18 @@ def sort_parts(
     parts: Sequence[Part], tables: Sequence[Table], named: Collection[Path], first: int = 0
 ) -> tuple[dict[str, list[Numbered]], list[Part]]:
     """The parts by table, numbered from `first`, and those that are no table of ours."""
-    claims = [(part, _table_of(part, tables)) for part in parts]
-    logs = [(part, table) for part, table in claims if table and table.role == "log"]
+    found = _by_name(parts, [table for table in tables if table.files], first)
+    taken = {each.number for some in found.values() for each in some}
+    tables = [table for table in tables if not table.files]
+    claims = {n: (p, _table_of(p, tables)) for n, p in enumerate(parts, first) if n not in taken}
+    logs = [(part, table) for part, table in claims.values() if table and table.role == "log"]
     # One part stands for all that have its table, its columns and its kind of name.
     kin = {
         (t.name, *p.columns, _series(p), p.origin and _format(p.origin)): (p, t) for p, t in logs
     }.values()
-    found: dict[str, list[Numbered]] = {}
     exports: dict[Path | None, int] = {}
     strangers = []
-    for number, (part, table) in enumerate(claims, first):
+    for number, (part, table) in claims.items():
         for sibling, log in kin if table is None or table.role != "log" else ():
             if _is_damaged(part, table, sibling, log):
                 raise lacking(part, log, f" It looks like the same table as {sibling.label}.")
@@ -43,6 +45,9 @@ def sort_parts(
             export = exports.setdefault(_export_of(part, table), number)
             found.setdefault(table.name, []).append(Numbered(number, export, part))
             continue
+        if not tables:  # the config names every file that it wants
+            strangers.append(replace(part, problem="The config does not use it."))
+            continue
         if tables[0].name == JOURNAL and not part.foreign:
             part = replace(part, problem=str(lacking(part, tables[0])))
         if not part.holds_export and (part.origin is None or part.origin in named):
@@ -51,6 +56,31 @@ def sort_parts(
     if not logs:  # the likeliest journal first
         strangers.sort(key=lambda part: (part.foreign, -len(guesses(part))))
     return found, strangers
+
+
+def _by_name(
+    parts: Sequence[Part], tables: Sequence[Table], first: int
+) -> dict[str, list[Numbered]]:
+    """The parts that the config's `files` name. One part may be in several tables."""
+    found: dict[str, list[Numbered]] = {}
+    numbers = {id(part): number for number, part in enumerate(parts, first)}
+    for table in tables:
+        exports: dict[Path | None, int] = {}
+        for part in table.among(parts):
+            if not part.problem and not table.missing(part.columns):
+                number = numbers[id(part)]
+                export = exports.setdefault(_export_of(part, table), number)
+                found.setdefault(table.name, []).append(Numbered(number, export, part))
+            elif not _only_lies_beside(part, table):
+                raise lacking(part, table)
+    return found
+
+
+def _only_lies_beside(part: Part, table: Table) -> bool:
+    """A checksum or a note may have a table's name, and so may a database with other tables."""
+    if part.holds_export:
+        return not table.among([replace(part, origin=None)])
+    return bool(part.foreign and part.origin and suffix(part.origin) and not part.columns)
 
 
 def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:

@@ -67,6 +67,11 @@ class Source(Built):
         return self.stated_balances is not None
 
     @property
+    def is_stated(self) -> Raw:
+        """A condition on `asset`: the table of balances answers for it."""
+        return Raw(f"asset in ({self.stated_assets})" if self.stated_assets else "true")
+
+    @property
     def ref_key(self) -> Raw:
         return Raw(", ".join(self.ref_columns))
 

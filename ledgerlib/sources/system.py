@@ -76,6 +76,7 @@ class Built:
     system: str
     legs: str
     stated_balances: str | None = None
+    stated_assets: str | None = None  # `asset`: those that the balances answer for, if not all
     names: str | None = None
     kept: Sequence[str] = ()  # further columns of `legs`, which the config asked for
     attributes: str | None = None  # `account`, and the kept columns of the table of players

@@ -14,7 +14,7 @@ from ledgerlib.core.config import Config, InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import identifier, selected
-from ledgerlib.reading import tolerant, typed
+from ledgerlib.reading import computed, tolerant, typed
 from ledgerlib.reading.fields import fields_of
 from ledgerlib.reading.files import flattened
 from ledgerlib.reading.formats import staging_name
@@ -106,7 +106,7 @@ def _parsed(
     fields = fields_of(table, parts, "_which", settings)
     given = {field.column: field.given for field in fields} | {"which": "_which", "nth": "_index"}
     texts = db.view(staging_name(), f"select {selected(given)} from {relation}")
-    values = tolerant.parse(tolerant.Given(db, texts, parts, settings), fields)
+    values = computed.parse(table, tolerant.Given(db, texts, parts, settings), fields)
     return db.view(staging_name(), f"select * from {typed.placed(f'({values})', alike)}")
 
 

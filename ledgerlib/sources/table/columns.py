@@ -1,13 +1,15 @@
 """A plain journal under our own column names, and the slips that would read as good rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ledgerlib.core.config import COLUMN_NAMES, Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.core.sql import Queries, Raw, identifier, literal, selected
+from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.schema import Table
-from ledgerlib.sources.table.mapping import JOURNAL, TYPES, pieces
+from ledgerlib.reading.spellings import exact_type
+from ledgerlib.sources.table.mapping import TYPES, kept_columns, pieces
 
 sql = Queries(__file__)
 
@@ -16,32 +18,48 @@ _NULL = "\\N"  # as MySQL, PostgreSQL and Snowflake write it
 _MAY_BE_NULL = ("NULL", "null")
 
 
-def named(config: Config, columns: Collection[str]) -> str:
-    """The query for the journal with every column of ours. `seq` is in `row_name`, as text."""
-    nulls = literal(["", _NULL, *(config.input.nulls or ())])
+def named(config: Config, table: Table, asset: str, kept: Sequence[str]) -> str:
+    """The query for a log with every column of ours. `seq` is in `row_name`, as text.
 
-    def column(name: str) -> str:
-        own = [identifier(piece) for piece in pieces(name, columns)]
-        if not own:
-            return f"cast(null as {_ABSENT.get(name, 'varchar')})"
-        if len(own) == 1 and name in TYPES:
-            return own[0]
-        texts = [f"cast({piece} as varchar)" for piece in own]
-        texts = [f"case when {text} not in ({nulls}) then {text} end" for text in texts]
-        if len(own) == 1:
-            return texts[0]
-        # Escaping keeps ("a/b", "c") apart from ("a", "b/c").
-        *firsts, last = (f"coalesce({text}, '')" for text in texts)
-        joined = " || '/' || ".join([*(f"replace({text}, '/', '%2F')" for text in firsts), last])
-        return f"nullif({joined}, '{'/' * len(firsts)}')"
-
-    values = {name: column(name) for name in COLUMN_NAMES if name != "seq"}
-    values["row_name"] = f"cast({column('seq')} as varchar)"
+    `kept` has the kept columns of all the logs, which become `kept_0`, `kept_1` and so on.
+    """
+    columns = table.columns
+    values = {name: value(config, name, columns) for name in COLUMN_NAMES if name != "seq"}
+    values["row_name"] = f"cast({value(config, 'seq', columns)} as varchar)"
+    values["parcel_id"] = values.pop("parcel")
     if "asset" not in columns:
-        values["asset"] = literal(config.journal.asset)
+        values["asset"] = literal(asset)
     values |= {f"key_{at}": key for at, key in enumerate(pieces("seq", columns))}
-    listed = ", ".join(f"{value} as {identifier(name)}" for name, value in values.items())
-    return f'select {listed}, part, file, "row" from {JOURNAL}'
+    own = {column_key(name): column for name, column in kept_columns(table).items()}
+    for at, name in enumerate(kept):
+        values[f"kept_{at}"] = value(config, own.get(column_key(name), "absent"), columns)
+    return f'select {selected(values)}, part, file, "row" from {table.name}'
+
+
+def value(config: Config, name: str, columns: Collection[str]) -> str:
+    """SQL for one of our columns, from its pieces among these."""
+    nulls = literal(["", _NULL, *(config.input.nulls or ())])
+    own = [identifier(piece) for piece in pieces(name, columns)]
+    if not own:
+        return f"cast(null as {_ABSENT.get(name, 'varchar')})"
+    if len(own) == 1 and name in TYPES:
+        return own[0]
+    texts = [f"cast({piece} as varchar)" for piece in own]
+    texts = [f"case when {text} not in ({nulls}) then {text} end" for text in texts]
+    if len(own) == 1:
+        return texts[0]
+    # Escaping keeps ("a/b", "c") apart from ("a", "b/c").
+    *firsts, last = (f"coalesce({text}, '')" for text in texts)
+    joined = " || '/' || ".join([*(f"replace({text}, '/', '%2F')" for text in firsts), last])
+    return f"nullif({joined}, '{'/' * len(firsts)}')"
+
+
+def numeric_if_all_are(db: Database, rows: Raw, column: str) -> str:
+    """SQL for a kept column. A code such as 007 is no number."""
+    name = identifier(column)
+    if not db.value(sql("all_numbers", rows=rows, text=name)):
+        return name
+    return f"cast({name} as {exact_type(db, rows, [name])})"
 
 
 def look_for_slips(db: Database, config: Config, table: Table, rows: Raw) -> list[str]:

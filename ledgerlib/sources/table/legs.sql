@@ -1,23 +1,15 @@
--- name: names
-select account, min(name) as name, coalesce(min(owner), account) as owner
-from players where name <> '' group by account
-
--- name: stated_balances
-select account, coalesce(asset, $asset) as asset, balance, 0 as held,
-    file || ', row ' || cast("row" as varchar) as origin
-from balances
-
 -- name: signed_delta
-delta as signed, $one_sided as lone
+delta as signed, $one_sided and against is null as lone
 
 -- name: signed_transfer
-case when "to" is null then -amount else amount end as signed, ("from" is null) <> ("to" is null) as lone
+case when "to" is null then -amount else amount end as signed,
+    ("from" is null) <> ("to" is null) and against is null as lone
 
 -- name: rows
 -- A row with no ref and no entry is an entry of its own. A `lone` row names only one side, and
 -- `signed` is what that side gains.
 select * replace (
-        coalesce(ref, entry, 'row-' || name) as ref,
+        coalesce(ref, entry, $prefix || name) as ref,
         coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), '')) as kind
     ),
     file || ', row ' || cast("row" as varchar) as origin, $signed
@@ -119,6 +111,42 @@ select * replace (coalesce(
     coalesce(epoch_us(began), 0) as instant
 from ($rows) as grouped
 
+-- name: log
+-- Both `delta` and `amount` come from `signed`, so that all the logs' amounts get one type.
+select $shared, kind, account, "from", "to", against, balance, epoch, actor, lone, signed,
+    signed as delta, case when "to" is null then -signed else signed end as amount,
+    $log as log, $shape as shape
+from ($rows) as entries
+
+-- name: timed
+-- A row that is stamped earlier than one before it in its log still comes after that one.
+select *, coalesce(max(epoch_us(time)) over (partition by log order by seq), 0) as reached
+from ($rows) as logs
+
+-- name: placed
+select *, row_number() over (order by reached, seq, log) as place from $rows
+
+-- name: merged
+-- A ref's first entry in one log is one with its first in another, and so on, so that a repeat
+-- stays a repeat.
+with own as (
+    select log, entry, min(ref) as ref, min(place) as began from $rows group by log, entry
+), counted as (
+    select *, row_number() over (partition by log, ref order by began) as nth from own
+), joined as (
+    select log, entry, first_value(entry) over (partition by ref, nth order by began) as whole_entry
+    from counted
+)
+select placed.* exclude (reached, place) replace (place as seq, whole_entry as entry)
+from $rows as placed join joined on joined.log = placed.log and joined.entry = placed.entry
+order by place
+
+-- name: sharing_entries
+select * from $rows where entry in (select entry from $rows group by entry having count(*) > 1)
+
+-- name: of_shape
+select * from ($rows) as entries where shape = $shape
+
 -- name: netted
 -- What each one-sided row takes from the world, where its entry has both signs of an asset. Equal
 -- and opposite rows cancel. If the rest share a sign, each keeps its own amount; otherwise their
@@ -169,7 +197,14 @@ union all
 select $shared, 1, coalesce(kind, case when net < 0 then 'debit' else 'credit' end),
     'world/' || coalesce(kind, case when net < 0 then 'debit' else 'credit' end), -net, null, null,
     actor, true, false
-from ($to_world) as mirrored
+from ($to_world) as mirrored where lone
+
+-- name: against
+-- The other side of a one-sided row that names it.
+select $shared, case when account is null and "from" is null then 0 else 1 end,
+    coalesce(kind, case when signed < 0 then 'debit' else 'credit' end), against, -signed, null, null,
+    coalesce(actor, "from"), false, false
+from ($rows) as entries where against is not null and ("from" is null or "to" is null)
 
 -- name: transfers
 -- `balance` is the sender's, once the row is done. An empty side, which only a one-sided table may

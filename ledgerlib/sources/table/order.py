@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.reading.schema import Table
-from ledgerlib.sources.table.mapping import JOURNAL, pieces
+from ledgerlib.sources.table.mapping import pieces
 
 sql = Queries(__file__)
 
@@ -49,7 +49,7 @@ class _File(NamedTuple):
 def decide(db: Database, table: Table, rows: Raw) -> Order:
     types = db.columns(rows)
     keys = [f"key_{at}" for at, _ in enumerate(pieces("seq", table.columns))]
-    if keys and not table.key and not db.is_unique(JOURNAL, pieces("seq", table.columns)):
+    if keys and not table.key and not db.is_unique(table.name, pieces("seq", table.columns)):
         keys = []
     # Text, such as a uuid, identifies a row but does not order it.
     ordering = [key for key in keys if types[key] != "varchar"]
