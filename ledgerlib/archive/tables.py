@@ -58,6 +58,7 @@ def join(
     db: Database, config: Config, archive: Folder, delivery: Delivery
 ) -> tuple[Tables, dict[str, Growth]]:
     """Each table whole, and how each log grew."""
+    _refuse_other_expressions(archive, delivery)
     _refuse_other_reading(config, archive, delivery)
     queries, superseded = states.latest(db, delivery)
     logs, growths = {}, {}
@@ -78,6 +79,7 @@ def save(db: Database, archive: Folder, table: Table, growth: Growth | None) -> 
     """Write tonight's part of a table, and note it in the manifest."""
     kept = archive.manifest["tables"].setdefault(table.name, {"headers": {}, "parts": []})
     kept["headers"] = kept["headers"] or {column: table.header(column) for column in table.columns}
+    kept["sql"] = {setting: each.sql for setting, each in table.expressions.items()}
     if not growth:
         kept["parts"] = [_write(db, archive, table, table.name, table.name)]
         return
@@ -178,6 +180,23 @@ def _write(db: Database, archive: Folder, table: Table, rows: str, name: str) ->
     return entry
 
 
+def _refuse_other_expressions(archive: Folder, delivery: Delivery) -> None:
+    """The archive has what a log's expressions gave, and only the rows that passed its `where`."""
+    for name, table in delivery.tables.items():
+        kept = archive.manifest["tables"].get(name, {})
+        if table.role != "log" or not kept.get("headers"):
+            continue
+        stored = kept.get("sql", {})
+        for setting in sorted({*stored, *table.expressions}):
+            now = table.expressions.get(setting)
+            if stored.get(setting) != (now and now.sql):
+                was = f"as {stored[setting]}" if setting in stored else "set to no SQL"
+                raise InputError(
+                    f"The archive's table {name} was read with `{setting}` {was}. Its stored rows "
+                    "would mean something else now. Set that again, or start a new archive."
+                )
+
+
 def _refuse_other_reading(config: Config, archive: Folder, delivery: Delivery) -> None:
     """Rows read one way cannot be joined to rows read another."""
     zone = config.input.timezone
@@ -187,9 +206,10 @@ def _refuse_other_reading(config: Config, archive: Folder, delivery: Delivery) -
             "Set that again, or start a new archive."
         )
     for name, kept in archive.manifest["tables"].items():
-        if not kept["headers"]:  # taken back, and not yet sent again
-            continue
         table = delivery.tables.get(name)
+        # Another table replaces a stored one, and one that was taken back has no headers yet.
+        if not kept["headers"] or (table and table.role != "log"):
+            continue
         headers = {c: column_key(table.header(c)) for c in table.columns} if table else {}
         if headers != {column: column_key(header) for column, header in kept["headers"].items()}:
             stored = ", ".join(f"{ours} = {theirs!r}" for ours, theirs in kept["headers"].items())

@@ -59,11 +59,15 @@ class Table:
         return spec.expression.sql if spec.expression else spec.header or column
 
     def among(self, parts: Sequence[Part]) -> list[Part]:
-        return matching(parts, self.files)
+        """The parts that `files` names. A frame or an archived table may have our name for it."""
+        ours = [part for part in parts if not part.origin and part.label == self.name]
+        return [*matching([part for part in parts if part not in ours], self.files), *ours]
 
     @property
-    def expressions(self) -> list[Expression]:
-        return [*filter(None, [self.where, *(spec.expression for spec in self.columns.values())])]
+    def expressions(self) -> dict[str, Expression]:
+        """By column, and `where`."""
+        all_ = {"where": self.where} | {c: spec.expression for c, spec in self.columns.items()}
+        return {name: expression for name, expression in all_.items() if expression}
 
     @cached_property
     def inputs(self) -> dict[str, Column]:
@@ -73,7 +77,7 @@ class Table:
             input_name(header): replace(
                 text, header=header, required=column_key(header) != FILENAME
             )
-            for expression in self.expressions
+            for expression in self.expressions.values()
             for header in expression.inputs
         }
 

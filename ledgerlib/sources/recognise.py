@@ -141,10 +141,8 @@ def _is_damaged(part: Part, lesser: Table | None, sibling: Part, log: Table) -> 
     shared = set(part.columns) & set(sibling.columns)
     alike = len(shared) / len({*part.columns, *sibling.columns} or {""})
     if lesser:
-        return (
-            alike >= 0.7
-            and len(shared - {column_key(lesser.header(c)) for c in lesser.columns}) > 1
-        )
+        own = {column_key(lesser.header(c)) for c, spec in lesser.columns.items() if spec.compared}
+        return alike >= 0.7 and len(shared - own) > 1
     if len(shared) > 1 and alike >= 0.6:
         return True
     if not part.origin or not sibling.origin or part.holds_export:
