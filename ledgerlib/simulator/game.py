@@ -10,6 +10,7 @@ from random import Random
 from ledgerlib.core.errors import InputError
 from ledgerlib.fold.core import Movement
 from ledgerlib.ledger import Ledger
+from ledgerlib.simulator.gems import GemShop
 from ledgerlib.simulator.simulation import Simulation
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
@@ -25,6 +26,7 @@ STYLES = {
     "trader": (13, 0.6, 5, (1, 1, 2, 1, 1, 2, 7, 0.3, 0.8)),
     "gambler": (12, 0.4, 6, (3, 1, 2, 1, 1, 0, 1, 7, 0.3)),
 }
+PLATFORMS = ("pc", "phone", "console")
 _STARTS = "Al Bry Cor Dun El Fen Gar Hal Is Jor Kes Lun Mor Nim Or Per Ros Syl Tam Vel"
 _ENDS = "a dric wen ric ith mar ys ton ira vek"
 
@@ -59,8 +61,12 @@ def simulate(
             actions += game.incident(START + timedelta(day, hours=20))
         for game.now, act in sorted(actions, key=lambda action: action[0]):
             act()
-    rows = [(p.account, p.name, p.owner, p.style) for p in game.players]
-    return Simulation(game.ledger, rows, game.patch, game.duped)
+    # An owner's characters share a platform and a variant. Neither bears on the play for gold.
+    draw = Random(f"owners {seed}")
+    traits = {p.owner: (draw.choice(PLATFORMS), draw.choice("AB")) for p in game.players}
+    rows = [(p.account, p.name, p.owner, p.style, *traits[p.owner]) for p in game.players]
+    shop = GemShop(draw, {p.account: traits[p.owner][1] for p in game.players}, game.patch)
+    return Simulation(game.ledger, rows, game.patch, game.duped, shop.play(game.logins))
 
 
 class _Game:
@@ -68,6 +74,7 @@ class _Game:
         self.random, self.ledger, self.now, self.numbers = random, Ledger(), START, count(1)
         self.patch = START + timedelta(days * 6 // 10)
         self.duped: list[str] = []
+        self.logins: list[tuple[datetime, str]] = []
         self.players: list[Player] = []
         names = ["".join(parts) for parts in product(_STARTS.split(), _ENDS.split())]
         random.shuffle(names)
@@ -133,6 +140,7 @@ class _Game:
 
     def log_in(self, player: Player) -> None:
         self.world(player, "daily-login", {GOLD: 20})
+        self.logins.append((self.now, player.account))
         while player.inbox:
             _, ref, _, asset, amount = player.inbox.pop(0)
             legs = _move(MAIL, player.account, asset, amount)

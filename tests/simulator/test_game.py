@@ -8,12 +8,14 @@ from tests.journals import DATA, errors
 
 def test_the_sample_is_what_the_simulator_makes(tmp_path):
     game = ledgerlib.simulate()
-    game.save(tmp_path)
-    for path in tmp_path.iterdir():
-        bundled = DATA / "sample/journal" / path.name
+    game.save(tmp_path / "journal", gem_folder=tmp_path / "gems")
+    paths = list(tmp_path.glob("*/*"))
+    assert len(paths) == 4
+    for path in paths:
+        bundled = DATA / "sample" / path.relative_to(tmp_path)
         assert gzip.decompress(path.read_bytes()) == gzip.decompress(bundled.read_bytes())
     with pytest.raises(ledgerlib.InputError, match="exists"):
-        game.save(tmp_path)
+        game.save(tmp_path / "journal")
 
 
 @pytest.mark.parametrize("seed", [2, 3])
