@@ -34,3 +34,29 @@ def test_the_whole_warehouse(game):
     else:
         paid = {f.facts["paid_account"] for f in errors if "parcel" in f.facts}
         assert paid & set(map(str, answers["accounts"]["ah_dupe"]))
+
+
+@pytest.fixture(scope="module", params=["healthy", "incidents"])
+def warehouse(request):
+    """The whole warehouse's economy, and the answers for its gold."""
+    journal = ledgerlib.load(STUDIO / request.param, config=STUDIO / "ledgerlib.toml")
+    return journal.economy, json.loads((STUDIO / "answers.json").read_text())[request.param]["gold"]
+
+
+def test_quest_rewards_by_country(warehouse):
+    economy, gold = warehouse
+    quests = economy.flows(by="all", split="country").query("kind == 'quest_reward'")
+    assert quests.set_index("country")["faucet"].to_dict() == gold["quest_reward_by_country"]
+
+
+def test_auction_prices(warehouse):
+    economy, gold = warehouse
+    prices = economy.prices(by="all")
+    auctions = prices.query("market == 'players'").set_index("item")["price"]
+    assert auctions.round(2).to_dict() == gold["auction_price"]
+    assert "gems" not in set(prices["item"])
+
+
+def test_variant_bs_repairs_are_dearer(warehouse):
+    found = warehouse[0].experiment("ab_group", start="2026-09-29").set_index(["activity", "group"])
+    assert found["high"]["repair", "B"] < 0

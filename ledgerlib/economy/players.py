@@ -47,7 +47,13 @@ def time_to_afford(selection: Selection, price: object) -> pd.DataFrame:
         last=selection.days[1],
         first=selection.days[0],
     )
-    return segment.db.frame(query)
+    shares = segment.db.frame(query)
+    if shares.empty and not segment.split:
+        raise InputError(
+            "No such player is known to have begun in this period. One with an opening balance "
+            "or an undated posting does not count."
+        )
+    return shares
 
 
 def experiment(selection: Selection, column: str) -> pd.DataFrame:

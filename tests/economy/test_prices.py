@@ -1,6 +1,9 @@
 from math import sqrt
 
+import pandas as pd
 import pytest
+
+import ledgerlib
 
 GOLD = {"economy": {"currency": "gold"}}
 
@@ -42,3 +45,60 @@ def test_no_swaps_no_prices(ledger_of):
     economy = ledger_of("1 loot:1 world/loot gold -1, ann gold 1").economy
     assert economy.prices().empty
     assert economy.price_index().empty
+
+
+def log_of(text, **config):
+    """A one-sided log from lines of `KIND account asset delta, ...`, each a transaction."""
+    rows = [
+        (f"2026-03-01 10:{n:02}", f"t{n}", line.split()[0], *leg.split())
+        for n, line in enumerate(text.strip().splitlines())
+        for leg in line.split(maxsplit=1)[1].split(",")
+    ]
+    log = pd.DataFrame(rows, columns=["time", "ref", "kind", "account", "asset", "delta"])
+    return ledgerlib.load(log, config={"journal": {"one_sided": True}, **config}).economy
+
+
+def test_an_auction_in_a_one_sided_log_is_not_averaged_with_the_vendor():
+    text = """
+        buy ann gold -5, ann herb 1
+        buy ann gold -10, ann herb 1, guild gold 1
+        list bob herb -1, bob gold -2
+        auction ann gold -100, ann herb 1, bob gold 95
+        order bob herb -2, bob gold 190, ann gold -200
+    """
+    assert log_of(text).prices("gold").values[:, 2:].tolist() == [
+        ["players", 2, 3, 300, 100],
+        ["vendor sells", 2, 2, 15, 7.5],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("legs", "price"),
+    [
+        ("house ore -2, ann ore 2, ann gold -40, bob gold 38, world/fee gold 2", 20),
+        ("house ore -2, ann ore 2, ann gold -40, house gold 40", 20),
+        ("house ore -2, ann ore 2, house gold -50, ann gold 10, bob gold 38, world/f gold 2", 20),
+        ("house ore -2, ann ore 2, ann gold -40, house gold -5, bob gold 45", 20),
+        ("bob ore -2, house ore 2, house gold -40, bob gold 40", 20),
+        ("bob ore -2, house ore 2, bob gold -5, house gold 5", None),
+        ("house ore -2, bob ore 2, house gold -5, bob gold 5", None),
+        ("house ore -2, bob ore 2, bob gold -3, world/fee gold 3", None),
+    ],
+    ids=["buyout", "paid later", "bid", "deposit back", "order", "listing", "expiry", "cancelled"],
+)
+def test_sales_through_escrow(ledger_of, legs, price):
+    config = GOLD | {"accounts": {"escrow": ["house"]}}
+    found = ledger_of(f"1 auction:1 {legs}", config).economy.prices()[["market", "price"]]
+    assert found.values.tolist() == ([["players", price]] if price else [])
+
+
+def test_an_exchange_of_currencies_is_no_sale():
+    text = """
+        gem_exchange ann gems -1, ann gold 100
+        shop ann tokens -1, ann gold 7
+        shop ann ore -1, ann gold 3
+        exchange-buy ann gold -9, ann silk 1, bob gold 9
+    """
+    assert log_of(text).prices("gold")["item"].tolist() == ["ore", "silk", "tokens"]
+    told = log_of(text, economy={"currencies": ["tokens", "absent"]})
+    assert told.prices("gold")["item"].tolist() == ["ore", "silk"]
