@@ -108,13 +108,23 @@ class Forensics:
             raise InputError("Give one thing to follow: a ref, a finding or a time window.")
         books, causes = self._books, self._causes(finding)
         progress.step("Following the value")
-        if finding is not None:
-            found = excess.of_causes(books, causes, self.report.findings)
-        elif ref is not None:
-            found = excess.paid_out(books, self._legs_of(ref))
-        else:
-            found = excess.paid_out(books, books.rows(self._window(start, end, kind, asset)))
-        return Case(books, found, method, [cause.finding for cause in causes])
+        if finding is None:
+            rows = (
+                books.rows(self._window(start, end, kind, asset))
+                if ref is None
+                else self._legs_of(ref)
+            )
+            return Case(
+                books, excess.paid_out(rows), method, named=not window, excess_of=self._excess_of
+            )
+        findings = [cause.finding for cause in causes]
+        parts = excess.of_causes(books, causes, self.report.findings)
+        proved = excess.joined(
+            part
+            for part, each in zip(parts, findings, strict=True)
+            if each.severity == "error" and not each.acknowledged
+        )
+        return Case(books, excess.joined(parts), method, findings, proved, False, self._excess_of)
 
     def origins(
         self, account: str, asset: str, at: When = None, method: str = "fifo"
@@ -180,6 +190,10 @@ class Forensics:
 
     def _asset_or_currency(self, given: str | None) -> str:
         return self.asset(given) if given else self._journal.economy.asset()
+
+    def _excess_of(self, refs: set[str]) -> list[excess.Excess]:
+        causes = [cause for cause in self.report.causes() if refs.intersection(cause.finding.refs)]
+        return excess.of_causes(self._books, causes, self.report.findings)
 
     def _legs_of(self, refs: str | Iterable[str]) -> list[Row]:
         given = {str(ref) for ref in ([refs] if isinstance(refs, str | int) else refs)}

@@ -76,6 +76,10 @@ class Books:
     def _owners(self) -> dict[str, str]:
         return dict(self.db.rows("select account, owner from names where owner is not null"))
 
+    @cached_property
+    def stated_assets(self) -> set[str]:
+        return {asset for (asset,) in self.db.rows("select distinct asset from statements")}
+
     def name(self, account: str) -> str:
         return self.source.player_names.get(account, account)
 

@@ -3,68 +3,145 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
 from ledgerlib.checks.findings import Finding
+from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count, digits
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics import taint
+from ledgerlib.forensics import repayments, taint
 from ledgerlib.forensics.books import Books, Row
-from ledgerlib.forensics.excess import Excess
+from ledgerlib.forensics.excess import Excess, Loss, Place, joined, paid_out
 from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.repair import Plan, propose
+from ledgerlib.forensics.repayments import WRITE_OFF, op_of
 from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
 from ledgerlib.forensics.taint import Move, Seed, Trail
 
 _PLACES = {
-    "both": "The excess is in both the journal and the stated balances: players really got it.",
-    "journal": "The excess is in the journal. The export has no table of balances to compare.",
-    "journal only": "The excess is in the journal only: the stated balances never counted it.",
-    "stated balances": "The excess is in the stated balances only: no entry created it.",
+    "both": "is in both the journal and the stated balances: players really got it.",
+    "journal": "is in the journal. The export has no stated balances of it to compare.",
+    "journal only": "is in the journal only: the stated balances never counted it.",
+    "stated balances": "is in the stated balances only: no entry created it.",
+    "moved": "came from other players, so no value was created.",
+    "overdrawn": "was paid out of a balance that did not have it.",
 }
+_MOST_SHARES = 5_000_000  # ops times moves, since by haircut each move may carry every op
 
 
+class Debt(NamedTuple):
+    """Who paid some of a seed's value, and so is owed it back."""
+
+    class_: str
+    account: str
+    parcel: str | None
+    units: int
+
+
+@dataclass(eq=False, repr=False)
 class Case:
     """Some excess, followed to the end of the journal. Every frame is exact."""
 
-    def __init__(
-        self, books: Books, excess: Excess, method: str, findings: Sequence[Finding] = ()
-    ) -> None:
-        self.books, self.excess, self.method, self.findings = books, excess, method, findings
-        # Where the excess is: "journal", "stated balances", "both", or None if there is none.
-        self.place = excess.place
-        self.first = min((seed.row for seed in excess.seeds), key=lambda r: r.seq, default=None)
-        seeds = excess.seeds
-        self.trail = taint.forwards(books, seeds, method) if seeds else Trail({}, [], {})
+    books: Books
+    excess: Excess
+    method: str
+    findings: Sequence[Finding] = ()
+    proved: Excess = field(default_factory=Excess)  # the part that open errors prove
+    named: bool = False  # it was opened on refs, which the investigator holds to be bad
+    # The excess of the journal's findings on some refs, whether or not they are in this case.
+    excess_of: Callable[[set[str]], list[Excess]] = lambda _: []
+
+    @cached_property
+    def first(self) -> Row | None:
+        """A leg of the first bad op."""
+        rows = [seed.row for seed in (*self.excess.seeds, *self.excess.charges)]
+        return min(rows, key=lambda row: row.seq, default=None)
+
+    @cached_property
+    def repaid(self) -> dict[Row, str | None]:
+        assets = {seed.row.asset for seed in (*self.excess.seeds, *self.excess.charges)}
+        return repayments.applied(self.books, assets) if assets else {}
+
+    @cached_property
+    def trail(self) -> Trail:
+        return taint.forwards(self.books, self.excess.seeds, self.method, self.repaid)
 
     @cached_property
     def ends(self) -> Counter[Holding]:
         ends = Counter(self.trail.ends)
-        for account, asset, units in self.excess.phantoms:
+        for account, asset, units, _ in self.excess.phantoms:
             ends[account, asset] += units
         return ends
 
+    @property
+    def place(self) -> Place | None:
+        """Which record has the excess, or None if there is none."""
+        places = {each.place for each in self.excess.phantoms}
+        places |= {self._record_of(seed) for seed in self.excess.seeds}
+        return "both" if len(places) > 1 else next(iter(places), None)
+
+    @cached_property
+    def natures(self) -> set[str]:
+        """Each way in which some of the excess arose, as a key of `_PLACES`."""
+        found = {"journal only" if p.place == "journal" else p.place for p in self.excess.phantoms}
+        for seed in self.excess.seeds:
+            if seed.borrowed:
+                found.add("overdrawn")
+            else:
+                payers = {debt.class_ for debt in self.debts(seed)}
+                found.add("moved" if payers == {"holder"} else self._record_of(seed))
+        return found
+
     def explain(self) -> list[str]:
-        """Sentences that say which record has the excess, and where it first appeared."""
-        if not self.place:
-            return [f"No value was created. {each.next_step}" for each in self.findings[:1]]
-        stated = self.books.source.has_statements or self.excess.phantoms
-        place = "journal only" if self.place == "journal" and stated else self.place
-        lines = [_PLACES[place]] if self.findings else []
+        """Sentences that say which record has the excess, who is short, and where it began."""
+        subject = "Some of it" if len(self.natures) > 1 else "It"
+        lines = [f"{subject} {text}" for key, text in _PLACES.items() if key in self.natures]
+        for name, asset, short, how in self.losses().head(3).iloc[:, 1:].to_numpy():
+            size = f"{digits(short, ',')} {asset}"
+            lines.append(f"{name} is {size} short. {how}" if name else f"{size} is gone. {how}")
+        if not lines and self.excess.corrections:
+            lines.append("No value was created: a record is wrong.")
         if first := self.first:
-            op, ref = "bad op" if self.findings else "op", self.books.short_ref(first)
+            op = "bad op" if self.proved.seeds or self.proved.charges else "op"
             when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
-            lines.append(f"The first {op} is {ref}{when} ({first.origin}).")
+            lines.append(f"The first {op} is {self.books.short_ref(first)}{when} ({first.origin}).")
         return lines
 
     def holdings(self) -> pd.DataFrame:
         """`account, asset, amount`: where all of it is now, world accounts included."""
-        rows = [(*holding, self.books.amount(units)) for holding, units in self.ends.items()]
+        ends = self.ends.copy()
+        for row, units, *_ in self.excess.charges:
+            ends[row.account, row.asset] += units
+        rows = [(*holding, self.books.amount(units)) for holding, units in ends.items()]
         return frame(rows, "account asset amount")
+
+    def losses(self) -> pd.DataFrame:
+        """`account, name, asset, short, how`: who was left with less by the findings."""
+        gains = [seed for seed in self.excess.seeds if self.findings and not seed.borrowed]
+        payments = {
+            "They were charged again.": self.excess.charges,
+            "Another player got it.": gains,
+        }
+        paid = [
+            Loss(debt.account, seed.row.asset, debt.units, how)
+            for how, seeds in payments.items()
+            for seed in seeds
+            for debt in self.debts(seed)
+            if debt.class_ == "holder"
+        ]
+        totals: Counter[tuple[str | None, str, str]] = Counter()
+        for account, asset, units, how in (*self.excess.losses, *paid):
+            totals[account, asset, how] += units
+        rows = [
+            (account, self.books.name(account or ""), asset, self.books.amount(units), how)
+            for (account, asset, how), units in totals.most_common()
+        ]
+        return frame(rows, "account name asset short how")
 
     def summary(self) -> pd.DataFrame:
         """For each asset, the `excess`, and its parts.
@@ -80,7 +157,7 @@ class Case:
                 totals[asset].update(held=unearned, swapped=units - unearned)
             else:
                 totals[asset]["in_escrow" if class_ == "escrow" else "sunk"] += units
-        for _, asset, units in self.excess.phantoms:
+        for _, asset, units, _ in self.excess.phantoms:
             totals[asset]["on_paper"] += units
         rows = [
             (asset, *map(self.books.amount, [total.total(), *(total[part] for part in parts)]))
@@ -91,8 +168,8 @@ class Case:
     def holders(self) -> pd.DataFrame:
         """Everyone who had any of it, with their `role` and the `evidence` for it."""
         shares = dict(self.shares)
-        for account, asset, units in self.excess.phantoms:
-            shares.setdefault((account, asset), Share(units))
+        for account, asset, units, place in self.excess.phantoms:
+            shares.setdefault((account, asset), Share(units, place=place))
         roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.books.amount
         ranked = sorted(
             shares.items(), key=lambda s: (roles.index(s[1].role), -s[1].received, s[0])
@@ -137,25 +214,64 @@ class Case:
             ]
         return frame(rows, "time ref account name spent spent_asset got got_asset share")
 
-    def plan(self, spare_traders: bool = True) -> Plan:
-        """Compensating entries and corrected rows to review. Nothing is written anywhere."""
-        return propose(self, spare_traders)
+    def plan(self, spare_traders: bool = True, unproved: bool | None = None) -> Plan:
+        """Compensating entries and corrected rows to review. Nothing is written anywhere.
 
-    @cached_property
-    def chargeable(self) -> Case:
-        """The part of the case for which some entry is at fault. Usually that is all of it."""
-        return self.part(lambda seed: not seed.blameless)
+        It covers open errors. With `unproved`, which is the default only for a case on refs, it
+        also covers warnings, acknowledged findings and whatever else was followed.
+        """
+        whole = self.named if unproved is None else unproved
+        return propose(self, self.excess if whole else self.proved, spare_traders)
 
     def by(self, method: str) -> Case:
         """The same excess, followed by another method."""
-        return Case(self.books, self.excess, method, self.findings)
+        return replace(self, method=method)
 
-    def part(self, keep: Callable[[Seed], bool]) -> Case:
-        """The case with only some of its seeds followed."""
-        seeds = list(filter(keep, self.excess.seeds))
-        if len(seeds) == len(self.excess.seeds):
-            return self
-        return Case(self.books, replace(self.excess, seeds=seeds), self.method)
+    def by_op(self, excess: Excess) -> Iterator[tuple[str, Case]]:
+        """A case for each op at fault, which is the same whatever other ops are planned with it."""
+        ops: dict[str, Excess] = defaultdict(Excess)
+        for seed in (seed for seed in excess.seeds if not seed.blameless):
+            ops[op_of(seed.row)].seeds.append(seed)
+        seeds = [seed for each in ops.values() for seed in each.seeds]
+        for charge in excess.charges:
+            ops[op_of(charge.row)].charges.append(charge)
+        if self.method == "haircut" and len(ops) * len(self.trail.moves) > _MOST_SHARES:
+            raise InputError("That is too many ops to plan by haircut. Use fifo, or fewer ops.")
+        rivals = self._rivals({seed.row.asset for seed in seeds})
+        trails = taint.forwards_by_op(self.books, rivals + seeds, self.method, self.repaid)
+        moved = {move.entry for op in ops for move in trails[op].moves if move.entry is not None}
+        deals = self.deals | self.books.deals(moved - self.deals.keys())
+        for op, own in ops.items():
+            part = Case(self.books, own, self.method)
+            part.trail, part.deals = trails[op], deals
+            yield op, part
+
+    def _rivals(self, assets: set[str]) -> list[Seed]:
+        """The other bad ops that passed this value on, since their own plans take it back."""
+        passed = {move.entry for move in self.trail.moves if move.giver and move.entry is not None}
+        legs = [leg for entry in passed for leg in self.deals[entry] if leg.asset in assets]
+        settled = set(self.repaid.values())
+        parts = [paid_out(leg for leg in legs if settled and op_of(leg) in settled)]
+        parts += self.excess_of({leg.ref for leg in legs}) if legs else []
+        return [s for s in joined(parts).seeds if s.row.asset in assets and not s.blameless]
+
+    def debts(self, seed: Seed) -> list[Debt]:
+        """Who paid it: first a leg of the same size, then the largest."""
+        row, units, debts = seed.row, seed.units, []
+        legs = [r for r in self.deals[row.entry] if (r.entry, r.asset) == (row.entry, row.asset)]
+        if seed.appeared or sum(leg.delta for leg in legs) > 0:  # it came from nowhere
+            return [Debt("world", WRITE_OFF, None, units)]
+        for leg in sorted(legs, key=lambda leg: (leg.delta != -row.delta, leg.delta)):
+            if (part := min(units, -leg.delta)) > 0:
+                account = WRITE_OFF if leg.class_ == "unseen" else leg.account
+                debts.append(Debt(leg.class_, account, leg.parcel, part))
+                units -= part
+        return debts
+
+    def _record_of(self, seed: Seed) -> Place:
+        if seed.appeared:
+            return "stated balances"
+        return "both" if seed.row.asset in self.books.stated_assets else "journal"
 
     def unearned(self, holding: Holding) -> int:
         """How much of what a holder has now was never paid for."""
@@ -165,7 +281,8 @@ class Case:
     @cached_property
     def deals(self) -> dict[int, list[Row]]:
         moved = {move.entry for move in self.trail.moves if move.entry is not None}
-        return self.books.deals(moved | {seed.row.entry for seed in self.excess.seeds})
+        own = {seed.row.entry for seed in (*self.excess.seeds, *self.excess.charges)}
+        return self.books.deals(moved | own)
 
     @cached_property
     def shares(self) -> dict[Holding, Share]:
@@ -191,9 +308,12 @@ class Case:
         return dict(shares)
 
     @cached_property
-    def _payouts(self) -> set[tuple[int | None, str, str]]:
-        """The entry, account and asset of each move in which the value first appears."""
-        return {(m.entry, m.taker, m.asset) for m in self.trail.moves if m.giver is None}
+    def _blameless(self) -> set[tuple[int | None, str]]:
+        return {(seed.row.entry, seed.row.asset) for seed in self.excess.seeds if seed.blameless}
+
+    @cached_property
+    def _appearances(self) -> set[int]:
+        return {seed.row.entry for seed in self.excess.seeds if seed.appeared}
 
     def _how(self, move: Move) -> str:
         if move.entry is None:
@@ -201,7 +321,7 @@ class Case:
         if self.trail.classes[move.taker] != "holder":
             return "sunk"
         if move.giver is None:
-            at_fault = (move.entry, move.taker, move.asset) in self.chargeable._payouts
+            at_fault = (move.entry, move.asset) not in self._blameless
             return MADE if at_fault and not self._other_actor(move) else FREE
         swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
         return TRADED if swapped and not self.books.same_owner(move.giver, move.taker) else FREE
@@ -228,7 +348,7 @@ class Case:
 
     def _evidence(self, share: Share) -> str:
         if not share.moves:
-            return f"Only the {self.place} {'shows' if self.place == 'journal' else 'show'} it."
+            return f"Only the {share.place} {'shows' if share.place == 'journal' else 'show'} it."
         moves = share.moves[share.role]
         move, name = max(moves, key=lambda each: each.units), self.books.name
         ref = self.books.short_ref(self.deals[move.entry or 0][0])
@@ -240,7 +360,7 @@ class Case:
             same = self.books.same_owner(move.giver, move.taker)
             own = ", a character of the same account," if same else ""
             text = f"Got {size} from {name(move.giver)}{own} in {ref}"
-        elif self.place == "stated balances":
+        elif move.entry in self._appearances:
             text = f"{size} appeared in their balance before {ref}"
         else:
             actor = self._other_actor(move)

@@ -1,8 +1,8 @@
-"""What a finding says was created, and whether it is in the journal, the balances or both."""
+"""What a finding says was gained or lost, and in which record."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -10,9 +10,15 @@ from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.books import Books, Row
+from ledgerlib.forensics.repayments import KIND
 from ledgerlib.forensics.taint import Seed
 
 Place = Literal["journal", "stated balances", "both"]
+
+_UNDERPAID = "They were charged that much too much, or paid that much too little."
+_VANISHED = "It left one account and reached no other."
+_UNSTATED = "The journal gives it to them, and the table of balances does not."
+_FELL = "Their stated balance fell with no row to explain it."
 
 
 class Phantom(NamedTuple):
@@ -21,6 +27,16 @@ class Phantom(NamedTuple):
     account: str
     asset: str
     units: int
+    place: Place
+
+
+class Loss(NamedTuple):
+    """Value that someone is short of. Nobody is named if the rows do not show who."""
+
+    account: str | None
+    asset: str
+    units: int
+    how: str
 
 
 class Correction(NamedTuple):
@@ -37,29 +53,33 @@ class Correction(NamedTuple):
 
 @dataclass
 class Excess:
-    place: Place | None = None  # None if nothing was created
     seeds: list[Seed] = field(default_factory=list)
+    charges: list[Seed] = field(default_factory=list)  # what repeated entries paid to the world
     phantoms: list[Phantom] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
-    copied: bool = False  # whole entries were repeated, so what they charged is owed back
-
-    def include(self, other: "Excess") -> None:
-        places = {self.place, other.place} - {None}
-        self.place = "both" if len(places) > 1 else self.place or other.place
-        self.seeds += other.seeds
-        self.phantoms += other.phantoms
-        self.corrections += other.corrections
-        self.copied |= other.copied
 
 
-def paid_out(books: Books, rows: Iterable[Row]) -> Excess:
+def joined(parts: Iterable[Excess]) -> Excess:
+    """Where two findings are about one leg, its value counts once."""
+    total = Excess()
+    for part in parts:
+        for name, items in vars(part).items():
+            getattr(total, name).extend(items)
+    for seeds in total.seeds, total.charges:
+        ranked = sorted(seeds, key=lambda seed: (not seed.blameless, seed.units))
+        once = {(seed.row.id, seed.appeared): seed for seed in ranked}
+        seeds[:] = sorted(once.values(), key=lambda seed: seed.row.seq)
+    return total
+
+
+def paid_out(rows: Iterable[Row]) -> Excess:
     """All that these legs paid in to anyone."""
-    seeds = [Seed(row, row.delta) for row in rows if row.delta > 0]
-    return Excess(_real(books) if seeds else None, seeds)
+    return Excess([Seed(row, row.delta) for row in rows if row.delta > 0])
 
 
-def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -> Excess:
-    """The excess of these findings together, out of `every` finding on the journal."""
+def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -> list[Excess]:
+    """The excess of each of these findings, out of `every` finding on the journal."""
     gaps: dict[str, Counter[Holding]] = {"balance-drift": Counter(), "broken-chain": Counter()}
     for finding in every:
         if finding.check in gaps:
@@ -76,15 +96,13 @@ def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -
     halves = books.entries({row.entry for row in named if row.ref.endswith(endings)})
     for row in named:
         by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
-    total = Excess()
+    parts = []
     for cause in causes:
         own = {row.id: row for ref in cause.finding.refs for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
-        if cause.finding.facts.get("received") or cause.finding.check not in readings:
-            total.include(_reported(books, cause.finding))
-        else:
-            total.include(readings[cause.finding.check](books, cause, rows))
-    return total
+        check = "" if cause.finding.facts.get("received") else cause.finding.check
+        parts.append(readings.get(check, _reported)(books, cause, rows))
+    return parts
 
 
 def _holding(finding: Finding) -> Holding:
@@ -96,12 +114,7 @@ def _entry_at(finding: Finding, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.entry in entries]
 
 
-def _real(books: Books) -> Place:
-    """Where value is that the game really paid."""
-    return "both" if books.source.has_statements else "journal"
-
-
-def _last(books: Books, rows: Sequence[Row], asset: str | None, units: int) -> Excess:
+def _last(rows: Sequence[Row], asset: str | None, units: int) -> Excess:
     """The last units that these legs paid in. Players' legs count before the world's."""
     seeds = []
     ranked = sorted(rows, key=lambda row: row.class_ in ("holder", "escrow"))
@@ -109,7 +122,7 @@ def _last(books: Books, rows: Sequence[Row], asset: str | None, units: int) -> E
         if row.asset == asset and row.delta > 0 and units > 0:
             seeds.append(Seed(row, min(row.delta, units)))
             units -= row.delta
-    return Excess(_real(books) if seeds else None, sorted(seeds, key=lambda seed: seed.row.seq))
+    return Excess(sorted(seeds, key=lambda seed: seed.row.seq))
 
 
 def _misrecorded(books: Books, cause: Cause) -> Excess | None:
@@ -123,26 +136,34 @@ def _misrecorded(books: Books, cause: Cause) -> Excess | None:
     if not gaps:
         return None
     reason = "The stated balance never followed this entry, so a row was edited, lost or copied."
-    phantoms = [Phantom(*holding, -gap) for holding, gap in gaps.items() if gap < 0]
+    phantoms = [Phantom(*holding, -gap, "journal") for holding, gap in gaps.items() if gap < 0]
     corrections = [
         Correction("journal", *holding, "delta", gap, reason, finding.rows)
         for holding, gap in gaps.items()
     ]
-    return Excess("journal" if phantoms else None, [], phantoms, corrections)
+    return Excess(phantoms=phantoms, corrections=corrections)
 
 
-def _reported(books: Books, finding: Finding) -> Excess:
-    """For a finding whose source says how much its account got too much."""
-    if finding.seq is None or not (units := books.units(finding.facts.get("excess") or 0)) > 0:
-        return Excess()
-    at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
-    return _last(books, books.rows(at), finding.asset, units)
+def _reported(books: Books, cause: Cause, rows: list[Row]) -> Excess:
+    """For a finding that says how much its account got too much or, below zero, too little."""
+    finding = cause.finding
+    units = books.units(finding.facts.get("excess") or 0) if finding.asset else 0
+    if units < 0:
+        return Excess(losses=[Loss(finding.account, str(finding.asset), -units, _UNDERPAID)])
+    if finding.seq is not None and units:
+        at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
+        rows = [*{row.id: row for row in (*rows, *books.rows(at))}.values()]
+    own = sorted((row for row in rows if row.account == finding.account), key=lambda row: row.seq)
+    return _last(own, finding.asset, units)
 
 
 def _unbalanced(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
-    legs, units = _entry_at(finding, rows), books.units(finding.found or 0)
-    return _misrecorded(books, cause) or _last(books, legs, finding.asset, units)
+    units = books.units(finding.found or 0) - books.units(finding.expected or 0)
+    paid = _last(_entry_at(finding, rows), finding.asset, units)
+    if units < 0:
+        paid.losses.append(Loss(None, str(finding.asset), -units, _VANISHED))
+    return _misrecorded(books, cause) or paid
 
 
 def _copies(books: Books, cause: Cause, rows: list[Row]) -> Excess:
@@ -151,14 +172,18 @@ def _copies(books: Books, cause: Cause, rows: list[Row]) -> Excess:
         rows = [row for row in rows if row.entry != rows[0].entry]
     else:
         rows = _entry_at(finding, rows)
-    return _misrecorded(books, cause) or replace(paid_out(books, rows), copied=True)
+    gains = paid_out(row for row in rows if row.class_ in ("holder", "escrow")).seeds
+    charges = paid_out(row for row in rows if row.class_ == "world").seeds
+    return _misrecorded(books, cause) or Excess(gains, charges)
 
 
 def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:
     finding = cause.finding
     holding = _holding(finding)
     gap, held_gap = (books.units(finding.facts[name]) for name in ("gap", "held_gap"))
-    if gap > breaks[holding] > 0:  # that much belongs to the breaks in its chain
+    if (
+        gap > breaks[holding] > 0 or gap < breaks[holding] < 0
+    ):  # that much belongs to the breaks in its chain
         gap -= breaks[holding]
     reason = "No entry accounts for the difference."
     corrections = [
@@ -166,10 +191,11 @@ def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]
         for column, change in (("balance", gap), ("held", held_gap))
         if change
     ]
-    if not gap:
-        return Excess(corrections=corrections)
-    place: Place = "stated balances" if gap > 0 else "journal"
-    return Excess(place, [], [Phantom(*holding, abs(gap))], corrections)
+    return Excess(
+        phantoms=[Phantom(*holding, gap, "stated balances")] if gap > 0 else [],
+        losses=[Loss(*holding, -gap, _UNSTATED)] if gap < 0 else [],
+        corrections=corrections,
+    )
 
 
 def _broken_chain(books: Books, cause: Cause, rows: list[Row], drifts: Counter[Holding]) -> Excess:
@@ -189,16 +215,23 @@ def _broken_chain(books: Books, cause: Cause, rows: list[Row], drifts: Counter[H
             for f in (finding, *undone)
             for change in [books.units(f.facts["gap"])]
         ]
-        return Excess(corrections=lost)
-    row = next(r for r in rows if r.seq == finding.seq and (r.account, r.asset) == holding)
-    return Excess("stated balances", [Seed(row, gap, appeared=True)])
+        return Excess(losses=[] if undone else [Loss(*holding, -gap, _FELL)], corrections=lost)
+    at = [r for r in rows if r.seq == finding.seq and (r.account, r.asset) == holding]
+    return Excess([Seed(row, gap, appeared=True) for row in at[:1]])
 
 
 def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
-    if "parcel" in finding.facts:
-        paid = [row for row in rows if row.account != finding.account]
-        return _last(books, paid, finding.asset, books.units(finding.facts["excess"]))
+    if parcel := finding.facts.get("parcel"):
+        # The finding counts what an earlier plan put back as taken in, and the case must not.
+        deals = books.deals({row.entry for row in rows[:1]}).values()
+        back = [r for legs in deals for r in legs if r.parcel == parcel and f"{KIND}:" in r.ref]
+        over = sum(r.delta for r in back if r.asset == finding.asset)
+        over += books.units(finding.facts["excess"])
+        released = {row.entry for row in rows}
+        released |= {r.entry for legs in deals for r in legs if r.parcel == parcel and r.delta < 0}
+        paid = [r for legs in books.entries(released).values() for r in legs]
+        return _last([row for row in paid if row.account != finding.account], finding.asset, over)
     # Each entry that took the holding to a new low paid out that much that was not there.
     pool = books.statement(*_holding(finding), parcels=False)
     levels = {row.entry: row.balance or 0 for row in pool}
@@ -206,10 +239,10 @@ def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     for entry, level in levels.items():
         if level < lowest:
             short[entry], lowest = lowest - level, level
-    total = Excess()
-    for entry, legs in books.entries(short).items():
-        paid = [row for row in legs if row.account != finding.account]
-        total.include(_last(books, paid, finding.asset, short[entry]))
+    total = joined(
+        _last([row for row in legs if row.account != finding.account], finding.asset, short[entry])
+        for entry, legs in books.entries(short).items()
+    )
     # Whoever finds a pool empty need not be the one who drained it.
     blameless = any(row.class_ == "escrow" for row in pool)
     total.seeds = [seed._replace(borrowed=True, blameless=blameless) for seed in total.seeds]
@@ -219,14 +252,14 @@ def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
 def _oversupply(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     """The last units that the world paid in from the first bad op on."""
     finding = cause.finding
-    if finding.seq is None:
+    if finding.seq is None or not rows:
         return Excess()
     first = min(row.seq for row in rows)
     since = books.rows(fill("asset = $asset and seq >= $seq", asset=finding.asset, seq=first))
     minting = {row.entry for row in since if row.delta < 0 and row.class_ in ("world", "unseen")}
     minted = [r for r in since if r.entry in minting and r.class_ in ("holder", "escrow")]
     over = books.units(finding.found or 0) - books.units(finding.expected or 0)
-    return _last(books, minted or rows, finding.asset, over)
+    return _last(minted or rows, finding.asset, over)
 
 
 def _outlier(books: Books, cause: Cause, rows: list[Row]) -> Excess:
@@ -234,11 +267,11 @@ def _outlier(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     seqs = set(facts["seqs"])
     bad = [r for r in rows if r.seq in seqs and r.class_ == "holder" and r.asset == finding.asset]
     if facts["level"] != "entry":
-        beyond = _last(books, bad, finding.asset, books.units(facts["excess"]))
+        beyond = _last(bad, finding.asset, books.units(facts["excess"]))
         beyond.seeds = [seed._replace(blameless=facts["level"] == "total") for seed in beyond.seeds]
         return beyond
     typical = books.units(facts["typical"])
-    return Excess(_real(books), [Seed(r, r.delta - typical) for r in bad if r.delta > typical])
+    return Excess([Seed(r, r.delta - typical) for r in bad if r.delta > typical])
 
 
 _READINGS: dict[str, Callable[[Books, Cause, list[Row]], Excess]] = {

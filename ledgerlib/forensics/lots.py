@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ledgerlib.core.errors import unknown
 
-# An amount and its tag: whose hands it was last in, or None if it is clean.
-Lot = tuple[int, int | None]
+Tag = tuple[int, str]  # whose hands it was last in, and the op that it came from
+Lot = tuple[int, Tag | None]  # an amount, with no tag if it is clean
 
 
 class Fifo:
@@ -51,7 +51,7 @@ class Haircut:
 
     def __init__(self) -> None:
         self.balance = self.tainted = 0
-        self._shares: dict[int, int] = {}
+        self._shares: dict[Tag, int] = {}
 
     def put(self, lots: Iterable[Lot]) -> None:
         for amount, tag in lots:

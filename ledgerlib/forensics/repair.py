@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from io import StringIO
 from os import PathLike
@@ -13,23 +13,22 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import fill
+from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
-from ledgerlib.forensics.books import Balance
-from ledgerlib.forensics.excess import Correction
+from ledgerlib.forensics.books import Balance, Row
+from ledgerlib.forensics.excess import Correction, Excess
 from ledgerlib.forensics.frames import frame
+from ledgerlib.forensics.repayments import KIND, ref_for
 from ledgerlib.forensics.roles import MADE
+from ledgerlib.forensics.taint import Seed
 from ledgerlib.output import write_csv
 
 if TYPE_CHECKING:
     from ledgerlib.forensics.case import Case
 
-KIND = "compensation"
-WRITE_OFF = f"world/{KIND}"  # takes back value that no account paid
-
-Creditor = tuple[str, str | None]  # an account, and the parcel in it
-Entries = dict[str, list[tuple[str, str, int, str | None]]]  # ref: account, asset, units, parcel
+Legs = list[tuple[str, str, int, str | None]]  # account, asset, units, parcel
+_CREDITORS = ["holder", "escrow", "world", "unseen"]  # in the order in which they are repaid
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +37,7 @@ class Plan:
     corrections: pd.DataFrame  # record, account, asset, column, change, reason, rows
     recovery: pd.DataFrame  # asset, excess, recovered, share
     proof: pd.DataFrame  # ref, and the fold's verdict on it the first time and the second
+    notes: list[str]  # what it leaves out, and why
 
     def to_csv(self, part: str = "entries") -> str:
         """The "entries" or the "corrections"."""
@@ -62,179 +62,193 @@ class Plan:
         return paths
 
     def __repr__(self) -> str:
-        return f"<Plan: {len(self.proof)} entries, {len(self.corrections)} corrections>"
+        counts = f"<Plan: {len(self.proof)} entries, {len(self.corrections)} corrections>"
+        return "\n".join([counts, *self.notes])
 
 
-def propose(whole: Case, spare_traders: bool) -> Plan:
-    """Plan for the part that some entry is at fault for. What it recovers is a share of all."""
-    case = whole.chargeable
-    books, excess = case.books, case.excess
-    # Followed apart, so that who has overdrawn value never pays for another finding's excess.
-    made, lent = case.part(lambda seed: not seed.borrowed), case.part(lambda seed: seed.borrowed)
-    owed, overdrawn = _owed(made), _owed(lent)
-    creditors = {(a, asset) for each in (owed, overdrawn) for asset in each for a, _ in each[asset]}
-    balances = books.balances({*made.shares, *lent.shares, *case.ends, *creditors})
-    # An applied plan can blur who was at fault, so look for it under the whole case's refs too.
-    prefix, done = _prefix(case), _already_taken(case)
-    if _prefix(whole) != prefix:
-        done += _already_taken(whole)
-    left = Counter({asset: debts.total() for asset, debts in owed.items()}) - _by_asset(done)
-    standing, takings = Counter[str](), Counter[Holding]()
-    for asset, debts in overdrawn.items():
-        for (lender, parcel), units in debts.items():
-            short = min(units, max(-_least(balances[lender, asset]), 0))
-            owed[asset][lender, parcel] += short
-            standing[asset] += short
-    _take(made, balances, left, done, spare_traders, takings)
-    _take(lent, balances, standing, done, spare_traders, takings)
-    corrections = [*excess.corrections, *_uncover(case, takings)]
-    totals, recovered = _by_asset(whole.ends), _by_asset(takings + done)
-    for _, asset, units in excess.phantoms:
+def propose(case: Case, excess: Excess, spare_traders: bool) -> Plan:
+    """Plan for this part of a case's excess, op by op. What it recovers is a share of all."""
+    books, parts = case.books, dict(case.by_op(excess))
+    holdings = {holding for part in parts.values() for holding in part.shares}
+    for part in parts.values():
+        for seed in (*part.excess.seeds, *part.excess.charges):
+            holdings |= {(debt.account, seed.row.asset) for debt in part.debts(seed)}
+    balances = books.balances(holdings)
+    planner = _Planner(case, balances, spare_traders)
+    for op, part in parts.items():
+        planner.settle(op, part)
+    totals, recovered, amount = Counter[str](), planner.recovered, books.amount
+    for (_, asset), units in case.ends.items():
+        totals[asset] += units
+    for _, asset, units, _ in excess.phantoms:
         recovered[asset] += units
-    for holding in _appeared(case):
-        takings.pop(holding, None)
-
-    entries: Entries = {}
-    for (account, asset), units in takings.items():
-        legs = entries[prefix + _digest(f"{account}\0{asset}")] = [(account, asset, -units, None)]
-        for (creditor, parcel), due in owed[asset].items():
-            if part := min(units, due):
-                legs.append((creditor, asset, part, parcel))
-                owed[asset][creditor, parcel] -= part
-                units -= part
-
-    amount, memo = books.amount, f"Takes back the excess of {case.first and case.first.ref}"
     return Plan(
         frame(
             [
-                (ref, KIND, account, asset, amount(units), parcel, memo)
-                for ref, legs in entries.items()
+                (ref, KIND, account, asset, amount(units), parcel, planner.memos[ref])
+                for ref, legs in planner.entries.items()
                 for account, asset, units, parcel in legs
             ],
             "ref kind account asset delta related_ref memo",
         ),
         frame(
-            [(*c[:4], amount(c.change), c.reason, "; ".join(c.rows)) for c in corrections],
+            [
+                (*c[:4], amount(c.change), c.reason, "; ".join(c.rows))
+                for c in (*excess.corrections, *planner.corrections)
+            ],
             "record account asset column change reason rows",
         ),
         frame(
             [(x, amount(n), amount(recovered[x]), recovered[x] / n) for x, n in totals.items()],
             "asset excess recovered share",
         ),
-        _prove(case, entries, balances),
+        _prove(planner.entries, balances, {charge.row.account for charge in excess.charges}),
+        list(_left_out(case, excess, planner.earlier)),
     )
 
 
-def _owed(case: Case) -> dict[str, Counter[Creditor]]:
-    """For each asset, who paid the excess: players first, then escrow, then the world."""
-    debts: list[tuple[int, str, str, str | None, int]] = []
-    for row, units, appeared, *_ in case.excess.seeds:
-        legs = [r for r in case.deals[row.entry] if (r.entry, r.asset) == (row.entry, row.asset)]
-        payers = [leg for leg in legs if leg.delta < 0]
-        if appeared or sum(leg.delta for leg in legs) > 0:  # it came from nowhere
-            debts.append((2, row.asset, WRITE_OFF, None, units))
-            continue
-        for leg in sorted(payers, key=lambda leg: (leg.delta != -row.delta, leg.delta)):
-            rank = {"holder": 0, "escrow": 1}.get(leg.class_, 2)
-            account = WRITE_OFF if leg.class_ == "unseen" else leg.account
-            if part := min(units, -leg.delta):
-                debts.append((rank, row.asset, account, leg.parcel, part))
+def _left_out(case: Case, excess: Excess, earlier: Counter[str]) -> Iterator[str]:
+    if excess != case.excess:
+        yield (
+            "A plan is proposed only for open errors: a warning, an acknowledged finding or a "
+            "payment that was merely followed proves no debt. To plan for all, set `unproved`."
+        )
+    if any(seed.blameless for seed in excess.seeds):
+        yield (
+            "No single entry is at fault for a high total or an overdrawn pool, so no player is "
+            "asked to pay that back. Trace the refs you suspect."
+        )
+    for asset, units in (+earlier).items():
+        size = digits(case.books.amount(units), ",")
+        yield f"Earlier plans have settled {size} {asset}, which nobody is asked for again."
+
+
+class _Planner:
+    """Settles one op after another, out of what each holder has left."""
+
+    def __init__(self, case: Case, balances: dict[Holding, Balance], spare_traders: bool) -> None:
+        self.entries: dict[str, Legs] = {}
+        self.memos: dict[str, str] = {}
+        self.corrections: list[Correction] = []
+        self.recovered, self.earlier = Counter[str](), Counter[str]()
+        self._balances, self._spare_traders = balances, spare_traders
+        self._taken, self._returned = Counter[Holding](), Counter[Holding]()
+        self._repaid: dict[str | None, Counter[Row]] = {}
+        for row, op in case.repaid.items():
+            self._repaid.setdefault(op, Counter())[row] = -row.delta
+
+    def settle(self, op: str, part: Case) -> None:
+        """First the value where it is. Then, from those who made it, as much as they spent."""
+        seeds, charges, paid = part.excess.seeds, part.excess.charges, self._paid(op, part)
+        appeared = {(s.row.account, s.row.asset): s for s in seeds if s.appeared}
+        whole = True
+        for asset in sorted({seed.row.asset for seed in seeds}):
+            before = sum(
+                units
+                for holding, units in paid.items()
+                if holding in part.shares and holding[1] == asset
+            )
+            owed = self._owed(part, [seed for seed in seeds if seed.row.asset == asset], before)
+            shares = {h: s for h, s in part.shares.items() if h[1] == asset and h not in paid}
+            held = part.unearned if self._spare_traders else lambda h: part.trail.ends.get(h, 0)
+            claims = [(h, min(held(h), share.received)) for h, share in shares.items()]
+            claims += [(h, share.spent) for h, share in shares.items() if share.role == MADE]
+            left, takings = owed.total(), Counter[Holding]()
+            for holding, claim in claims:
+                unrecorded = appeared[holding].units if holding in appeared else 0
+                if (units := min(claim, left, self._spendable(holding, unrecorded))) > 0:
+                    takings[holding] += units
+                    self._taken[holding] += units
+                    left -= units
+            self.recovered[asset] += before + takings.total()
+            whole = whole and not left
+            for holding, seed in appeared.items():
+                if holding[1] == asset:
+                    self.corrections += _uncover(seed, takings.pop(holding, 0))
+            for holding, units in takings.items():
+                self._enter(
+                    op, holding, units, owed, f"Takes back the excess of {seeds[0].row.ref}"
+                )
+        # What a repeated entry charged is refunded, once all that it gave has been taken back.
+        for charge in charges:
+            if whole and (holding := (charge.row.account, charge.row.asset)) not in paid:
+                owed = self._owed(part, [charge], 0)
+                self._enter(op, holding, owed.total(), owed, f"Refunds {charge.row.ref}")
+
+    def _paid(self, op: str, part: Case) -> Counter[Holding]:
+        """What each has paid for this op. A later compensation that names no op may be for it."""
+        paid = Counter[Holding]()
+        for row, units in self._repaid.get(op, {}).items():
+            paid[row.account, row.asset] += units
+        unnamed, first = self._repaid.get(None, Counter()), part.first
+        received = {holding: share.received for holding, share in part.shares.items()}
+        received |= {(c.row.account, c.row.asset): c.units for c in part.excess.charges}
+        for row in unnamed:
+            if (holding := (row.account, row.asset)) in received and first and row.seq > first.seq:
+                units = min(unnamed[row], received[holding])
+                paid[holding] += units
+                unnamed[row] -= units
+        for (_, asset), units in paid.items():
+            self.earlier[asset] += units
+        return paid
+
+    def _owed(self, part: Case, seeds: list[Seed], repaid: int) -> Counter[tuple[str, str | None]]:
+        """What each account or parcel is still owed. A lender is, while its overdraft stands."""
+        debts = [(debt, seed) for seed in seeds for debt in part.debts(seed)]
+        owed = Counter[tuple[str, str | None]]()
+        for debt, seed in sorted(debts, key=lambda each: _CREDITORS.index(each[0].class_)):
+            units, repaid = max(debt.units - repaid, 0), max(repaid - debt.units, 0)
+            if seed.borrowed:
+                lender = debt.account, seed.row.asset
+                units = min(units, max(-_least(self._balances[lender]) - self._returned[lender], 0))
+            owed[debt.account, debt.parcel] += units
+        return owed
+
+    def _spendable(self, holding: Holding, unrecorded: int) -> int:
+        balance = self._balances[holding]
+        has = _least(balance._replace(journalled=balance.journalled + unrecorded))
+        return has - balance.held - self._taken[holding]
+
+    def _enter(
+        self,
+        op: str,
+        holding: Holding,
+        units: int,
+        owed: Counter[tuple[str, str | None]],
+        memo: str,
+    ) -> None:
+        ref, asset = ref_for(op, holding), holding[1]
+        legs = self.entries.setdefault(ref, [])
+        legs.append((*holding, -units, None))
+        self.memos[ref] = memo
+        for (creditor, parcel), due in owed.items():
+            if part := min(units, due):
+                legs.append((creditor, asset, part, parcel))
+                owed[creditor, parcel] -= part
+                self._returned[creditor, asset] += part
                 units -= part
-    owed: dict[str, Counter[Creditor]] = defaultdict(Counter)
-    for _, asset, account, parcel, units in sorted(debts, key=lambda debt: debt[0]):
-        owed[asset][account, parcel] += units
-    return owed
-
-
-def _by_asset(amounts: Counter[Holding]) -> Counter[str]:
-    totals = Counter[str]()
-    for (_, asset), units in amounts.items():
-        totals[asset] += units
-    return totals
-
-
-def _prefix(case: Case) -> str:
-    return f"{KIND}:{_digest(case.first.ref if case.first else '')}:"
-
-
-def _already_taken(case: Case) -> Counter[Holding]:
-    """What an earlier plan for this case took, if the journal shows it as applied."""
-    taken: Counter[Holding] = Counter()
-    if case.first:
-        applied = fill("contains(ref, $prefix) and delta < 0", prefix=_prefix(case))
-        for row in case.books.rows(applied):
-            taken[row.account, row.asset] -= row.delta
-    return taken
-
-
-def _take(
-    case: Case,
-    balances: dict[Holding, Balance],
-    left: Counter[str],
-    done: Counter[Holding],
-    spare_traders: bool,
-    takings: Counter[Holding],
-) -> None:
-    """First the value where it is. Then, from those who made it, as much as they spent of it.
-
-    It adds to `takings`, and uses up `left`, which is what is owed of each asset.
-    """
-    appeared = _appeared(case)
-
-    def take(holding: Holding, units: int, from_world: bool = False) -> None:
-        balance = balances[holding]
-        has = _least(balance._replace(journalled=balance.journalled + appeared[holding]))
-        most = units if from_world else has - balance.held - takings[holding]
-        if holding not in done and (units := min(units, most, left[holding[1]])) > 0:
-            takings[holding] += units
-            left[holding[1]] -= units
-
-    for holding in case.shares:
-        take(holding, case.unearned(holding) if spare_traders else case.trail.ends.get(holding, 0))
-    for holding, share in case.shares.items():
-        if share.role == MADE:
-            take(holding, share.spent)
-    # What a repeated entry charged is refunded, once all that it gave has been taken back.
-    charges = [seed for seed in case.excess.seeds if seed.row.class_ == "world"]
-    given = {seed.row.asset for seed in case.excess.seeds} - {seed.row.asset for seed in charges}
-    if case.excess.copied and not any(left[asset] > 0 for asset in given):
-        for row, units, *_ in charges:
-            take((row.account, row.asset), units, from_world=True)
-
-
-def _appeared(case: Case) -> Counter[Holding]:
-    appeared: Counter[Holding] = Counter()
-    for row, units, *_ in (seed for seed in case.excess.seeds if seed.appeared):
-        appeared[row.account, row.asset] += units
-    return appeared
 
 
 def _least(balance: Balance) -> int:
     return balance.journalled if balance.stated is None else min(balance.journalled, balance.stated)
 
 
-def _uncover(case: Case, takings: dict[Holding, int]) -> list[Correction]:
+def _uncover(seed: Seed, taken: int) -> Iterator[Correction]:
     """Value that appeared with no row is taken back with no row. The rest is put on the record."""
-    corrections = []
-    for holding, units in _appeared(case).items():
-        rows = [s.row.origin for s in case.excess.seeds if (s.row.account, s.row.asset) == holding]
-        if taken := takings.get(holding, 0):
-            reason = "It appeared in the balance with no entry."
-            corrections.append(
-                Correction("stated balances", *holding, "balance", -taken, reason, rows)
-            )
-        if units > taken:
-            reason = "This much appeared and was passed on. Add a row, so that the journal agrees."
-            corrections.append(
-                Correction("journal", *holding, "delta", units - taken, reason, rows)
-            )
-    return corrections
+    holding, rows = (seed.row.account, seed.row.asset), [seed.row.origin]
+    if taken:
+        reason = "It appeared in the balance with no entry."
+        yield Correction("stated balances", *holding, "balance", -taken, reason, rows)
+    if seed.units > taken:
+        reason = "This much appeared and was passed on. Add a row, so that the journal agrees."
+        yield Correction("journal", *holding, "delta", seed.units - taken, reason, rows)
 
 
-def _prove(case: Case, entries: Entries, balances: dict[Holding, Balance]) -> pd.DataFrame:
+def _prove(
+    entries: dict[str, Legs], balances: dict[Holding, Balance], world: set[str]
+) -> pd.DataFrame:
     """Apply the entries twice to the closing balances, in the fold that refuses any overdraft."""
-    classes = case.trail.classes
-    ledger = Core(is_world=lambda account: classes.get(account) == "world", history=False)
+    ledger = Core(is_world=world.__contains__, history=False)
     ledger.balances = {holding: _least(balance) for holding, balance in balances.items()}
     ledger.held = {holding: balance.held for holding, balance in balances.items()}
 
@@ -246,7 +260,3 @@ def _prove(case: Case, entries: Entries, balances: dict[Holding, Balance]) -> pd
     if set(first) - {APPLIED} or set(second) - {REPLAYED} or ledger.balances != once:
         raise AssertionError(f"The fold did not accept the plan: {first}, then {second}.")
     return frame(zip(entries, map(str, first), map(str, second), strict=True), "ref first second")
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -18,6 +18,7 @@ class Share:
     unearned: int = 0  # and how much nobody did
     spent: int = 0  # unearned value that they sank or traded away
     moves: dict[str, list[Move]] = field(default_factory=lambda: defaultdict(list))  # by role
+    place: str = ""  # for value on paper, the record that shows it
 
     @property
     def role(self) -> str:
