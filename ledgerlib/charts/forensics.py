@@ -26,8 +26,9 @@ _NAMED, _LINKS, _HOPS, _POINTS = 9, 30, 3, 300
 
 
 def _of_asset(frame: pd.DataFrame, asset: str) -> tuple[pd.DataFrame, str]:
-    if len(frame) and asset not in set(frame["asset"]):
-        asset = frame["asset"].mode().iloc[0]
+    if len(frame) and asset not in (assets := set(frame["asset"])):
+        fits = sorted(name for name in assets if name.endswith(f"/{asset}"))
+        asset = fits[0] if fits else frame["asset"].mode().iloc[0]
     return frame[frame["asset"] == asset], asset
 
 

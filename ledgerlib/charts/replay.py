@@ -15,6 +15,8 @@ _SHAPES = ["circle", "square", "cross", "diamond"]
 
 def by_reason(outcomes: pd.DataFrame) -> Drawing:
     """`Replay.outcomes`: the ops that changed nothing, by reason and kind."""
+    if outcomes.empty:
+        return note("No op was replayed, so nothing is known of refusals.")
     if (idle := outcomes[outcomes["verdict"] != "applied"]).empty:
         return note("No op was refused, replayed or left pending.")
     counts = idle.assign(outcome=(idle["verdict"] + ": " + idle["reason"]).str.removesuffix(": "))

@@ -62,6 +62,21 @@ class Core:
         with exact_decimals():
             return self.balance(account, asset) - self.held.get((account, asset), 0)
 
+    def trial(
+        self,
+        legs: Sequence[Movement],
+        held: Sequence[Movement] = (),
+        actor: str | None = None,
+        epoch: int | None = None,
+    ) -> Verdict:
+        """The verdict that `apply` would give under a fresh ref. Nothing changes."""
+        copy = Core(is_world=self.is_world, history=False)
+        holdings = [(account, asset) for account, asset, _ in (*legs, *held)]
+        copy.balances = {holding: self.balance(*holding) for holding in holdings}
+        copy.held = {holding: self.held.get(holding, 0) for holding in holdings}
+        copy.epochs = {actor: self.epochs.get(actor, 0)}
+        return copy.apply(None, legs, held=held, actor=actor, epoch=epoch)
+
     def apply(
         self,
         ref: str | None,

@@ -69,7 +69,7 @@ class Forensics:
 
     def inputs(self, *others: str) -> pd.DataFrame:
         """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""
-        return hashed(self._source, [Path(other) for other in others])
+        return hashed(self._source, [Path(other) for other in others if other])
 
     def asset(self, given: str) -> str:
         """The whole name of the asset meant."""
@@ -127,14 +127,15 @@ class Forensics:
         return Case(books, excess.joined(parts), method, findings, proved, False, self._excess_of)
 
     def origins(
-        self, account: str, asset: str, at: When = None, method: str = "fifo"
+        self, account: str, asset: str | None = None, at: When = None, method: str = "fifo"
     ) -> pd.DataFrame:
         """`account, asset, amount`: the faucets that a balance first came from, through any hands.
 
         An escrow account or a holder here paid out what it did not have. `world/unseen` stands
-        for what was there before the journal, or appeared with no row.
+        for what was there before the journal, or appeared with no row. The asset is by default the
+        main currency.
         """
-        holding = lookup.account(self._source, account), lookup.asset(self._db, asset)
+        holding = lookup.account(self._source, account), self._asset_or_currency(asset)
         condition = fill(
             "account = $account and asset = $asset and class = 'holder'"
             " and coalesce(time <= $at, true)",
@@ -146,7 +147,9 @@ class Forensics:
         rows = books.rows(condition)
         ends = taint.backwards(books, rows[-1], method).ends if rows else {}
         lines = [(*source, books.amount(units)) for source, units in ends.items()]
-        return frame(lines, "account asset amount")
+        origins = frame(lines, "account asset amount")
+        origins.attrs["asset"] = holding[1]
+        return origins
 
     def funnels(self, asset: str | None = None) -> pd.DataFrame:
         """`ring, account, role, amount, evidence`: many who send most of their income to a few."""
@@ -238,6 +241,5 @@ class Forensics:
 
 def _pays_for_nothing(finding: Finding) -> bool:
     """A purchase made twice may well be meant, and is paid for either way."""
-    return finding.check == "outlier" or (
-        finding.check == "retry-twin" and not finding.facts["chosen"]
-    )
+    suspect = finding.check in excess.SUSPECT_PAYOUTS or (finding.facts.get("excess") or 0) > 0
+    return suspect and not finding.facts.get("chosen")

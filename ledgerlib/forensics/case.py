@@ -99,13 +99,16 @@ class Case:
 
     def explain(self) -> list[str]:
         """Sentences that say which record has the excess, who is short, and where it began."""
-        subject = "Some of it" if len(self.natures) > 1 else "It"
+        subject = "Some of it" if len(self.natures) > 1 else "The value"
         lines = [f"{subject} {text}" for key, text in _PLACES.items() if key in self.natures]
         for name, asset, short, how in self.losses().head(3).iloc[:, 1:].to_numpy():
             size = f"{digits(short, ',')} {asset}"
             lines.append(f"{name} is {size} short. {how}" if name else f"{size} is gone. {how}")
+        lines += self.excess.notes[:3]
         if not lines and self.excess.corrections:
             lines.append("No value was created: a record is wrong.")
+        if self.findings and not (self.place or self.excess.corrections or self.excess.charges):
+            lines.append(self.findings[0].next_step)
         if first := self.first:
             op = "bad op" if self.proved.seeds or self.proved.charges else "op"
             when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
@@ -230,14 +233,16 @@ class Case:
     def by_op(self, excess: Excess) -> Iterator[tuple[str, Case]]:
         """A case for each op at fault, which is the same whatever other ops are planned with it."""
         ops: dict[str, Excess] = defaultdict(Excess)
-        for seed in (seed for seed in excess.seeds if not seed.blameless):
-            ops[op_of(seed.row)].seeds.append(seed)
+        settled = set(self.repaid.values())  # a repaid parcel may read as an overdrawn pool
+        for seed in excess.seeds:
+            if (op := op_of(seed.row)) in settled or not seed.blameless:
+                ops[op].seeds.append(seed)
         seeds = [seed for each in ops.values() for seed in each.seeds]
         for charge in excess.charges:
             ops[op_of(charge.row)].charges.append(charge)
         if self.method == "haircut" and len(ops) * len(self.trail.moves) > _MOST_SHARES:
             raise InputError("That is too many ops to plan by haircut. Use fifo, or fewer ops.")
-        rivals = self._rivals({seed.row.asset for seed in seeds})
+        rivals = self._rivals({seed.row.asset for seed in seeds}, settled) if seeds else []
         trails = taint.forwards_by_op(self.books, rivals + seeds, self.method, self.repaid)
         moved = {move.entry for op in ops for move in trails[op].moves if move.entry is not None}
         deals = self.deals | self.books.deals(moved - self.deals.keys())
@@ -246,11 +251,10 @@ class Case:
             part.trail, part.deals = trails[op], deals
             yield op, part
 
-    def _rivals(self, assets: set[str]) -> list[Seed]:
+    def _rivals(self, assets: set[str], settled: set[str | None]) -> list[Seed]:
         """The other bad ops that passed this value on, since their own plans take it back."""
         passed = {move.entry for move in self.trail.moves if move.giver and move.entry is not None}
         legs = [leg for entry in passed for leg in self.deals[entry] if leg.asset in assets]
-        settled = set(self.repaid.values())
         parts = [paid_out(leg for leg in legs if settled and op_of(leg) in settled)]
         parts += self.excess_of({leg.ref for leg in legs}) if legs else []
         return [s for s in joined(parts).seeds if s.row.asset in assets and not s.blameless]

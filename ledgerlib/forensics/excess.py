@@ -8,14 +8,16 @@ from typing import Literal, NamedTuple
 
 from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.core.sql import fill
+from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.repayments import KIND
 from ledgerlib.forensics.taint import Seed
 
 Place = Literal["journal", "stated balances", "both"]
+SUSPECT_PAYOUTS = "outlier", "retry-twin"
 
-_UNDERPAID = "They were charged that much too much, or paid that much too little."
+_UNDERPAID = "They were overcharged, or not paid in full."
 _VANISHED = "It left one account and reached no other."
 _UNSTATED = "The journal gives it to them, and the table of balances does not."
 _FELL = "Their stated balance fell with no row to explain it."
@@ -58,6 +60,7 @@ class Excess:
     phantoms: list[Phantom] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what could not be followed
 
 
 def joined(parts: Iterable[Excess]) -> Excess:
@@ -83,12 +86,12 @@ def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -
     gaps: dict[str, Counter[Holding]] = {"balance-drift": Counter(), "broken-chain": Counter()}
     for finding in every:
         if finding.check in gaps:
-            gaps[finding.check][_holding(finding)] += books.units(finding.facts["gap"])
+            gaps[finding.check][_holding(finding)] += _units(books, finding, "gap")
     readings = _READINGS | {
         "balance-drift": partial(_drift, breaks=gaps["broken-chain"]),
         "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
     }
-    refs = {ref for finding, _ in causes for ref in finding.refs}
+    refs = {ref for cause in causes for finding, _ in _faults(cause) for ref in finding.refs}
     named = books.of_refs(refs)
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
     # The halves of a transfer have a ref each, and belong together.
@@ -96,13 +99,25 @@ def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -
     halves = books.entries({row.entry for row in named if row.ref.endswith(endings)})
     for row in named:
         by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
-    parts = []
-    for cause in causes:
-        own = {row.id: row for ref in cause.finding.refs for row in by_ref[ref]}
+
+    def read(fault: Cause) -> Excess:
+        own = {row.id: row for ref in fault.finding.refs for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
-        check = "" if cause.finding.facts.get("received") else cause.finding.check
-        parts.append(readings.get(check, _reported)(books, cause, rows))
-    return parts
+        check = "" if fault.finding.facts.get("received") else fault.finding.check
+        return readings.get(check, _reported)(books, fault, rows)
+
+    return [joined(map(read, _faults(cause))) for cause in causes]
+
+
+def _faults(cause: Cause) -> list[Cause]:
+    """An error's consequences are about its own excess. Each warning of one exploit has its own."""
+    if cause.finding.check not in SUSPECT_PAYOUTS:
+        return [cause]
+    return [Cause(finding, []) for finding in (cause.finding, *cause.consequences)]
+
+
+def _units(books: Books, finding: Finding, fact: Literal["gap", "held_gap", "excess"]) -> int:
+    return books.units(finding.facts.get(fact) or 0)
 
 
 def _holding(finding: Finding) -> Holding:
@@ -131,7 +146,7 @@ def _misrecorded(books: Books, cause: Cause) -> Excess | None:
     gaps = {}
     for check in ("broken-chain", "balance-drift"):
         for each in consequences:
-            if each.check == check and each.facts["gap"]:
+            if each.check == check and each.facts.get("gap"):
                 gaps[_holding(each)] = books.units(each.facts["gap"])
     if not gaps:
         return None
@@ -147,14 +162,18 @@ def _misrecorded(books: Books, cause: Cause) -> Excess | None:
 def _reported(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     """For a finding that says how much its account got too much or, below zero, too little."""
     finding = cause.finding
-    units = books.units(finding.facts.get("excess") or 0) if finding.asset else 0
+    units = _units(books, finding, "excess") if finding.asset else 0
     if units < 0:
         return Excess(losses=[Loss(finding.account, str(finding.asset), -units, _UNDERPAID)])
     if finding.seq is not None and units:
         at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
         rows = [*{row.id: row for row in (*rows, *books.rows(at))}.values()]
     own = sorted((row for row in rows if row.account == finding.account), key=lambda row: row.seq)
-    return _last(own, finding.asset, units)
+    found = _last(own, finding.asset, units)
+    if (missing := units - sum(seed.units for seed in found.seeds)) > 0:
+        size = f"{digits(books.amount(missing), ',')} {finding.asset}"
+        found.notes.append(f"{size} of {finding.id} is in no row that it names, so is left out.")
+    return found
 
 
 def _unbalanced(books: Books, cause: Cause, rows: list[Row]) -> Excess:
@@ -180,7 +199,7 @@ def _copies(books: Books, cause: Cause, rows: list[Row]) -> Excess:
 def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:
     finding = cause.finding
     holding = _holding(finding)
-    gap, held_gap = (books.units(finding.facts[name]) for name in ("gap", "held_gap"))
+    gap, held_gap = (_units(books, finding, name) for name in ("gap", "held_gap"))
     if (
         gap > breaks[holding] > 0 or gap < breaks[holding] < 0
     ):  # that much belongs to the breaks in its chain
@@ -264,7 +283,8 @@ def _oversupply(books: Books, cause: Cause, rows: list[Row]) -> Excess:
 
 def _outlier(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding, facts = cause.finding, cause.finding.facts
-    seqs = set(facts["seqs"])
+    if not (seqs := set(facts.get("seqs", ()))):  # an older archive did not keep them
+        return _reported(books, cause, rows)
     bad = [r for r in rows if r.seq in seqs and r.class_ == "holder" and r.asset == finding.asset]
     if facts["level"] != "entry":
         beyond = _last(bad, finding.asset, books.units(facts["excess"]))

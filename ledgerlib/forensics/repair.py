@@ -111,7 +111,7 @@ def _left_out(case: Case, excess: Excess, earlier: Counter[str]) -> Iterator[str
     if excess != case.excess:
         yield (
             "A plan is proposed only for open errors: a warning, an acknowledged finding or a "
-            "payment that was merely followed proves no debt. To plan for all, set `unproved`."
+            "payment that was merely followed proves no debt. Set `unproved` to plan for those too."
         )
     if any(seed.blameless for seed in excess.seeds):
         yield (

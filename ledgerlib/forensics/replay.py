@@ -41,9 +41,9 @@ class Replay:
         return [key for (key,) in self._db.rows(log.keys)] if log else []
 
     def steps(self, key: str | None = None) -> pd.DataFrame:
-        """`op, ref, kind, asked, verdict, reason, change, balance`, by default of the first key.
+        """`op, ref, kind, asked, verdict, reason, change, balance, held`, for a key or the first.
 
-        The balance is of the asset that changes most often.
+        The last two are of the asset that changes most often.
         """
         key = self._key(key)
         steps = self._steps(key)
@@ -54,8 +54,10 @@ class Replay:
             asked = ", ".join(f"{name} {_short(value)}" for name, value in step.asked)
             outcome = step.verdict, step.reason, _change(step.before, step.state)
             balance = step.holdings.get(asset, 0) if asset else None
-            rows.append((op, step.ref, step.kind, asked, *outcome, balance))
-        table = frame(rows, "op ref kind asked verdict reason change balance")
+            rows.append(
+                (op, step.ref, step.kind, asked, *outcome, balance, step.held.get(asset, 0))
+            )
+        table = frame(rows, "op ref kind asked verdict reason change balance held")
         table.attrs = {"asset": asset, "name": self._source.player_names.get(key, key)}
         return table
 
@@ -70,7 +72,7 @@ class Replay:
         return self._db.frame(sql("errors")) if self._has_states else None
 
     def spent(self) -> pd.DataFrame | None:
-        """`request, account, ref, asset, lost, not_held`: what a log's reused refs lost."""
+        """`request, account, ref, asset, lost, not_held, refused_anyway`: what reused refs lost."""
         return self._db.frame(sql("spent")) if "spent" in self._extras else None
 
     def differences(self) -> pd.DataFrame | None:
@@ -91,12 +93,12 @@ class Replay:
         return legs
 
     def _key(self, given: str | None) -> str:
-        """The key itself, the only one that ends so, or the account of the player of that name."""
+        """The key itself, the only one with such a part, or the account of a player so named."""
         keys = self.keys()
-        if not given or not keys:
+        if not (given := (given or "").strip()):
             return next(iter(keys), "")
         names = dict(self._db.rows("select account, name from names"))
-        fits = [key for key in keys if key.endswith(f"/{given}") or names.get(key) == given]
+        fits = [key for key in keys if f"/{given}/" in f"/{key}/" or names.get(key) == given]
         if given not in keys and len(fits) != 1:
             raise unknown("single key called", given, fits or keys)
         return given if given in keys else fits[0]

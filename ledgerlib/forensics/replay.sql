@@ -7,8 +7,8 @@ where error is not null group by kind, error order by ops desc
 
 -- name: spent
 select n as request, coalesce(name, account) as account, replace(ref, account || '/', '') as ref,
-    asset, lost, not_held
-from spent left join names using (account) order by lost desc, n
+    asset, lost, not_held, refusal as refused_anyway
+from spent left join names using (account) order by refusal is not null, lost desc, n
 
 -- name: differences
 select ref, difference, reason, account, asset, expected as by_the_rules, found as in_the_journal

@@ -1,6 +1,9 @@
 """Display the pieces of a page in a notebook."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from inspect import signature
+from typing import Any
 
 import pandas as pd
 from IPython.display import display
@@ -31,3 +34,17 @@ def displayable(blocks: Iterable[object]) -> Iterator[object]:
 def trimmed(frame: pd.DataFrame, *hidden: str) -> pd.DataFrame:
     """A frame without the `hidden` columns, or those that are all blank, zero or false."""
     return frame[[name for name in frame if name not in hidden and any(frame[name].dropna())]]
+
+
+def needs(name: str, unless: str = "") -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Have a cell's function give nothing while that argument is empty, or `unless` is set."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def cell(*arguments: Any) -> Any:
+            given = signature(function).bind(*arguments).arguments
+            return function(*arguments) if len(given[name]) and not given.get(unless) else None
+
+        return cell
+
+    return decorate

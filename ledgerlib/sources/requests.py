@@ -34,6 +34,7 @@ _EXCUSES = ("export-skew", "missing-partner")
 _DECIDED = {"n": "bigint", "leg": "bigint"}
 _DECIDED |= dict.fromkeys(["verdict", "reason", "account", "asset"], "varchar")
 _DECIDED |= dict.fromkeys(["delta", "held"], "amount")
+_DECIDED["refusal"] = "varchar"  # for a spent request, why a fresh ref would have been refused
 Row = tuple[Any, ...]
 
 PITHY = Table(
@@ -103,19 +104,26 @@ def build(export: Export) -> Built:
 
 
 def _steps(db: Database, after_journal: bool, account: str) -> Iterator[Step]:
-    state = dict(db.rows(sql("balances_before", key=account))) if after_journal else {}
+    earlier = db.rows(sql("balances_before", key=account)) if after_journal else []
+    balances = {asset: balance for asset, balance, _ in earlier}
+    holds = {asset: held for asset, _, held in earlier if held}
+
+    def state() -> dict[str, Amount]:
+        return balances | {f"{asset} held": held for asset, held in holds.items()}
+
     requests = groupby(db.rows(sql("steps", key=account)), lambda row: row[:5])
     for (_, ref, kind, verdict, reason), legs in requests:
-        before, state, asked = state, dict(state), []
+        before, asked = state(), []
         for *_, asset, delta, held in legs:
             if delta:
                 asked.append((f"{delta:+,}", asset))
             if held:
                 asked.append((f"{'hold' if held > 0 else 'free'} {abs(held):,}", asset))
             if verdict == "applied":
-                state[asset] = state.get(asset, 0) + delta
-        before, short = dict.fromkeys(state, 0) | before, ref.removeprefix(f"{account}/")
-        yield Step(short, kind, asked, verdict, reason, before, state, state)
+                balances = balances | {asset: balances.get(asset, 0) + delta}
+                holds = holds | ({asset: holds.get(asset, 0) + held} if held else {})
+        before, short = dict.fromkeys(state(), 0) | before, ref.removeprefix(f"{account}/")
+        yield Step(short, kind, asked, verdict, reason, before, state(), balances, holds)
 
 
 def _compared(db: Database, journal: Built) -> Built:
@@ -176,9 +184,16 @@ def _decide_verbs(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
         elif op in _VERBS[:4] and verdict.reason != "invalid_amount":
             amount = int(amount)
             delta, held = {"credit": (amount, 0), "hold": (0, amount)}.get(op, (-amount, 0))
-        yield n, 0, verdict.verdict, verdict.reason, user, currency, delta, held
+        refusal = None
+        if verdict.reason == "spent":
+            other = to if op == "transfer" else f"world/{op}"
+            asked = [(user, currency, delta), (other, currency, -delta)]
+            refusal = (
+                None if ledger.trial(asked, [(user, currency, held)]) else "insufficient_funds"
+            )
+        yield n, 0, verdict.verdict, verdict.reason, user, currency, delta, held, refusal
         if op == "transfer":
-            yield n, 1, verdict.verdict, verdict.reason, to, currency, -delta, 0
+            yield n, 1, verdict.verdict, verdict.reason, to, currency, -delta, 0, refusal
 
 
 def _decide_intents(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
@@ -196,8 +211,10 @@ def _decide_intents(ledger: Verbs, rows: Iterable[Row]) -> Iterator[Row]:
             ) from None
         if verdict.reason == "unbalanced":
             legs = [(player, None, 0)]
+        fresh = ledger.trial(legs, (), player, epoch or 0) if verdict.reason == "spent" else None
+        refusal = None if fresh is None or fresh else fresh.reason
         for leg, movement in enumerate(legs):
-            yield n, leg, verdict.verdict, verdict.reason, *movement, 0
+            yield n, leg, verdict.verdict, verdict.reason, *movement, 0, refusal
 
 
 def _number(text: str | None) -> Amount:

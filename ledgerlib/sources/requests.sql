@@ -96,21 +96,25 @@ select * exclude (balance) replace (ref as entry) from ($legs) as journal
 
 -- name: spent
 -- What each holder would have gained (or paid, if negative) had the ref been a fresh one.
+-- That is nothing, if the request would then have been refused.
 with lost as (
-    select n, ref, account, asset, sum(delta) as lost, sum(held) as not_held, min(time) as time,
-        min(origin) as origin
+    select n, ref, account, asset, sum(if(refusal is null, delta, 0)) as lost,
+        sum(if(refusal is null, held, 0)) as not_held, min(time) as time, min(origin) as origin,
+        min(refusal) as refusal
     from asked where reason = 'spent' and not ($also_world) group by n, ref, account, asset
 )
 select * from lost order by n, account, asset
 
 -- name: spent_findings
 select '{ref} was reused for another movement, which silently did nothing: {account} '
-        || case when lost > 0 then 'never got {size} {asset}.'
+        || case when refusal is not null then 'lost nothing, as a fresh ref would have been refused.'
+            when lost > 0 then 'never got {size} {asset}.'
             when lost < 0 then 'never paid {size} {asset}.'
             else 'never had {size} {asset} held.' end as message,
     'Give each movement a ref of its own, then make up what was lost.' as next_step,
     'warning' as severity, 'spent' as variant, ref, account, asset, lost as expected, 0 as found,
-    abs(case when lost = 0 then not_held else lost end) as size, time, [origin] as "rows"
+    abs(case when lost = 0 then not_held else lost end) as size, time, [origin] as "rows",
+    least(-lost, 0) as excess, true as received
 from spent qualify row_number() over (partition by n order by lost > 0 desc, abs(lost) desc, account) = 1
 
 -- name: pithy_written
@@ -197,4 +201,5 @@ select n, ref, kind, decided.verdict, verdicts.reason, asset, sum(delta) as delt
 from decided join verdicts using (n) where decided.account = $key group by all order by n, asset
 
 -- name: balances_before
-select asset, sum(delta) from before_requests where account = $key group by asset
+select asset, sum(delta), sum(held) from movements semi join before_requests using (seq)
+where account = $key group by asset

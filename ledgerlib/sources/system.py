@@ -43,6 +43,7 @@ class Step(NamedTuple):
     before: dict[str, Any]
     state: dict[str, Any]
     holdings: Mapping[str, Amount]
+    held: Mapping[str, Amount] = {}  # the part of each that is on hold
 
 
 class OpLog(NamedTuple):

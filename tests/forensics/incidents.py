@@ -150,5 +150,5 @@ def score(game, method="fifo"):
         ),
         excess=sum(game.bad.values()),
         traced=case.ends.total(),
-        recovered=int(case.plan().recovery["recovered"].sum()),
+        recovered=int(case.plan(unproved=True).recovery["recovered"].sum()),
     )

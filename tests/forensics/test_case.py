@@ -150,7 +150,7 @@ def test_a_repaid_overdraft_does_not_excuse_another_findings_excess():
 def test_where_a_real_fault_is_decides_its_fix(vixen, words, place, entries, corrections):
     [finding] = [each for each in vixen.report.findings if words in each.message]
     case = vixen.case(finding=finding.id)
-    plan = case.plan()
+    plan = case.plan(unproved=True)
     assert (case.place, list(plan.entries["delta"])) == (place, entries)
     assert plan.corrections[["record", "change"]].to_numpy().tolist() == corrections
 

@@ -1,8 +1,11 @@
+import ast
 import hashlib
 import re
 
+import nbformat
 import pytest
 
+from ledgerlib.pages import bundled
 from tests.journals import DATA, written
 from tests.pages.cells import Run
 
@@ -31,10 +34,10 @@ def test_a_healthy_journal_has_nothing_to_investigate(system):
     ("asked", "words"),
     [
         ({}, "stated balances only"),
-        ({"account": "Aloc"}, "journal only"),
+        ({"account": "Aloc"}, "value appeared from nowhere (Aloc)"),
         ({"asset": "crown-of-ash"}, "stated only"),
         ({"ref": "Zoëstan/quest/103", "method": "haircut"}, "270 currency/gold to follow"),
-        ({"finding": "missing-link"}, "No value was created"),
+        ({"finding": "missing-link"}, "no amount to follow"),
         ({"kind": "starter", "asset": "gold"}, "12,000 currency/gold to follow"),
     ],
 )
@@ -62,3 +65,43 @@ def test_a_players_text_stays_text(tmp_path):
     assert "&lt;script&gt;x" in text
     assert "<script>" not in text
     assert "<i>" not in text
+
+
+@pytest.mark.parametrize(
+    ("system", "finding", "title"),
+    [
+        ("vixen", "7a7bb024b7f5", "334 currency/gold short"),
+        ("pithy", "b7bf8fe2a323", "200 chips short"),
+    ],
+)
+def test_a_loss_is_headed_as_one(system, finding, title):
+    text = page(source=DATA / system / "faulty/csv", finding=finding)
+    assert f">{title}<" in text
+    assert not re.search("really got it|It recovers", text)
+
+
+@pytest.mark.parametrize(
+    "asked", [{"finding": "retry-twin"}, {"kind": "starter"}, {"ref": "Zoëstan/quest/103"}]
+)
+def test_nobody_is_charged_without_proof(asked):
+    text = page(source=DATA / "vixen/faulty/csv", **asked)
+    assert "Compensating entries" not in text
+    assert "only for open errors" in text
+
+
+def test_a_name_brings_up_the_player_on_any_day(tmp_path):
+    rows = [f"loot:{n},2026-07-{n // 3 + 1:02},world/loot,ann,10" for n in range(90)]
+    rows.insert(42, "gift:1,2026-07-14 18:00,ann,thief,400")
+    source = written(tmp_path, journal="\n".join(["ref,time,from,to,amount", *rows]))
+    columns = '[columns]\nfrom = "from"\nto = "to"\namount = "amount"'
+    (config := tmp_path / "game.toml").write_text(columns)
+    text = page(source=source, config=config, account="ann", start="2026-07-14", end="2026-07-15")
+    assert "went from 390 to 20. The largest change was 400 to thief in gift:1" in text
+    assert not re.search("to follow|Compensating", text)
+
+
+def test_the_cells_only_ask_and_chart():
+    cells = nbformat.read(bundled.notebooks()["forensics"], 4).cells
+    trees = [ast.parse(cell.source) for cell in cells if cell.cell_type == "code"]
+    logic = ast.If, ast.IfExp, ast.For, ast.While, ast.comprehension
+    assert not [node for tree in trees for node in ast.walk(tree) if isinstance(node, logic)]

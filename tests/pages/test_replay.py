@@ -37,3 +37,28 @@ def test_a_source_with_no_verdicts_says_so(source):
 def test_an_unknown_key_is_refused():
     with pytest.raises(ledgerlib.InputError, match="Did you mean 'alice'"):
         Run("replay", source=DATA / "pithy/requests", key="alise")
+
+
+def test_a_request_that_a_fresh_ref_would_have_had_refused_lost_nothing():
+    spent = ledgerlib.load(DATA / "pithy/requests").forensics.replay.spent()
+    assert spent["lost"].abs().max() == spent["lost"][0] == 190
+    refused = spent[spent["refused_anyway"] == "insufficient_funds"]
+    assert {456, 1463, 1645, 1886} <= set(refused["request"])  # those for 999,999 chips
+    assert not refused["lost"].any()
+
+
+def test_what_is_held_explains_each_refusal_for_lack_of_funds():
+    replay, only_by_holds = ledgerlib.load(DATA / "pithy/requests").forensics.replay, 0
+    for key in replay.keys()[:40]:
+        steps = replay.steps(key)
+        for step in steps[steps["reason"] == "insufficient_funds"].itertuples():
+            *_, size, asset = step.asked.split()
+            if asset == steps.attrs["asset"] and not size.startswith("+"):
+                assert (asked := abs(int(size.replace(",", "")))) > step.balance - step.held
+                only_by_holds += asked <= step.balance
+    assert only_by_holds
+    assert "chips held" in set(replay.state("alice")["field"])
+
+
+def test_without_a_reducer_nothing_is_said_of_refusals():
+    assert "No op was refused" not in Run("replay", source=DATA / "roblox/clean").text
