@@ -111,7 +111,7 @@ class Journal:
     ) -> pd.DataFrame:
         """The postings from `start` until just before `end`. A name or a short ref will do."""
         progress.step("Finding the postings")
-        during = lookup.period(start, end)
+        during = lookup.period(self.db, start, end)
         return self.db.frame(lookup.history(self.source, account, asset, ref, during))
 
     def replay(self) -> pd.DataFrame:

@@ -63,7 +63,9 @@ class Forensics:
         """
         asset = asset and lookup.asset(self._db, asset)
         account = lookup.account(self._source, account)
-        postings = custody.timeline(self._books, account, asset or None, lookup.period(start, end))
+        postings = custody.timeline(
+            self._books, account, asset or None, lookup.period(self._db, start, end)
+        )
         postings.attrs["name"] = self.name(account)
         return postings
 
@@ -157,7 +159,7 @@ class Forensics:
 
     def loops(self, asset: str | None = None, start: When = None, end: When = None) -> pd.DataFrame:
         """`steps, profit, first, runs, accounts`: cycles of fixed rates that make the asset."""
-        period = Raw(lookup.period(start, end))
+        period = Raw(lookup.period(self._db, start, end))
         return loops.loops(self._db, self._asset_or_currency(asset), period)
 
     def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
@@ -236,7 +238,9 @@ class Forensics:
             raise unknown("kind", kind, kinds)
         tests = {"kind = $value": kind, "asset = $value": asset and lookup.asset(self._db, asset)}
         given = [fill(test, value=value) for test, value in tests.items() if value]
-        return " and ".join(["delta > 0 and class = 'holder'", lookup.period(start, end), *given])
+        return " and ".join(
+            ["delta > 0 and class = 'holder'", lookup.period(self._db, start, end), *given]
+        )
 
 
 def _pays_for_nothing(finding: Finding) -> bool:

@@ -119,12 +119,11 @@ def cycles(forensics: Forensics, loops: pd.DataFrame) -> Html:
     """`Forensics.loops`, a paragraph a loop."""
     lines = []
     for steps, profit, first, runs, accounts in loops.head(10).itertuples(index=False):
-        since = f", first on {first:%Y-%m-%d}" if pd.notna(first) else ""
+        since = f"; first on {first:%Y-%m-%d}" if pd.notna(first) else ""
         names = ", ".join(map(forensics.name, accounts[:20])) + (", …" if accounts[20:] else "")
         who = f" by {count(len(accounts), 'account')}: {names}" if accounts else ""
-        lines.append(
-            f"{steps}. It gains {cell(profit)} a run{since}, and was run {count(runs, 'time')}{who}."
-        )
+        ran = f"It was run {count(runs, 'time')}{who}"
+        lines.append(f"{steps}. Each run gains {cell(profit)}. {ran}{since}.")
     return joined(*map(note, lines))
 
 

@@ -51,13 +51,15 @@ def refs(source: Source, given: str) -> list[str]:
     return [_one(db, "ref", given, ("ref_loosely",), hint=source.ref_hint([given]))]
 
 
-def period(start: str | date | None, end: str | date | None) -> Raw:
+def period(db: Database, start: str | date | None, end: str | date | None) -> Raw:
     """The condition for the postings from `start` until just before `end`."""
     if start and end and moment(end) <= moment(start):
         raise InputError(
             "The period ends before it starts. A bare date is its first midnight, so for one "
             "day give the next as the end."
         )
+    if (start or end) and not db.rows("select 1 from movements where time is not null limit 1"):
+        raise InputError("No row has a time, so there are no periods. Map it as `[columns] time`.")
     bounds = {"time >= $at": start, "time < $at": end}
     tests = [fill(test, at=moment(at)) for test, at in bounds.items() if at]
     return Raw(" and ".join(tests) or "true")

@@ -34,3 +34,10 @@ def test_a_holder_is_found_by_the_name_that_a_page_prints():
     name = shared["holder"]
     for printed in name, f"3. {name}", f"{name} (the largest holder)":
         assert economy.player(printed)["balance"].iloc[-1] == shared["balance"]
+
+
+def test_a_period_of_an_undated_journal_is_refused():
+    ledger = ledgerlib.Ledger()
+    ledger.credit("ann", "gold", 5, "loot:1")
+    with pytest.raises(ledgerlib.InputError, match="No row has a time"):
+        ledger.journal().history(start="2026-03-02")

@@ -93,7 +93,7 @@ def test_a_name_brings_up_the_player_on_any_day(tmp_path):
     rows = [f"loot:{n},2026-07-{n // 3 + 1:02},world/loot,ann,10" for n in range(90)]
     rows.insert(42, "gift:1,2026-07-14 18:00,ann,thief,400")
     source = written(tmp_path, journal="\n".join(["ref,time,from,to,amount", *rows]))
-    columns = '[columns]\nfrom = "from"\nto = "to"\namount = "amount"'
+    columns = '[columns]\nfrom = "from"\nto = "to"\namount = "amount"\nref = "ref"\ntime = "time"'
     (config := tmp_path / "game.toml").write_text(columns)
     text = page(source=source, config=config, account="ann", start="2026-07-14", end="2026-07-15")
     assert "went from 390 to 20. The largest change was 400 to thief in gift:1" in text

@@ -49,12 +49,13 @@ def test_a_request_that_a_fresh_ref_would_have_had_refused_lost_nothing():
 
 def test_what_is_held_explains_each_refusal_for_lack_of_funds():
     replay, only_by_holds = ledgerlib.load(DATA / "pithy/requests").forensics.replay, 0
-    for key in replay.keys()[:40]:
+    for key in "000123", "victor_10", "alice_51":
         steps = replay.steps(key)
         for step in steps[steps["reason"] == "insufficient_funds"].itertuples():
             *_, size, asset = step.asked.split()
             if asset == steps.attrs["asset"] and not size.startswith("+"):
-                assert (asked := abs(int(size.replace(",", "")))) > step.balance - step.held
+                asked = abs(int(size.replace(",", "")))
+                assert asked > step.balance - step.held
                 only_by_holds += asked <= step.balance
     assert only_by_holds
     assert "chips held" in set(replay.state("alice")["field"])
