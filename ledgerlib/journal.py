@@ -66,7 +66,7 @@ class Journal:
         strict: bool = False,
     ) -> Report:
         """Run every check, or those in `only`. One in `require` must not be skipped."""
-        required, wanted = catalogue.named(require), catalogue.named(only)
+        required, wanted = (catalogue.named(each, self.source.config) for each in (require, only))
         screen = self._past.screen if self._past else None
         outcome, memory = run_checks(self.source, wanted and wanted | required, screen), None
         refuse_skipped(outcome.results, required)

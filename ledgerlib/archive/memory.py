@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ledgerlib.archive.cut_entries import soften_cut_entries
 from ledgerlib.archive.folder import Folder
-from ledgerlib.checks.catalogue import CHECKS
 from ledgerlib.checks.findings import FIELDS, CheckResult, Facts, Finding, Memory, Night, tally
-from ledgerlib.checks.run import Outcome, status_of
+from ledgerlib.checks.run import Outcome, concluded, status_of
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.model import Amount
 from ledgerlib.core.text import digits
@@ -48,7 +47,8 @@ class Past:
         # A cut entry is excused until later rows come without its other legs.
         due = {id_ for id_, f in earlier.items() if self.moved_on or f.severity == "error"}
         soften_cut_entries(self.source.db, outcome.findings, due)
-        resolved = _compare(outcome.findings, outcome.results, earlier, self.lacks_state)
+        ran = concluded(outcome.results, self.source.config, {f.check for f in earlier.values()})
+        resolved = _compare(outcome.findings, outcome.results, ran, earlier, self.lacks_state)
         return outcome, Memory(self.nights, resolved, [])
 
 
@@ -62,12 +62,11 @@ def remembered(archive: Folder) -> dict[str, Finding]:
 def _compare(
     findings: list[Finding],
     results: list[CheckResult],
+    ran: Collection[str],
     earlier: dict[str, Finding],
     lacks_state: bool,
 ) -> list[Finding]:
     """Mark tonight's findings, and add those that tonight could not judge. Gives the resolved."""
-    ran = {result.check for result in results}
-    ran |= {check.name for check in CHECKS if check.turned_on or check.stands_in_for in ran}
     for finding in findings:
         before = earlier.get(finding.id)
         unchanged = before and _extent(before) == _extent(finding)

@@ -10,7 +10,7 @@ from datetime import datetime
 from os import PathLike
 from typing import Any
 
-from ledgerlib.archive import memory, recovery, tables
+from ledgerlib.archive import memory, outside, recovery, tables
 from ledgerlib.archive.folder import Folder, writing
 from ledgerlib.archive.tables import Growth
 from ledgerlib.archive.whole import joined
@@ -47,13 +47,14 @@ def nightly(
 
     `complete` declares that the exports hold the whole history, so an absent row is a finding.
     """
-    only, require = catalogue.named(only), catalogue.named(require)  # refused before any reading
+    settings = read_config(config)
+    # Refused before any reading.
+    only, require = catalogue.named(only, settings), catalogue.named(require, settings)
     if not str(archive):
         raise InputError("--archive is empty. Name a folder.")
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
-        settings = read_config(config)
         source, delivery, growths, past = joined(folder, exports, settings, reducer, complete)
         db, (name, growth) = source.db, next(iter(growths.items()))
         _recheck_one_part(folder)
@@ -71,6 +72,7 @@ def nightly(
         progress.step("Writing the archive")
         for each in saving:
             each.result()
+        outside.save(db, folder, delivery)
         # None if no check needed the screen, so that the next one that does starts afresh.
         folder.manifest["cache"] = screen and screen.entry()
         resolved = report.memory.resolved if report.memory else []

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ledgerlib.archive import recovery, tables, vanished
+from ledgerlib.archive import outside, recovery, tables, vanished
 from ledgerlib.archive.folder import Folder
 from ledgerlib.archive.memory import Past
 from ledgerlib.archive.tables import Growth
@@ -41,6 +41,7 @@ def joined(
     db, manifest = Database(config.engine.memory), folder.manifest
     notes = [*recovery.take_back(db, config, folder), *folder.notes()]
     delivery = receive(db, exports, config, tables.headers_seen(folder), manifest["next_part"])
+    delivery = outside.join(db, config, folder, delivery, complete)
     whole, growths = tables.join(db, config, folder, delivery)
     sent: list[str] = [*delivery.logs.values()]
     sent += [f"({whole.states[n]})" for n in delivery.parts if delivery.tables[n].role == "state"]

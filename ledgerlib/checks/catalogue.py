@@ -10,7 +10,7 @@ from ledgerlib.checks.scope import Scope
 from ledgerlib.core.config import Config
 from ledgerlib.core.errors import unknown
 from ledgerlib.core.model import so_far
-from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.sql import Queries, Raw, matches
 from ledgerlib.sources.system import Probe
 
 Severity = Literal["error", "warning"]
@@ -33,12 +33,14 @@ class Check:
         return self.name in only or (self.turned_on(config) if self.turned_on else not only)
 
 
-def _query(check: str, name: str = "offending", **values: object) -> str:
+def _query(check: str, name: str = "offending", /, **values: object) -> str:
     return Queries(__file__, check.replace("-", "_"))(name, **values)
 
 
-def _on_replay(check: str, scope: Scope) -> str:
-    return _query(check, replayed=scope.replayed, legs=scope.narrowed("holding"))
+def _on_replay(check: str, scope: Scope, **values: object) -> str:
+    return _query(
+        check, "offending", replayed=scope.replayed, legs=scope.narrowed("holding"), **values
+    )
 
 
 def _unbalanced(scope: Scope) -> list[Probe]:
@@ -68,14 +70,16 @@ def _broken_chain(scope: Scope) -> list[Probe]:
 
 
 def _overdraft(scope: Scope) -> list[Probe]:
-    pooled = Probe(_on_replay("overdraft", scope), scope.examined("guarded"))
+    is_exempt = matches("kind", scope.config.exempt.get("overdraft", ()))
+    values = {"is_exempt": is_exempt, "so_far": so_far()}
+    pooled = Probe(_on_replay("overdraft", scope, **values), scope.examined("guarded"))
     if (
         scope.source.opening == "stated"
         and "balance" not in scope.source.given
         and scope.source.has_statements
     ):
         pooled = Probe(
-            _query("overdraft", "by_closing_balances", so_far=so_far()),
+            _query("overdraft", "by_closing_balances", **values),
             "select count(*) from statements",
         )
     if not (parcels := scope.parcels):
@@ -236,10 +240,14 @@ CHECKS = (
 BY_NAME = {check.name: check for check in CHECKS}
 
 
-def named(names: str | Iterable[str] | None) -> set[str]:
-    """Check names from a list or from comma-separated text."""
+def names_in(config: Config) -> list[str]:
+    return [*BY_NAME, *(rule.name for rule in config.rules)]
+
+
+def named(names: str | Iterable[str] | None, config: Config) -> set[str]:
+    """Names of checks and rules, from a list or from comma-separated text."""
     listed = names.split(",") if isinstance(names, str) else names or ()
     wanted = {name.strip() for name in listed} - {""}
-    for name in sorted(wanted - set(BY_NAME)):
-        raise unknown("check", name, BY_NAME)
+    for name in sorted(wanted - set(names_in(config))):
+        raise unknown("check", name, names_in(config))
     return wanted

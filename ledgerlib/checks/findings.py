@@ -35,6 +35,7 @@ class Facts(TypedDict, total=False):
     previous_seq: int | None  # broken-chain: the row before the break
     stated_too: bool  # overdraft: a row states a balance below zero
     parcel: str  # overdraft, stuck: the id under which it went into escrow
+    kind: str | None  # what `[exempt]` goes by, if not the kinds of its refs
     paid_account: str | None  # overdraft: who got a parcel's second release
     selected: dict[str, Any]  # a rule: its row, to be shown
     chosen: bool  # retry-twin: the player paid, so chose the amount

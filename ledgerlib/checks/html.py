@@ -27,10 +27,10 @@ _TITLES = {
 
 def answer(report: Report) -> Html:
     """The verdict, whom it affects and how much, and the worst causes that still count."""
-    summary, source = report.summary(), report.journal.source
+    summary, source = report.summary, report.journal.source
     idle = all(check.status == "skipped" for check in report.checks)
     title = "Nothing could be checked" if idle else _TITLES[report.verdict]
-    blocks = [banner(title, f"{summary.impact} {report.counts}".strip(), report.verdict)]
+    blocks = [banner(title, report.counts, report.verdict), *map(note, summary.impact)]
     shown = worst(summary.open)
     postings = evidence.postings(source, [cause.finding for cause in shown])
     for cause in shown:

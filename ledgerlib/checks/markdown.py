@@ -28,7 +28,12 @@ def report(headline: str, summary: Summary, notes: Sequence[str]) -> str:
         said = ", ".join(filter(None, [lead.severity, status, explains, f"id {lead.id}"]))
         items.append(f"{place}. **{lead.check}** ({said}): {_inert(lead.message, 220)}")
         commands.append(words.commands)
-    needed = [f"**{headline}**", _inert(summary.impact, 300), "\n".join(items), summary.rest(shown)]
+    needed = [
+        f"**{headline}**",
+        _inert(" ".join(summary.impact), 300),
+        "\n".join(items),
+        summary.rest(shown),
+    ]
     text = "\n\n".join(filter(None, needed))
     # A command that had to be made harmless would no longer run.
     usable = [(why, line) for each in commands[:1] for why, line in each if _defused(line) == line]

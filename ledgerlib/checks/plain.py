@@ -15,7 +15,7 @@ def report(
     headline: str, summary: Summary, checks: Sequence[CheckResult], notes: Sequence[str]
 ) -> str:
     shown = worst(summary.causes)
-    paragraphs = [[headline, fill(summary.impact, _WIDTH)]]
+    paragraphs = [[headline, fill(" ".join(summary.impact), _WIDTH)]]
     for place, words in enumerate(map(summary.describe, shown)):
         paragraphs.append(list(_cause(words)))
         if place == 0:  # never wrapped, so that they can be pasted

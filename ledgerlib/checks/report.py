@@ -99,6 +99,7 @@ class Report:
         assets = {finding.asset for finding in self.findings if finding.asset}
         return evidence.supplies(self.journal.source, assets)
 
+    @cached_property
     def summary(self) -> Summary:
         source = self.journal.source
         # Net changes can rank findings, but are no supply to quote a share of.
@@ -129,11 +130,11 @@ class Report:
         return pd.DataFrame(rows, columns=names, dtype=object)
 
     def to_text(self) -> str:
-        return plain.report(self.headline, self.summary(), self.checks, self.notes)
+        return plain.report(self.headline, self.summary, self.checks, self.notes)
 
     def to_markdown(self) -> str:
         """A summary for chat or a CI job's page, in which players' text is only text."""
-        return markdown.report(self.headline, self.summary(), self.notes)
+        return markdown.report(self.headline, self.summary, self.notes)
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ledgerlib.checks import causes, twins, wording
-from ledgerlib.checks.catalogue import CHECKS, Check
+from ledgerlib.checks import causes, exempt, rules, twins, wording
+from ledgerlib.checks.catalogue import BY_NAME, CHECKS, Check, names_in
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
 from ledgerlib.core import progress
+from ledgerlib.core.config import Config
 from ledgerlib.core.errors import InputError
+from ledgerlib.core.text import count
 from ledgerlib.sources.source import Source
 
 if TYPE_CHECKING:
@@ -32,11 +35,13 @@ class Outcome(NamedTuple):
 
 def run_checks(source: Source, only: Collection[str], screen: Screening | None = None) -> Outcome:
     """The checks named in `only`, or all, and their findings grouped by cause."""
-    asked = [check for check in CHECKS if check.is_asked(only, source.config)]
+    exempt.refuse_unusable(source.config, names_in(source.config))
+    checks = [*CHECKS, *rules.checks(source.config)]
+    asked = [check for check in checks if check.is_asked(only, source.config)]
     outcome = Outcome([], [], [])
     with source.db.scratch() as db:
         scope = Scope(db, source, _screening(source, asked, screen))
-        for check in CHECKS:
+        for check in checks:
             if check not in asked and check.stands_in_for not in only:
                 continue
             progress.step(f"Checking {check.name}")
@@ -44,8 +49,12 @@ def run_checks(source: Source, only: Collection[str], screen: Screening | None =
             probes = [*shared, *source.probes.get(check.name, ())]
             queries = [p.offending for p in probes if p.offending]
             queries = [each(scope.excused) if callable(each) else each for each in queries]
-            batches = (rows for query in queries for rows in db.records(str(query)))
-            found = wording.findings(check, batches, lambda: source.player_names)
+            fetched = (rows for query in queries for rows in db.records(str(query)))
+            batches = chain(fetched, (list(p.records) for p in probes if p.records))
+            offending = wording.findings(check, batches, lambda: source.player_names)
+            found = exempt.remaining(scope, check.name, offending)
+            if excused := len(offending) - len(found):
+                outcome.notes.append(f"[exempt] excused {count(excused, f'{check.name} finding')}.")
             counts = [probe.examined for probe in probes]
             examined = sum(n if isinstance(n, int) else db.value(n) or 0 for n in counts)
             if found or check in asked:
@@ -54,6 +63,14 @@ def run_checks(source: Source, only: Collection[str], screen: Screening | None =
             outcome.notes.extend(n for p in probes for n in p.notes if n not in outcome.notes)
     causes.link(outcome.findings)
     return outcome
+
+
+def concluded(results: Sequence[CheckResult], config: Config, earlier: Collection[str]) -> set[str]:
+    """The checks whose `earlier` findings are resolved if this run did not make them again."""
+    ran = {each.check for each in results if each.check in BY_NAME or each.status != "skipped"}
+    ran |= {check.name for check in CHECKS if check.turned_on or check.stands_in_for in ran}
+    dropped_rules = set(earlier) - set(names_in(config))
+    return ran | dropped_rules
 
 
 def is_screened(source: Source) -> bool:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from ledgerlib.core.text import count, digits, printable
 
 CAUSES = 25
 _EACH_CHECK = 3  # places that each check is sure of, so that a flood of one hides no other
-_NAMED = 3  # accounts and assets in the sentence on impact
+_NAMED = {"account": 3, "asset": 2}  # in the sentences on impact
 _CONSEQUENCES = 5
 _ROWS = 6
 
@@ -41,12 +42,12 @@ class Summary:
     names: Mapping[str, str]
     commands: Callable[[Cause], list[Command]]
 
-    @property
+    @cached_property
     def open(self) -> list[Cause]:
         return [cause for cause in self.causes if not cause.lead.acknowledged]
 
-    @property
-    def impact(self) -> str:
+    @cached_property
+    def impact(self) -> list[str]:
         """Whom the errors affect and by how much; with no errors, the warnings."""
         leads = [cause.lead for cause in self.open]
         leads = [lead for lead in leads if lead.severity == leads[0].severity]
@@ -63,7 +64,7 @@ class Summary:
         if stakes:
             amounts = _few(list(stakes), lambda each: self._amount(stakes[each], each), "asset")
             said.append(f"At stake: {amounts}.")
-        return clipped(" ".join(said))
+        return said
 
     def describe(self, cause: Cause) -> Description:
         finding = cause.finding
@@ -86,11 +87,15 @@ class Summary:
 
     def rest(self, shown: Iterable[Cause]) -> str:
         """What is left when these are shown, counted as the headline counts."""
-        errors, warnings, _ = tally(_findings(self.causes))
+        errors, warnings, _ = self._tally
         errors_shown, warnings_shown, _ = tally(_findings(shown))
         left = {"error": errors - errors_shown, "warning": warnings - warnings_shown}
         said = " and ".join(count(n, f"more {noun}") for noun, n in left.items() if n)
         return said and f"And {said}."
+
+    @cached_property
+    def _tally(self) -> tuple[int, int, int]:
+        return tally(_findings(self.causes))
 
     def _amount(self, amount: Amount, asset: str) -> str:
         said, share = f"{digits(amount, ',')} {asset}", self._share(amount, asset)
@@ -131,7 +136,7 @@ def _findings(causes: Iterable[Cause]) -> Iterable[Finding]:
 
 
 def _few(items: Sequence[str], say: Callable[[str], str], noun: str) -> str:
-    said = [clipped(say(item), 80) for item in items[:_NAMED]]
+    said = [clipped(say(item), 120) for item in items[: _NAMED[noun]]]
     if rest := len(items) - len(said):
         said.append(count(rest, f"other {noun}"))
     *others, last = said

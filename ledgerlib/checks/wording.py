@@ -60,6 +60,8 @@ def _worded(check: Check, records: list[Record], names: Mapping[str, str]) -> It
 
 def _identity(record: Record) -> str:
     """What is wrong and where. An id never depends on amounts, files or the order of rows."""
+    if "identity" in record:  # a rule's key
+        return str(record["identity"])
     # `id_ref` stands in for a ref that late rows could change, such as an overdraft's first.
     ref = record.get("id_ref", record.get("ref"))
     return f"{ref}\0{record.get('account')}\0{record.get('asset')}\0{record.get('variant')}"
@@ -82,17 +84,17 @@ def _messages(template: str, records: list[Record], names: Mapping[str, str]) ->
         pieces.append(repeat(words, len(records)))
         if name:
             values = [record[name] for record in records]
-            say = _way_to_say(name, set(map(type, values)), names)
+            say = way_to_say(name, set(map(type, values)), names)
             pieces.append(["?" if value is None else say(value) for value in values])
     return map("".join, zip(*pieces, strict=True))
 
 
-def _way_to_say(name: str, types: set[type], names: Mapping[str, str]) -> Callable[[Any], str]:
+def way_to_say(name: str, types: set[type], names: Mapping[str, str]) -> Callable[[Any], str]:
     if str in types and names and name.endswith("account"):
         return lambda account: names.get(account, account)
     if str in types and names and name.endswith("ref"):
         return lambda ref: short_ref(ref, names)
-    if name.endswith("_seconds"):
+    if name.endswith("_seconds") and types & {int, float, Decimal}:
         return lambda seconds: duration(float(seconds))
     if datetime in types:
         return lambda time: time.isoformat(" ", "seconds")

@@ -100,6 +100,15 @@ class CheckSettings:
 
 
 @dataclass(frozen=True)
+class Rule:
+    name: str
+    sql: str
+    severity: Literal["error", "warning"] = "error"
+    key: tuple[str, ...] = ()  # the columns that make a finding's id
+    message: str | None = None
+
+
+@dataclass(frozen=True)
 class EconomySettings:
     currency: str | None = None  # what prices are quoted in
     currencies: tuple[str, ...] = ()  # other money, which is exchanged and has no price
@@ -126,6 +135,9 @@ class Config:
     accounts: AccountSettings = AccountSettings()
     checks: CheckSettings = CheckSettings()
     caps: Mapping[str, Decimal] = field(default_factory=dict)  # asset pattern: most that may exist
+    rules: tuple[Rule, ...] = ()
+    tables: Mapping[str, Patterns] = field(default_factory=dict)  # outside records, by name
+    exempt: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # check: kind patterns
     activities: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # name: kind patterns
     economy: EconomySettings = EconomySettings()
     archive: ArchiveSettings = ArchiveSettings()
@@ -152,6 +164,7 @@ _INNER_KEYS = {
     "notify": ["urls"],
     "players": [each.name for each in fields(PlayerSettings)],
     "logs": [each.name for each in fields(LogSettings)],
+    "rules": [each.name for each in fields(Rule)],
     "logs.columns": [*COLUMN_NAMES],
     "logs.balances": [each.name for each in fields(BalanceSettings)],
     "logs.balances.columns": ["account", "asset", "balance", "time"],
@@ -206,6 +219,9 @@ def _validated(settings: Mapping[str, Any], label: str, text: str = "") -> Confi
         section, *keys = _place(settings, problem["loc"])
         reason = problem["msg"].replace("valid tuple", "list, in square brackets")
         place = " ".join([f"[{section}]", *map(str, keys)])
+        if section == "rules" and len(problem["loc"]) > 2:
+            name = settings["rules"][problem["loc"][1]].get("name", "with no name")
+            place = " ".join([f"the rule {name}", *map(str, keys)])
         if problem["type"] == "missing":
             raise InputError(f"{label}: {place} needs `{problem['loc'][-1]}`.") from None
         if "columns" in (section, *keys[:-1]):
@@ -217,6 +233,8 @@ def _validated(settings: Mapping[str, Any], label: str, text: str = "") -> Confi
     if memory and not re.fullmatch(r"\d+(\.\d+)? ?[KMGT]i?B", memory, re.IGNORECASE):
         raise InputError(f'{label}: [engine] memory is {memory!r}. Write it as "4GB".')
     _refuse_bad_input_settings(config.input, label)
+    _refuse_bad_names([rule.name for rule in config.rules], "rules", label)
+    _refuse_bad_names(list(config.tables), "tables", label)
     for section in ("checks", "economy", "archive"):
         for key, value in vars(getattr(config, section)).items():
             if isinstance(value, int | float) and not 0 <= value <= _LONGEST_SPAN:
@@ -272,6 +290,17 @@ def _questions(value: Any, setting: str) -> Iterator[str]:
             yield from _questions(inner, setting)
     elif value == "?":
         yield setting
+
+
+def _refuse_bad_names(names: Sequence[str], what: str, label: str) -> None:
+    """They go into command lines, file names and messages as they are."""
+    for name in names:
+        if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
+            raise InputError(
+                f"{label}: name {what} with up to 60 letters, digits, - and _, not {name!r}."
+            )
+        if [other.lower() for other in names].count(name.lower()) > 1:
+            raise InputError(f"{label} has two {what} named {name}.")
 
 
 def _refuse_bad_input_settings(settings: InputSettings, label: str) -> None:

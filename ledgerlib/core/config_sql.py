@@ -51,12 +51,20 @@ _FUNCTIONS = """+ - * / // % ** ^ & | << >> || ^@ ->> ~~ !~~ ~~* !~~* ~~~ if ifn
     row_number"""
 
 
-def query(text: str, relations: Collection[str], setting: str) -> Raw:
+def query(
+    text: str, relations: Collection[str], setting: str, functions: Collection[str] = ()
+) -> Raw:
     """One `select` over these relations, safe to put in brackets. `setting` names it in errors."""
     tree = _parsed(text, setting)
-    _check(tree, _OF_A_QUERY.split(), _FUNCTIONS.split(), setting)
+    _check(tree, _OF_A_QUERY.split(), [*_FUNCTIONS.split(), *functions], setting)
     _check_tables(tree, {name.lower() for name in relations}, setting)
     return _written(tree)
+
+
+def tables_read(text: str) -> set[str]:
+    """The names, in lower case, that a text which `query` has passed selects from."""
+    tables = [node for node in nodes(_parsed(text, "")) if node.get("type") == "BASE_TABLE"]
+    return {table["qualified_name"]["path"][0].lower() for table in tables}
 
 
 def expression(text: str, setting: str, functions: Collection[str] = ()) -> Node:

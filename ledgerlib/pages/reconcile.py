@@ -82,5 +82,5 @@ def fail_if_broken(report: Report, given: dict[str, Any]) -> None:
     notebook = given.get("PAPERMILL_OUTPUT_PATH") or papermill_options().get("output_path")
     page = os.environ.get(PAGE_VARIABLE) or notebook
     where = printable(str(Path(page).absolute())) if page else "this notebook"
-    alarm = plain.alarm(report.headline, report.summary())
+    alarm = plain.alarm(report.headline, report.summary)
     raise LedgerFailed(f"{alarm}\nThe report is in {where}")

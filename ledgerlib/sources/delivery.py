@@ -1,7 +1,7 @@
 """The files of one load, each recognised as a table of some system."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
+from ledgerlib.sources.outside import Outside, claim
 from ledgerlib.sources.recognise import sort_parts
 from ledgerlib.sources.system import System
 from ledgerlib.sources.table.proposal import unrecognised
@@ -29,6 +30,7 @@ class Delivery:
     read: Read
     next_part: int  # the number for the first part of a later delivery
     filtered: int = 0  # rows that failed a `where`
+    outside: Outside = field(default_factory=Outside)
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -66,12 +68,14 @@ def receive(
     first_part: int = 0,
 ) -> Delivery:
     """Read the sources on this machine. `earlier` has the headers that an archive has seen."""
-    parts, named = find(db, sources, config)
+    found, named = find(db, sources, config)
+    outside, parts = claim(db, config, found)
 
     def read(table: Table, parts: Sequence[Numbered]) -> str:
         return typed.read(db, table, parts, config.input)
 
-    return recognised(db, systems(config, [*parts, *earlier]), parts, named, read, first_part)
+    candidates = systems(config, [*parts, *earlier])
+    return replace(recognised(db, candidates, parts, named, read, first_part), outside=outside)
 
 
 def recognised(

@@ -9,7 +9,7 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
-from ledgerlib.sources import overlap, postings, rewritten, states, table
+from ledgerlib.sources import outside, overlap, postings, rewritten, states, table
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import Log
 from ledgerlib.sources.source import Reading, Source
@@ -69,7 +69,8 @@ def build(
         extras=[*built.extras, *present],
     )
     reading = _reading(db, delivery, tables)
-    return postings.complete(db, config, built, reading, reducer, from_zero)
+    source = postings.complete(db, config, built, reading, reducer, from_zero)
+    return outside.attach(source, delivery.outside)
 
 
 def _refuse_absent_logs(delivery: Delivery, present: Collection[str]) -> None:

@@ -50,7 +50,8 @@ def cut(
         stated = copied(f"select * from stated_balances where {of_asset}")
     if source.lone_halves:
         halves = f"{copied(source.lone_halves)} where seq in (select seq from ({legs}))"
-    unchecked = filter(source.probes.get, _WHOLE_JOURNAL_ONLY)
+    rules = [rule.name for rule in source.config.rules]
+    unchecked = [*filter(source.probes.get, _WHOLE_JOURNAL_ONLY), *rules]
     built = Built(
         system=source.system,
         legs=legs,

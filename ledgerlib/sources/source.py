@@ -57,6 +57,7 @@ class Source(Built):
     given: Collection[str]  # the columns of `legs` that the system supplied
     amount_type: str
     size: int  # how many legs there are, up to 100,000, which is enough to tell a large journal
+    unsent: Sequence[str] = ()  # `[tables]` that an archive has had, and its latest export lacks
 
     @property
     def opening(self) -> Opening:

@@ -30,6 +30,7 @@ class Probe:
     offending: str | Callable[[Excused], str]
     examined: str | int
     notes: Sequence[str] = ()  # what a reader of the report should know of the method
+    records: Sequence[dict[str, Any]] = ()  # rows like those of `offending`, already fetched
 
 
 class Step(NamedTuple):

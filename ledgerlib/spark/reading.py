@@ -13,7 +13,7 @@ from pyspark.sql import functions as fn
 from ledgerlib.core.config import Config, InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import identifier, selected
+from ledgerlib.core.sql import Raw, identifier, selected
 from ledgerlib.reading import computed, tolerant, typed
 from ledgerlib.reading.fields import fields_of
 from ledgerlib.reading.files import flattened
@@ -21,7 +21,7 @@ from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Scan
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered
-from ledgerlib.sources import delivery, loading
+from ledgerlib.sources import delivery, loading, outside
 from ledgerlib.sources.source import Source
 from ledgerlib.spark.engine import SparkDatabase, described, numbered, plain_errors
 from ledgerlib.spark.parquet import ParquetFiles
@@ -47,6 +47,10 @@ def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -
         else:
             here.append({name: export})
     local, named = delivery.find(db.staging, here, config)
+    records, local = outside.claim(db.staging, config, local)
+    sent = {name: Raw(staging_name()) for name in records.rows}
+    for name, rows in records.rows.items():
+        db.send(sent[name], f"select * from {rows}")
     parts += [*files.parts(addresses), *local]
 
     @cache
@@ -74,6 +78,7 @@ def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -
 
     systems = delivery.systems(config, parts)
     delivered = delivery.recognised(db, systems, parts, named, read)
+    delivered = replace(delivered, outside=replace(records, rows=sent))
     for system in systems:
         if system.folds and any(table.name in delivered.parts for table in system.tables):
             raise InputError(

@@ -3,6 +3,7 @@
 import random
 import re
 import shlex
+from dataclasses import replace
 from html import unescape
 
 import pytest
@@ -88,7 +89,7 @@ def test_floods_stay_short_hide_no_check_and_are_counted_as_the_headline_counts(
         assert (text.count("Off."), text.count("A lone error."), text.count("Odd.")) == (24, 1, 25)
         assert text.rindex("Off.") < text.index("Odd.")
         assert "And 876 more errors and 74 more warnings." in text
-    assert "And 898 more errors and 99 more warnings." in plain.alarm("", report.summary())
+    assert "And 898 more errors and 99 more warnings." in plain.alarm("", report.summary)
     summary = report.to_markdown()  # it is sent for what is new, so it must show that
     assert re.findall(r"\((\w+, \w+)", summary) == ["error, standing", *["warning, new"] * 3]
 
@@ -119,7 +120,7 @@ def test_players_text_is_never_markup_or_a_mention_and_the_summary_fits_a_chat(r
             Finding(f"{n:012}", "unbalanced", "error", f"{text}.", account=text)
             for n, text in enumerate(texts)
         ]
-        report.notes = texts
+        report = replace(report, notes=texts)
         summary = report.to_markdown()
         assert len(summary) < 2000
         assert not re.search(r"@\w|[<>]|://|\]\(", unescape(summary))

@@ -1,0 +1,42 @@
+"""`[tables]` from night to night. Rules see the whole journal, so they need the whole of these."""
+
+from dataclasses import replace
+from functools import partial
+from glob import escape
+from pathlib import Path
+
+from ledgerlib.archive.folder import Folder
+from ledgerlib.core.config import Config
+from ledgerlib.core.database import Database
+from ledgerlib.core.sql import Raw, fill
+from ledgerlib.sources.delivery import Delivery
+from ledgerlib.sources.outside import merged
+
+
+def join(
+    db: Database, config: Config, archive: Folder, delivery: Delivery, complete: bool
+) -> Delivery:
+    """The delivery with the archived rows added to its tables, unless it is `complete`."""
+    rows, unsent = dict(delivery.outside.rows), []
+    is_export = bool(delivery.parts or rows)
+    for name, entry in archive.manifest.get("outside", {}).items():
+        if name not in config.tables or (complete and name in rows):
+            continue
+        # Held against an older table, tonight's rows would all seem to lack their records.
+        if name not in rows and (is_export or not entry["current"]):
+            unsent.append(name)
+        kept = fill("read_parquet($file)", file=escape(str(archive.checked(entry))))
+        rows[name] = merged(db, [kept, rows[name]] if name in rows else [kept])
+    return replace(delivery, outside=replace(delivery.outside, rows=rows, unsent=unsent))
+
+
+def save(db: Database, archive: Folder, delivery: Delivery) -> None:
+    def write(rows: Raw, path: Path) -> None:
+        db.run(fill("copy $rows to $path (format parquet)", rows=rows, path=str(path)))
+
+    for entry in archive.manifest.get("outside", {}).values():
+        entry["current"] = False
+    for name, rows in delivery.outside.rows.items():
+        if name not in delivery.outside.unsent:
+            entry = archive.add(f"outside-{name}.parquet", partial(write, rows))
+            archive.manifest.setdefault("outside", {})[name] = entry | {"current": True}
