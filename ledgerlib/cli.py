@@ -176,7 +176,8 @@ def _say_unused(options: Options) -> None:
 
 def _ack(options: Options) -> int:
     _say_unused(options)
-    for finding in ledgerlib.acknowledge(options.id, options.reason, archive=options.archive):
+    how = {"archive": options.archive, "adopt": options.adopt}
+    for finding in ledgerlib.acknowledge(options.id, options.reason, **how):
         _say(f"Acknowledged {finding.id}, {finding.check}: {finding.message}")
     return 0
 
@@ -311,6 +312,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("id", metavar="ID")
     sub.add_argument("--reason", required=True, metavar="TEXT")
     sub.add_argument("--archive", required=True, metavar="DIR")
+    sub.add_argument("--adopt", action="store_true", help="replay a rewritten row's later version")
     balances = _answering(lambda journal, options: journal.balances(options.at))
     sub = reading(command("balances", balances, "what each account has"))
     sub.add_argument("--at", metavar="TIME", help="a UTC date or an ISO time")

@@ -35,6 +35,9 @@ class Past(Protocol):
     @property
     def screen(self) -> Screening | None: ...
 
+    @property
+    def settled(self) -> int | None: ...
+
     def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]: ...
 
 
@@ -67,8 +70,8 @@ class Journal:
     ) -> Report:
         """Run every check, or those in `only`. One in `require` must not be skipped."""
         required, wanted = (catalogue.named(each, self.source.config) for each in (require, only))
-        screen = self._past.screen if self._past else None
-        outcome, memory = run_checks(self.source, wanted and wanted | required, screen), None
+        carried = (self._past.screen, self._past.settled) if self._past else ()
+        outcome, memory = run_checks(self.source, wanted and wanted | required, *carried), None
         refuse_skipped(outcome.results, required)
         if self._past:
             outcome, memory = self._past.recall(outcome)

@@ -15,7 +15,7 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
 from ledgerlib.reading.archives import FORMAT, LOCK, MANIFEST
 
-VERSION = 1
+VERSION = 2
 PATIENCE_SECONDS = 120
 SET_ASIDE = "set-aside"
 _NUMBERED = "[0-9]" * 6 + "-*"

@@ -1,29 +1,22 @@
-"""What the archive remembers of findings: new, standing, acknowledged or resolved."""
+"""Tonight's findings against last night's: new, standing, acknowledged or resolved."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from decimal import Decimal
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
-from ledgerlib.archive.cut_entries import soften_cut_entries
+from ledgerlib.archive import excuses, records
 from ledgerlib.archive.folder import Folder
-from ledgerlib.checks.findings import FIELDS, CheckResult, Facts, Finding, Memory, Night, tally
+from ledgerlib.archive.records import STATISTICAL, Findings
+from ledgerlib.checks.findings import Finding, Memory, Night, tally
 from ledgerlib.checks.run import Outcome, concluded, status_of
-from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.model import Amount
-from ledgerlib.core.text import digits
+from ledgerlib.core.sql import Raw
 from ledgerlib.sources.source import Source
 
 if TYPE_CHECKING:
     from ledgerlib.checks.run import Screening
-
-# The facts that tell whether a finding has grown, and that let it be traced.
-_AMOUNTS = ("size", "times", "gap", "held_gap", "excess")
-_ON_STATE = ("balance-drift", "export-skew", "oversupply")  # they read the table of balances
 
 
 @dataclass(frozen=True)
@@ -31,64 +24,66 @@ class Past:
     """What the archive knew before this journal's `verify`, however it was opened."""
 
     source: Source
-    earlier: Mapping[str, Finding]
+    earlier: Findings
     nights: list[Night]
-    lacks_state: bool  # a table of balances or holds that some night had is absent now
-    moved_on: bool  # rows have come since those findings
+    new_legs: Raw | None  # those that have come since
+    moved_on: bool  # some of them go past the archive's end
+    rejudges_state: bool  # the tables of balances and holds are all there, and can tell more
+    settled: int | None  # the last `seq` that an earlier table of balances was allowed to lack
+    judged: Mapping[str, int]  # the last `seq` that each statistical check has seen
     screen: Screening | None = None
 
-    @staticmethod
-    def of(archive: Folder, source: Source, moved_on: bool) -> Past:
-        lacks_state = not set(archive.manifest["tables"]) <= set(source.extras)
-        return Past(source, remembered(archive), _nights(archive), lacks_state, moved_on)
-
     def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]:
-        earlier = {id_: replace(finding) for id_, finding in self.earlier.items()}
-        # A cut entry is excused until later rows come without its other legs.
-        due = {id_ for id_, f in earlier.items() if self.moved_on or f.severity == "error"}
-        soften_cut_entries(self.source.db, outcome.findings, due)
+        earlier = {id_: replace(f, status=None) for id_, f in self.earlier.items()}
+        findings = [finding for finding in outcome.findings if not self._was_judged(finding)]
+        if self.moved_on and self.new_legs:
+            earlier, unexplained = excuses.call_in(self.source, earlier, self.new_legs)
+            current = {finding.id for finding in findings}
+            findings += [replace(each) for each in unexplained if each.id not in current]
+        excuses.lend(self.source, findings, earlier)
+        for finding in findings:
+            _compare(finding, earlier.get(finding.id))
+
         ran = concluded(outcome.results, self.source.config, {f.check for f in earlier.values()})
-        resolved = _compare(outcome.findings, outcome.results, ran, earlier, self.lacks_state)
-        return outcome, Memory(self.nights, resolved, [])
+        current = {finding.id for finding in findings}
+        for finding in (each for each in earlier.values() if each.id not in current):
+            is_judged = finding.check in ran and finding.check not in self.judged
+            if not is_judged or (finding.facts.get("needs_state") and not self.rejudges_state):
+                findings.append(replace(finding, status=finding.status or "standing"))
+                current.add(finding.id)
+        for result in outcome.results:
+            own = [finding for finding in findings if finding.check == result.check]
+            if result.status != "skipped":
+                result.status, result.findings = status_of(own), len(own)
+        gone = (finding for finding in self.earlier.values() if finding.id not in current)
+        resolved = [replace(finding, status="resolved") for finding in gone]
+        return outcome._replace(findings=findings), Memory(self.nights, resolved, [])
+
+    def _was_judged(self, finding: Finding) -> bool:
+        """Statistics judge a row once, on the night that it arrives, even if it comes late."""
+        last = finding.facts.get("last_seq") or finding.seq or 0
+        if finding.check not in self.judged or last > self.judged[finding.check]:
+            return False
+        if finding.id in self.earlier or not self.new_legs:
+            return True
+        return not self.source.db.rows(f"select 1 from {self.new_legs} where seq = {last} limit 1")
 
 
-def remembered(archive: Folder) -> dict[str, Finding]:
-    """The findings that stood after the last run, by id."""
-    entry = archive.manifest.get("findings")
-    records = json.loads(archive.checked(entry).read_bytes()) if entry else []
-    return {record["id"]: _finding(record) for record in records}
+def _compare(finding: Finding, before: Finding | None) -> None:
+    finding.status = "new"
+    if not before:
+        return
+    is_covered = records.is_covered(finding, before)
+    if is_covered or (before.acknowledged and finding.facts.get("excuse")):
+        finding.acknowledged = before.acknowledged
+        finding.facts["covers"] = before.facts["covers"]
+    is_unchanged = finding.severity == before.severity and not before.status
+    if is_covered or (is_unchanged and records.is_within(finding, records.extent(before))):
+        finding.status = "standing"
 
 
-def _compare(
-    findings: list[Finding],
-    results: list[CheckResult],
-    ran: Collection[str],
-    earlier: dict[str, Finding],
-    lacks_state: bool,
-) -> list[Finding]:
-    """Mark tonight's findings, and add those that tonight could not judge. Gives the resolved."""
-    for finding in findings:
-        before = earlier.get(finding.id)
-        unchanged = before and _extent(before) == _extent(finding)
-        finding.status = "standing" if unchanged else "new"
-        # What was acknowledged is a problem of that size. One that has grown needs a new look.
-        finding.acknowledged = before.acknowledged if before and unchanged else None
-    resolved: list[Finding] = []
-    current = {finding.id for finding in findings}
-    for finding in (each for each in earlier.values() if each.id not in current):
-        judged = finding.check in ran and not (lacks_state and finding.facts["needs_state"])
-        finding.status = "resolved" if judged else "standing"
-        (resolved if judged else findings).append(finding)
-    for result in results:
-        own = [finding for finding in findings if finding.check == result.check]
-        if result.status != "skipped":
-            result.status, result.findings = status_of(own), len(own)
-    return resolved
-
-
-def keep(archive: Folder, findings: Collection[Finding]) -> None:
-    text = json.dumps([*map(_record, findings)])
-    archive.manifest["findings"] = archive.add("findings.json", lambda p: p.write_text(text))
+def judged_after(past: Past, checks: list[str], last_seq: int) -> dict[str, int]:
+    return {**past.judged, **dict.fromkeys(STATISTICAL.intersection(checks), last_seq)}
 
 
 def add_night(archive: Folder, rows: int, findings: list[Finding], resolved: int) -> list[Night]:
@@ -97,51 +92,9 @@ def add_night(archive: Folder, rows: int, findings: list[Finding], resolved: int
     tonight = Night(datetime.now(UTC), rows, errors, warnings, new, resolved)
     stored = vars(tonight) | {"time": tonight.time.isoformat(timespec="seconds")}
     archive.manifest["nights"].append(stored)
-    return _nights(archive)
+    return nights(archive)
 
 
-def _nights(archive: Folder) -> list[Night]:
-    nights = archive.manifest["nights"]
-    return [Night(**night | {"time": datetime.fromisoformat(night["time"])}) for night in nights]
-
-
-def acknowledge(archive: Folder, id_: str, reason: str) -> list[Finding]:
-    if not reason.strip():
-        raise InputError("Give a reason, for whoever reads the report next.")
-    findings = remembered(archive)
-    if id_ not in findings:
-        raise unknown("standing finding with the id", id_, findings)
-    covered = [finding for finding in findings.values() if id_ in (finding.id, finding.cause)]
-    for finding in covered:
-        finding.acknowledged = reason
-    keep(archive, findings.values())
-    return covered
-
-
-def _extent(finding: Finding) -> tuple[Any, ...]:
-    return finding.severity, finding.size, finding.facts.get("times")
-
-
-def _record(finding: Finding) -> dict[str, Any]:
-    facts: dict[str, Any] = {**finding.facts, "size": finding.size}
-    shown = finding.to_dict()
-    needs_state = facts.get("needs_state") or finding.check in _ON_STATE
-    return {name: shown[name] for name in FIELDS} | {
-        "next_step": finding.next_step,
-        "seq": finding.seq,
-        "time": finding.time and finding.time.isoformat(),
-        "amounts": {name: digits(facts[name]) for name in _AMOUNTS if facts.get(name) is not None},
-        "needs_state": needs_state,
-        "acknowledged": finding.acknowledged,
-    }
-
-
-def _finding(record: dict[str, Any]) -> Finding:
-    def amount(text: str | None) -> Amount | None:
-        return None if text is None else Decimal(text) if "." in text else int(text)
-
-    facts: dict[str, Any] = {name: amount(text) for name, text in record.pop("amounts").items()}
-    facts["needs_state"] = record.pop("needs_state")
-    record |= {name: amount(record[name]) for name in ("expected", "found")}
-    record["time"] = record["time"] and datetime.fromisoformat(record["time"])
-    return Finding(**record, facts=cast(Facts, facts))
+def nights(archive: Folder) -> list[Night]:
+    stored = archive.manifest["nights"]
+    return [Night(**night | {"time": datetime.fromisoformat(night["time"])}) for night in stored]

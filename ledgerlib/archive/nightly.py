@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from typing import Any
 
-from ledgerlib.archive import memory, outside, recovery, tables
+from ledgerlib.archive import memory, outside, records, recovery, tables
 from ledgerlib.archive.folder import Folder, writing
-from ledgerlib.archive.tables import Growth
-from ledgerlib.archive.whole import joined
+from ledgerlib.archive.whole import Joined, joined, stored_config
 from ledgerlib.checks import catalogue
-from ledgerlib.checks.findings import Finding, Memory, Restated
+from ledgerlib.checks.findings import Facts, Finding, Memory, Restated
 from ledgerlib.checks.report import Report
-from ledgerlib.checks.run import is_screened
+from ledgerlib.checks.run import is_screened, run_checks
 from ledgerlib.core import progress
 from ledgerlib.core.config import Config, ConfigLike, read_config
 from ledgerlib.core.database import Database
@@ -26,7 +24,6 @@ from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import count
 from ledgerlib.journal import Journal
 from ledgerlib.reading.archives import is_archive
-from ledgerlib.reading.schema import Table
 
 sql = Queries(__file__)
 
@@ -55,65 +52,89 @@ def nightly(
     if not exports or any(map(is_archive, exports)):
         raise InputError("Give tonight's export as the source, and the archive as --archive.")
     with writing(archive) as folder, ThreadPoolExecutor(2) as writer:
-        source, delivery, growths, past = joined(folder, exports, settings, reducer, complete)
-        db, (name, growth) = source.db, next(iter(growths.items()))
+        whole = joined(folder, exports, settings, reducer, complete)
+        source, past, db = whole.source, whole.past, whole.source.db
         _recheck_one_part(folder)
         # Written while the postings are checked, which leaves a core idle at times.
         saving = [
-            writer.submit(tables.save, db.sibling(), folder, delivery.tables[t], growths.get(t))
-            for t in delivery.parts
+            writer.submit(tables.save, db.sibling(), folder, table, whole.growths.get(name))
+            for name, table in whole.delivery.tables.items()
+            if name in whole.delivery.logs or name in whole.chosen.taken
         ]
-        new_legs, screen = _new_legs(db, delivery.tables[name], growth), None
+        screen = None
         if source.stable_under is not None and is_screened(source):
             from ledgerlib.archive.cache import CachedScreen
 
-            screen = CachedScreen(folder, new_legs, writer)
+            screen = CachedScreen(folder, whole.unscreened, writer)
         report = Journal(source, replace(past, screen=screen)).verify(only, require, strict)
         progress.step("Writing the archive")
         for each in saving:
             each.result()
-        outside.save(db, folder, delivery)
+        outside.save(db, folder, whole.delivery)
+        for name, rows in whole.worked_out.items():
+            tables.keep_rows(db, folder, name, rows)
         # None if no check needed the screen, so that the next one that does starts afresh.
         folder.manifest["cache"] = screen and screen.entry()
         resolved = report.memory.resolved if report.memory else []
-        memory.keep(folder, report.findings)
-        nights = memory.add_night(folder, growth.added, report.findings, len(resolved))
-        restated = _restated(db, folder, new_legs)
-        folder.manifest["config"] = _stored_config(settings)
-        folder.manifest["next_part"] = delivery.next_part
-        folder.manifest["runs"] += 1
+        records.keep(folder, report.findings)
+        added = next(iter(whole.growths.values())).added
+        nights = memory.add_night(folder, added, report.findings, len(resolved))
+        restated = _restated(db, folder, past.new_legs) if past.new_legs else []
+        _carry_on(folder, whole, [check.check for check in report.checks])
         folder.commit()
-    notes = [*report.notes, f"Added {count(growth.added, 'row')} to the archive."]
+    notes = [*report.notes, f"Added {count(added, 'row')} to the archive."]
     if days := sorted({str(each.day) for each in restated}):
         notes.append(
             f"Late rows restated {count(len(days), 'closed day')}: {', '.join(days[-9:])}."
         )
     earlier = {finding.id: finding for finding in report.findings}
-    journal = Journal(source, replace(past, earlier=earlier, nights=nights, moved_on=False))
+    past = replace(past, earlier=earlier, nights=nights, judged=folder.manifest["judged"])
+    journal = Journal(source, replace(past, new_legs=None, rejudges_state=False))
     return replace(report, notes=notes, journal=journal, memory=Memory(nights, resolved, restated))
 
 
-def acknowledge(id_: str, reason: str, *, archive: str | PathLike[str]) -> list[Finding]:
-    """Stop a finding, and those that it explains, from failing the run. Gives them all."""
+def acknowledge(
+    id_: str, reason: str, *, archive: str | PathLike[str], adopt: bool = False
+) -> list[Finding]:
+    """Stop a finding, and those that it explains, from failing the run. Gives them all.
+
+    With `adopt`, the latest version of a rewritten row is replayed from now on.
+    """
     with writing(archive, create=False) as folder:
+        config = read_config(folder.manifest.get("config") or None)
         if folder.unnamed():  # later nights are taken back first, with their findings
-            recovery.take_back(
-                Database(), read_config(folder.manifest.get("config") or None), folder
-            )
-        covered = memory.acknowledge(folder, id_, reason)
+            recovery.take_back(Database(), config, folder)
+        covered = records.acknowledge(folder, id_, reason)
+        if adopt:
+            _adopt(folder, config, id_)
         folder.commit()
     return covered
 
 
-def _new_legs(db: Database, log: Table, growth: Growth) -> Raw:
-    if not growth.kept:
-        return Raw("recorded_legs")
-    if not growth.new:
-        return Raw("(select * from recorded_legs where false)")
-    if len(log.key) == 1 and (number := tables.numbering(db, log, growth.new)):
-        low = db.value(f"select min({number}) from {growth.new}")
-        return sql("new_by_number", low=low, number=number, rows=growth.new)
-    return sql("new_by_origin")
+def _adopt(folder: Folder, config: Config, id_: str) -> None:
+    source = joined(folder, (), config, None).source
+    found = run_checks(source, {"rewritten-history"}).findings
+    facts = next((finding.facts for finding in found if finding.id == id_), Facts())
+    if "log" not in facts:
+        raise InputError(f"{id_} is no row that came back changed, so there is nothing to adopt.")
+    adopted = folder.manifest["tables"][facts["log"]].setdefault("adopted", {})
+    adopted[facts["variant"]] = folder.manifest["next_part"]
+    folder.manifest["cache"] = None
+
+
+def _carry_on(folder: Folder, whole: Joined, checks: list[str]) -> None:
+    """Note in the manifest what the next run starts from."""
+    manifest, past = folder.manifest, whole.past
+    last_seq = whole.source.db.value("select max(seq) from legs") or 0
+    if whole.chosen.digest:
+        manifest.setdefault("seen", []).append(whole.chosen.digest)
+        manifest.setdefault("began", manifest.get("last_time"))
+        manifest |= {"settled_seq": past.settled, "table_seq": last_seq}
+    manifest["last_change"] = whole.chosen.since
+    manifest["judged"] = memory.judged_after(past, checks, last_seq)
+    manifest["config"] = stored_config(whole.source.config)
+    manifest["next_part"] = whole.delivery.next_part
+    manifest["runs"] += 1
 
 
 def _restated(db: Database, folder: Folder, new_legs: Raw) -> list[Restated]:
@@ -138,15 +159,3 @@ def _recheck_one_part(folder: Folder) -> None:
         # A first night may hold years, so a part takes its turns as often as its size allows.
         if folder.run % min(30, 1 + part["stamp"][0] // _NIGHTLY_BYTES) == 0:
             folder.checked(part, thoroughly=True)
-
-
-def _stored_config(config: Config) -> dict[str, Any]:
-    """The sections that differ from the defaults, less those about one machine or one night."""
-    defaults = asdict(Config())
-    sections = {
-        name: section
-        for name, section in asdict(config).items()
-        if section != defaults[name] and name not in ("engine", "archive")
-    }
-    stored: dict[str, Any] = json.loads(json.dumps(sections, default=str))
-    return stored

@@ -1,9 +1,3 @@
--- name: new_by_number
-(select * from recorded_legs where seq >= $low and seq in (select $number from $rows))
-
--- name: new_by_origin
-(select * from recorded_legs where not regexp_matches(origin, '^run \d+: '))
-
 -- name: days
 select cast(time as date) as day, asset, count(*),
     sum(case when class in ('holder', 'escrow') then delta else 0 end)

@@ -15,7 +15,7 @@ from typing import Any
 import duckdb
 
 from ledgerlib.archive.folder import Entry, Folder
-from ledgerlib.archive.tables import headers_seen, numbering
+from ledgerlib.archive.tables import headers_seen
 from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
@@ -23,6 +23,7 @@ from ledgerlib.core.sql import literal
 from ledgerlib.core.text import count
 from ledgerlib.reading.schema import Table
 from ledgerlib.sources import overlap
+from ledgerlib.sources.coverage import numbering
 from ledgerlib.sources.delivery import systems
 
 
@@ -48,11 +49,13 @@ def take_back(db: Database, config: Config, archive: Folder) -> list[str]:
     if findings:
         manifest["findings"] = archive.take_back(findings)
         manifest["runs"] = max(manifest["runs"], _run(findings) - 1)
-        if "vanished" in manifest and not archive.find(manifest["vanished"]).exists():
-            del manifest["vanished"]  # a later complete export had those rows again
-        for path in unnamed:
-            if _kind(path) == "vanished" and last_run < _run(path) <= _run(findings):
-                manifest["vanished"] = archive.take_back(path)
+        for kind in ("vanished", "openings"):
+            if kind in manifest and not archive.find(manifest[kind]).exists():
+                del manifest[kind]  # a later run replaced it
+            for path in unnamed:
+                if _kind(path) == kind and last_run < _run(path) <= _run(findings):
+                    manifest[kind] = archive.take_back(path)
+        manifest.pop("last_change", None)
     if not (taken := len(unnamed) - len(archive.unnamed())):
         return []
     manifest["cache"] = None

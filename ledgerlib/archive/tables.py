@@ -1,11 +1,11 @@
-"""Tonight's tables joined to the archived ones, and the new rows written away.
+"""Tonight's logs joined to the archived ones, and the new rows written away.
 
 The archive keeps the export's own rows, not the postings made of them. So each night's postings
 come from the same code as one full run's, whatever the cuts between nights and today's config.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from glob import escape
 from itertools import groupby
 from pathlib import Path
@@ -19,9 +19,9 @@ from ledgerlib.core.sql import Queries, Raw, identifier, literal
 from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import union
-from ledgerlib.sources import overlap, pithy, states, vixen
+from ledgerlib.sources import overlap, pithy, rewritten, vixen
+from ledgerlib.sources.coverage import numbering
 from ledgerlib.sources.delivery import Delivery
-from ledgerlib.sources.loading import Tables
 from ledgerlib.sources.overlap import Log
 
 sql = Queries(__file__)
@@ -42,6 +42,9 @@ class Growth:
     new: Raw | None = None
     changed: Raw | None = None  # later versions that the archive did not have
     added: int = 0
+    sent: int = 0  # tonight's rows, with the copies
+    moved_on: bool = False  # it adds rows past the archive's end
+    behind: bool = False  # it ends before the archive does
 
 
 def headers_seen(archive: Folder) -> list[Part]:
@@ -56,23 +59,25 @@ def headers_seen(archive: Folder) -> list[Part]:
 
 def join(
     db: Database, config: Config, archive: Folder, delivery: Delivery
-) -> tuple[Tables, dict[str, Growth]]:
-    """Each table whole, and how each log grew."""
+) -> tuple[dict[str, Log], dict[str, Growth]]:
+    """Each log whole, and how it grew."""
     _refuse_other_expressions(archive, delivery)
     _refuse_other_reading(config, archive, delivery)
-    queries, superseded = states.latest(db, delivery)
     logs, growths = {}, {}
     for name, table in delivery.tables.items():
         stored = archive.manifest["tables"].get(name, {})
         if table.role == "log" and (stored.get("parts") or name in delivery.logs):
             logs[name], growths[name] = _join_log(db, config, archive, delivery, table, stored)
-        elif table.role != "log" and stored and name not in queries:
-            # A table of balances is true only of the night that it came.
-            current = not delivery.parts and stored["parts"][0]["run"] == archive.manifest["runs"]
-            if table.role == "lookup" or current:
-                copy = db.table(f"{name}_kept", f"from {_read(db, archive, stored['parts'])}")
-                queries[name] = f"select * from {copy}"
-    return Tables(logs, queries, superseded), growths
+    return logs, growths
+
+
+def copy_of(db: Database, archive: Folder, table: Table, parts: Sequence[Entry]) -> Raw:
+    """A stored table that is no log, in memory, since a later run deletes its file."""
+    rows = _read(db, archive, parts)
+    # An earlier release may not have read a column that is optional.
+    absent = (name for name in table.columns if name not in db.columns(str(rows)))
+    nulls = "".join(f", cast(null as timestamp) as {identifier(name)}" for name in absent)
+    return db.table(f"{table.name}_kept", f"select *{nulls} from {rows}")
 
 
 def save(db: Database, archive: Folder, table: Table, growth: Growth | None) -> None:
@@ -90,12 +95,6 @@ def save(db: Database, archive: Folder, table: Table, growth: Growth | None) -> 
         kept["parts"].append(_write(db, archive, table, growth.new, table.name))
 
 
-def numbering(db: Database, table: Table, rows: str) -> Raw | None:
-    """The column, if any, whose whole numbers a log's rows are found by."""
-    numbered = table.key and db.columns(rows)[table.key[0]] == "bigint"
-    return identifier(table.key[0]) if numbered else None
-
-
 def _join_log(
     db: Database,
     config: Config,
@@ -104,9 +103,9 @@ def _join_log(
     table: Table,
     stored: Mapping[str, Any],
 ) -> tuple[Log, Growth]:
-    kept, versions = (_read(db, archive, stored.get(shelf, [])) for shelf in ("parts", "rewritten"))
+    kept, versions = (_read(db, archive, stored.get(key, [])) for key in ("parts", "rewritten"))
     new = changed = None
-    compared = added = copies = 0
+    compared = added = size = 0
     if sent := delivery.logs.get(table.name):
         near = _near(db, archive, table, sent, stored.get("parts", []))
         both = _union(db, sent, versions, near)
@@ -124,12 +123,45 @@ def _join_log(
             later = db.table(f"{table.name}_changed", f"from {merged.later} where {tonight}")
             changed = later if db.rows(f"select 1 from {later} limit 1") else None
         added, compared = db.value(f"select count(*) from {new}"), merged.compared
-        copies = db.value(f"select count(*) from {sent}") - added
+        size = db.value(f"select count(*) from {sent}")
     rows = _union(db, kept, new)
     later_versions = _union(db, versions, changed) if versions or changed else None
-    rewritten = db.value(f"select count(*) from {later_versions}") if later_versions else 0
-    log = Log(rows, _union(db, rows, sent), later_versions, compared, copies, rewritten)
-    return log, Growth(kept, new, changed, added)
+    if later_versions and stored.get("adopted"):
+        rows, later_versions = _adopt(db, table, rows, later_versions, stored["adopted"])
+    differing = db.value(f"select count(*) from {later_versions}") if later_versions else 0
+    log = Log(rows, _union(db, rows, sent), later_versions, compared, size - added, differing)
+    growth = Growth(kept, new, changed, added, size, moved_on=bool(added))
+    if kept and sent and size and (clocks := _clocks(db, table, rows)):
+        arrived = _union(db, new, changed)
+        moved_on = any(_ends(db, c, arrived, kept) in ("with", "after") for c in clocks)
+        behind = not moved_on and all(_ends(db, c, sent, kept) == "before" for c in clocks)
+        growth = replace(growth, moved_on=moved_on, behind=behind)
+    return log, growth
+
+
+def _clocks(db: Database, table: Table, rows: Raw) -> list[str]:
+    """What shows how far a log goes. One wrong clock in the future must not end it for ever."""
+    clocks = [f"max({number})"] if (number := numbering(db, table, rows)) else []
+    if time := table.time and identifier(table.time):
+        clocks.append(f"max({time}) filter ({time} < now() + interval 1 day)")
+    return clocks
+
+
+def _ends(db: Database, clock: str, rows: Raw, other: Raw) -> str | None:
+    ends: str | None = db.value(sql("ends", clock=Raw(clock), rows=rows, other=other))
+    return ends
+
+
+def _adopt(
+    db: Database, table: Table, rows: Raw, versions: Raw, adopted: Mapping[str, int]
+) -> tuple[Raw, Raw]:
+    """The rows with each adopted version in place of the first, and the versions after those."""
+    db, name = db.workspace(), rewritten.row_name(table)
+    listed = db.put("adopted", {"adopted": "varchar", "next_part": "integer"}, adopted.items())
+    values = {"versions": versions, "listed": listed, "name": name, "key": overlap.key(table)}
+    taken = db.table("adopted_rows", sql("adopted", **values))
+    others = db.view("unadopted", sql("unadopted", rows=rows, taken=taken, **values))
+    return _union(db, others, taken), db.view("still_later", sql("still_later", **values))
 
 
 def _near(
@@ -165,15 +197,31 @@ def _read(db: Database, archive: Folder, parts: Sequence[Entry]) -> Raw | None:
     return _union(db, *relations) if relations else None
 
 
+def keep_rows(db: Database, archive: Folder, name: str, rows: Raw | None) -> None:
+    """Store what the archive has worked out for itself, in place of last night's."""
+    archive.manifest.pop(name, None)
+    if rows:
+        archive.manifest[name] = _copy(db, archive, name, f"from {rows}", "format parquet")
+
+
+def kept_rows(db: Database, archive: Folder, name: str) -> Raw | None:
+    if not (entry := archive.manifest.get(name)):
+        return None
+    return db.workspace().table(name, sql("stored", files=[escape(str(archive.checked(entry)))]))
+
+
+def _copy(db: Database, archive: Folder, name: str, query: str, options: str) -> Entry:
+    def write(path: Path) -> None:
+        db.run(f"copy ({query}) to {literal(str(path))} ({options})")
+
+    return archive.add(f"{name}.parquet", write)
+
+
 def _write(db: Database, archive: Folder, table: Table, rows: str, name: str) -> Entry:
     number = numbering(db, table, rows)
     query = sql("labelled", rows=Raw(rows), run=f"run {archive.run}: ")
     options = _LOG_OPTIONS if table.role == "log" else _STATE_OPTIONS
-
-    def write(path: Path) -> None:
-        db.run(f"copy ({query}) to {literal(str(path))} ({options})")
-
-    entry = archive.add(f"{name}.parquet", write)
+    entry = _copy(db, archive, name, query, options)
     entry |= {"run": archive.run, "types": " ".join(db.columns(rows).values())}
     if number:
         entry["low"], entry["high"] = db.rows(f"select min({number}), max({number}) from {rows}")[0]

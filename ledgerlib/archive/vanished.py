@@ -1,12 +1,12 @@
-"""Archived rows that an export declared complete no longer has."""
+"""Archived rows that an export declared complete no longer has, and the purges among them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from glob import escape
-from pathlib import Path
 
-from ledgerlib.archive.folder import Folder
+from ledgerlib.archive.tables import Growth
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import Queries, Raw, literal
+from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.reading.schema import Table
 from ledgerlib.sources import overlap, rewritten
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.source import Source
@@ -15,48 +15,46 @@ from ledgerlib.sources.system import Probe, with_probes
 sql = Queries(__file__)
 
 
-def compare(
-    source: Source, archive: Folder, delivery: Delivery, name: str, kept: Raw | None
-) -> Source:
-    """Keep what is absent tonight. It stands until the next complete export."""
-    db, log, sent = source.db, delivery.tables[name], delivery.logs.get(name)
-    if not sent:
-        raise InputError(f"--complete needs the whole of {name}, and it is not in the export.")
-    archive.manifest.pop("vanished", None)
-    # Records are replaced, not added to; their own source compares exports.
-    if not kept or set(log.key) == set(log.columns):
-        return source
-    values = {"kept": kept, "sent": sent}
+def find(
+    source: Source, delivery: Delivery, growths: Mapping[str, Growth]
+) -> tuple[Raw | None, int]:
+    """The legs that are absent tonight, which stand until the next complete export.
+
+    And how many rows were looked for.
+    """
+    db, queries, compared = source.db.workspace(), [], 0
+    for at, (name, growth) in enumerate(growths.items()):
+        log, sent = delivery.tables[name], delivery.logs.get(name)
+        if not sent and (log.mapped or not at):
+            raise InputError(f"--complete needs the whole of {name}, and it is not in the export.")
+        # Records are replaced, not added to; their own source compares exports.
+        if sent and growth.kept and set(log.key) != set(log.columns):
+            queries.append(f"({_absent(log, growth.kept, sent)})")
+            compared += db.value(f"select count(*) from {growth.kept}")
+    if not queries:
+        return None, 0
+    absent = db.table("absent", " union all ".join(queries))
+    gone = db.table("vanished", sql("vanished", absent=absent))
+    return gone if db.rows(f"select 1 from {gone} limit 1") else None, compared
+
+
+def _absent(log: Table, kept: Raw, sent: Raw) -> Raw:
     if log.key:
-        query = sql("absent_keys", key=overlap.key(log), name=rewritten.row_name(log), **values)
-    else:
-        query = sql("absent_contents", content=overlap.content(log), **values)
-    absent = db.table("absent", query)
-    if db.rows(f"select 1 from {absent} limit 1"):
-
-        def write(path: Path) -> None:
-            rows = sql("vanished", absent=absent)
-            db.run(f"copy ({rows}) to {literal(str(path))} (format parquet)")
-
-        archive.manifest["vanished"] = archive.add("vanished.parquet", write)
-    return _with_probe(source, Probe("", f"select count(*) from {kept}"))
+        name = rewritten.row_name(log)
+        return sql("absent_keys", key=overlap.key(log), name=name, kept=kept, sent=sent)
+    return sql("absent_contents", content=overlap.content(log), kept=kept, sent=sent)
 
 
-def recall(source: Source, archive: Folder, has_export: bool) -> Source:
-    """Report the vanished rows, and excuse the purged holders from the table of balances."""
-    db = source.db
-    if has_export:
-        archive.manifest["purged"] = sorted(name for (name,) in db.rows(source.purged_accounts))
-    elif source.has_statements:
-        # Only the export itself could show who was absent from it.
-        purged = db.put("purged", {"account": "varchar"}, zip(archive.manifest["purged"]))
-        source = replace(source, purged=f"select account from {purged}")
-    if not (entry := archive.manifest.get("vanished")):
-        return source
-    rows = db.table("vanished", sql("stored", file=escape(str(archive.checked(entry)))))
-    source = replace(source, purged=sql("purged", tonight=source.purged_accounts, vanished=rows))
-    return _with_probe(source, Probe(sql("findings", vanished=rows), 0))
+def purges(source: Source, known: Raw, gone: Raw | None, new_legs: Raw | None) -> Raw:
+    """The known purges whose rows have stayed away, and the holders who are now wholly gone."""
+    if not gone:
+        return Raw(f"select * from ({known}) where false")
+    new = new_legs or Raw("(select * from exported where false)")
+    query = sql("purges", known=known, gone=gone, new=new)
+    return Raw(f"select * from {source.db.workspace().table('purges', query)}")
 
 
-def _with_probe(source: Source, probe: Probe) -> Source:
-    return replace(source, probes=with_probes(source, {"rewritten-history": [probe]}))
+def reported(source: Source, gone: Raw | None, compared: int) -> Source:
+    query = sql("findings", vanished=gone, purged=source.purged_legs) if gone else ""
+    probes = with_probes(source, {"rewritten-history": [Probe(query, compared)]})
+    return replace(source, probes=probes)

@@ -13,29 +13,30 @@ select file || ', row ' || "row" as by_row, by_row as by_key
 from kept anti join sent on sent.content is not distinct from kept.content and sent.nth = kept.nth
 
 -- name: vanished
--- A holder with no row left and no stated balance was purged, which explains its whole entries.
-with legs as (
-    select seq, entry, ref, time, account, asset, class, delta, origin,
-        origin in (select by_row from $absent union select by_key from $absent) as gone
-    from recorded_legs
-), purged as (
-    select account from legs where class = 'holder' and account not in (select account from statements)
-    group by account having bool_and(gone)
-), excused as (
-    select entry from legs semi join purged using (account)
+select seq, entry, ref, time, account, asset, class, delta, origin from exported
+where (paired or not implied) and origin in (select by_row from $absent union select by_key from $absent)
+
+-- name: purges
+-- If over a fifth of the holders go at once, it is the export that lost rows.
+with archived as (
+    select account, origin in (select origin from $gone) as is_gone,
+        row_number() over (partition by account order by seq, leg) as nth
+    from exported anti join $new using (seq) where class = 'holder'
+), holders as (
+    select account, count(*) as legs, min(case when not is_gone then nth end) as first_present
+    from archived group by account
+), known as (
+    select account, known.legs from ($known) as known join holders using (account)
+    where coalesce(known.legs < first_present, true)
+), gone as (
+    select account, legs from holders where first_present is null except select * from known
 )
-select seq, entry, ref, time, account, asset, class, delta, origin,
-    account in (select account from purged) as purged,
-    entry in (select entry from excused) as excused
-from legs where gone
-
--- name: stored
-select * from read_parquet($file, hive_partitioning = false)
-
--- name: purged
-$tonight union select account from $vanished where purged
+select * from known
+union all
+select * from gone where (select count(*) from gone) <= greatest(1, (select count(*) from holders) / 5)
 
 -- name: findings
+-- A purge explains its holder's whole entries.
 select case when count(distinct origin) = 1 then 'A row' else '{absent} rows' end
         || ' of {ref}, for {account}, came in an earlier export and not in the complete one.'
         as message,
@@ -43,4 +44,4 @@ select case when count(distinct origin) = 1 then 'A row' else '{absent} rows' en
     arg_max(account, (class = 'holder', seq)) as account, arg_max(asset, (class = 'holder', seq)) as asset,
     max(abs(delta)) as size, min(seq) as seq, min(time) as time, list(origin) as "rows",
     list(account) as accounts
-from $vanished where not excused group by entry
+from $vanished where entry not in (select entry from $purged) group by entry

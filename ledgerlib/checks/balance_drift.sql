@@ -12,7 +12,9 @@ select case when origin is null
     account, asset, gap, held_gap, abs(case when gap <> 0 then gap else held_gap end) as size,
     case when gap <> 0 then balance - gap else held - held_gap end as expected,
     case when gap <> 0 then balance else held end as found,
-    seq, time, [origin, last_origin] as "rows"
+    case when written > $ended then 'Its row was written after the journal''s end.' end as excuse,
+    case when written > $ended and $is_proof then 'warning' end as severity,
+    seq, time, true as needs_state, [origin, last_origin] as "rows"
 from $drift left join (
     select account, asset, seq, min(time) as time, min(legs.origin) as last_origin
     from $legs as legs semi join $drift using (account, asset, seq) group by account, asset, seq

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from ledgerlib.checks import outliers, oversupply, twins
+from ledgerlib.checks import outliers, oversupply, skew, twins
 from ledgerlib.checks.scope import Scope
 from ledgerlib.core.config import Config
 from ledgerlib.core.errors import unknown
@@ -25,6 +25,7 @@ class Check:
     idle: str  # why it is skipped when there was nothing to examine
     next_step: str
     probes: Callable[[Scope], list[Probe]] = lambda _: []
+    statistical: bool = False  # an archive has it judge each row once
     stands_in_for: str | None = None  # it is reported whenever that check is asked for
     # A check with this runs if the config turns it on, whatever else was asked for.
     turned_on: Callable[[Config], bool] | None = None
@@ -51,18 +52,17 @@ def _unbalanced(scope: Scope) -> list[Probe]:
 
 
 def _repeated_ref(scope: Scope) -> list[Probe]:
-    return [Probe(_query("repeated-ref", rows=scope.narrowed("ref")), scope.examined("ref"))]
+    query = _query("repeated-ref", rows=scope.narrowed("ref"), purged=scope.source.purged_legs)
+    return [Probe(query, scope.examined("ref"))]
 
 
 def _balance_drift(scope: Scope) -> list[Probe]:
     if not scope.source.has_statements:
         return []
-    return [
-        Probe(
-            _query("balance-drift", drift=scope.comparison.drift, legs=scope.narrowed("holding")),
-            scope.examined("compared"),
-        )
-    ]
+    drift, legs = scope.comparison.drift, scope.narrowed("holding")
+    ended, is_proof = skew.written_later(scope.db, drift, scope.config)
+    query = _query("balance-drift", drift=drift, legs=legs, ended=ended, is_proof=is_proof)
+    return [Probe(query, scope.examined("compared"))]
 
 
 def _broken_chain(scope: Scope) -> list[Probe]:
@@ -125,9 +125,10 @@ def _export_skew(scope: Scope) -> list[Probe]:
 
 
 def _missing_partner(scope: Scope) -> list[Probe]:
-    purged = scope.source.purged_accounts
-    counted = f"select count(*) from ({purged}) as purged"
-    probes = [Probe(_query("missing-partner", "purged", purged=purged), counted)]
+    probes = []
+    if purges := scope.source.purges:
+        query = _query("missing-partner", "purged", purges=Raw(purges))
+        probes.append(Probe(query, f"select count(*) from ({query}) as purged"))
     if scope.source.lone_halves:
         halves = _query("missing-partner", halves=scope.halves)
         probes.append(Probe(halves, _query("missing-partner", "examined", halves=scope.halves)))
@@ -151,7 +152,8 @@ CHECKS = (
     Check(
         "balance-drift", "error", "a balance table that differs from the journal", "holding",
         "the export has no table of balances, or no opening balances to replay from",
-        "Find what wrote to the balance table outside the journal, and correct that row.",
+        "Find what wrote to the balance table outside the journal, and correct that row. If the "
+        "table is exported just after the journal, use an archive and set [checks] skew_minutes.",
         _balance_drift,
     ),
     Check(
@@ -219,6 +221,11 @@ CHECKS = (
         _missing_partner,
     ),
     Check(
+        "missing-rows", "warning", "a stretch of the journal that no export covered", "log",
+        "the journal came in one file, or has no times",
+        "Export that stretch and send it.",
+    ),
+    Check(
         "record-health", "warning", "a record that cannot compact or be stored", "record",
         "there are no Roblox records",
         "Fix the reducer or the op that keeps the record from compacting or being stored.",
@@ -227,13 +234,13 @@ CHECKS = (
         "retry-twin", "warning", "the same payout again under a new ref", "entry",
         "no entry has a time",
         "Check whether the caller makes a new ref when it retries.",
-        twins.probes,
+        twins.probes, statistical=True,
     ),
     Check(
         "outlier", "warning", "a faucet far outside its own history", "faucet entry",
         "no faucet has enough history to judge by",
         "Look at the first bad op and at what changed just before it.",
-        outliers.probes,
+        outliers.probes, statistical=True,
     ),
 )  # fmt: skip
 

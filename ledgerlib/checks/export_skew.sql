@@ -3,6 +3,7 @@ select 'The balance table was exported before the journal''s last {entries} entr
         || case when min(recorded) is null then '.' else ', and lags it by {lag_seconds}.' end
         as message,
     count(distinct entry) as entries, 0 as expected, count(distinct entry) as found, 0 as size,
+    true as needs_state,
     min(seq) as seq, min(time) as time, [min_by(origin, seq), max_by(origin, seq)] as "rows",
     epoch(max(recorded)) - epoch(min(recorded)) as lag_seconds
 from $lagging having count(*) > 0

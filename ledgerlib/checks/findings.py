@@ -23,6 +23,8 @@ class Facts(TypedDict, total=False):
 
     size: Amount | None  # how much is at stake, if not the gap between found and expected
     times: int  # how often it happened
+    legs: int  # how many legs are at fault
+    covers: dict[str, str]  # with an archive: the amounts that were acknowledged
     gap: Amount  # how far a stated balance is above the replay
     held_gap: Amount
     excess: Amount  # the value that it created
@@ -30,8 +32,12 @@ class Facts(TypedDict, total=False):
     refs: list[str]
     accounts: list[str]
     needs_state: bool  # it cannot be judged without the tables of balances and holds
+    excuse: str | None  # how a healthy export could look so. An archive holds it to that
+    fault: str  # the message without that excuse
+    log: str  # rewritten-history: the table, and in `variant` the row's key
+    variant: str | None
     received: bool  # `excess` is what the account got too much at `seq`, whatever the check
-    last_seq: int  # unbalanced: the entry's last row
+    last_seq: int  # unbalanced, and statistical checks: its last row
     previous_seq: int | None  # broken-chain: the row before the break
     stated_too: bool  # overdraft: a row states a balance below zero
     parcel: str  # overdraft, stuck: the id under which it went into escrow

@@ -10,5 +10,6 @@ from $halves where short_account is null
 select count(distinct entry) from $halves
 
 -- name: purged
-select '{account} is wholly absent from the latest export, as after a purge.' as message, account
-from ($purged) as purged
+select distinct 'A later export has none of the earlier rows of {account}, as after a purge.' as message,
+    account
+from ($purges) as purges

@@ -22,6 +22,7 @@ select case when min(level) < 0
     abs(case when min(level) < 0 then min(level) else min(available) end) as size,
     min(seq) as seq, min_by(time, seq) as time, [min_by(origin, seq)] as "rows",
     count(case when available - delta + held >= 0 then 1 end) as times,
+    count(case when delta < held then 1 end) as legs,
     coalesce(min(balance) < 0, false) as stated_too, min_by(kind, seq) as kind,
     case when exempt then 'exempt' else '' end as id_ref
 from judged group by account, asset, exempt

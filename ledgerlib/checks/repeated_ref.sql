@@ -1,12 +1,18 @@
 -- name: offending
-with applications as (
-    select ref, entry, min(seq) as seq from $rows group by ref, entry
+-- A purge frees its holder's refs for later entries.
+with unfreed as (
+    select * from $rows where entry not in (
+        select purged.entry from $purged as purged join $rows as later
+            on later.ref = purged.ref and later.seq > purged.last_seq and later.entry <> purged.entry
+    )
+), applications as (
+    select ref, entry, min(seq) as seq from unfreed group by ref, entry
 ), repeated as (
     select ref, count(*) as found, min_by(entry, seq) as first_entry
     from (select *, count(*) over (partition by ref) as times from applications) as counted
     where times > 1 group by ref
 ), legs as (
-    select * from $rows as legs join repeated using (ref)
+    select * from unfreed as legs join repeated using (ref)
 ), per_entry as (
     select ref, found, entry, account, asset, delta, held, count(*) as times
     from legs group by ref, found, entry, account, asset, delta, held
@@ -24,7 +30,7 @@ with applications as (
 ), spans as (
     select ref, found, min(case when entry <> first_entry then seq end) as seq, max(time) as time,
         epoch(max(recorded)) - epoch(min(recorded)) as apart_seconds, array_agg(origin) as "rows",
-        array_agg(account) as accounts
+        array_agg(account) as accounts, count(*) as legs
     from legs group by ref, found
 )
 select '{ref} was applied ' || case when found = 2 then 'twice' else '{found} times' end

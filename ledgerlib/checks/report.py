@@ -75,8 +75,11 @@ class Report:
 
     @property
     def has_news(self) -> bool:
-        """Whether any finding is new. With no archive to remember them, all are."""
-        return any(finding.status != "standing" for finding in self.findings)
+        """Whether any finding is new. With no archive to remember them, all are.
+
+        One that is excused is no news until the next export fails to bear it out.
+        """
+        return any(f.status != "standing" and not f.facts.get("excuse") for f in self.findings)
 
     def causes(self) -> list[Cause]:
         """The findings by cause, worst first: errors, then the new, then by share of supply."""

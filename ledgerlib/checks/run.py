@@ -33,14 +33,19 @@ class Outcome(NamedTuple):
     notes: list[str]
 
 
-def run_checks(source: Source, only: Collection[str], screen: Screening | None = None) -> Outcome:
+def run_checks(
+    source: Source,
+    only: Collection[str],
+    screen: Screening | None = None,
+    settled: int | None = None,
+) -> Outcome:
     """The checks named in `only`, or all, and their findings grouped by cause."""
     exempt.refuse_unusable(source.config, names_in(source.config))
     checks = [*CHECKS, *rules.checks(source.config)]
     asked = [check for check in checks if check.is_asked(only, source.config)]
     outcome = Outcome([], [], [])
     with source.db.scratch() as db:
-        scope = Scope(db, source, _screening(source, asked, screen))
+        scope = Scope(db, source, _screening(source, asked, screen), settled)
         for check in checks:
             if check not in asked and check.stands_in_for not in only:
                 continue

@@ -29,7 +29,15 @@ class Comparison(NamedTuple):
 class Scope:
     """What several checks share. Each property is worked out when a check first asks for it."""
 
-    def __init__(self, db: Database, source: Source, screen: Callable[[], Suspects] | None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        source: Source,
+        screen: Callable[[], Suspects] | None,
+        settled: int | None = None,
+    ) -> None:
+        """`settled` is the last `seq` that an earlier table of balances was allowed to lack."""
+        self._settled = settled
         self.db, self.source, self.config = db, source, source.config
         self.from_zero = source.opening == "zero"
         self._screen = screen
@@ -73,22 +81,22 @@ class Scope:
 
     @cached_property
     def comparison(self) -> Comparison:
-        db, purged = self.db, self.source.purged_accounts
+        db = self.db
         stated = self.suspects.statements(db) if self.suspects else Raw("statements")
-        values = {"from_zero": self.from_zero, "states_world": self.states_world, "purged": purged}
+        values = {"from_zero": self.from_zero, "states_world": self.states_world}
         query = sql(
             "gaps", replayed=self.replayed, stated=stated, is_stated=self.source.is_stated, **values
         )
         if not self.source.has_statements:
             query = Raw(f"select * from ({query}) limit 0")
         gaps = db.table("gaps", query)
-        lagging = skew.lagging(db, gaps, self.replayed, purged, self.states_world)
+        lagging = skew.lagging(db, gaps, self.replayed, self.states_world, self._settled)
         query = sql("drift", gaps=gaps, lagging=lagging, states_world=self.states_world)
         return Comparison(db.table("drift", query), lagging)
 
     @property
     def excused(self) -> Excused:
-        return Excused(self.comparison.lagging, self.source.purged_accounts)
+        return Excused(self.comparison.lagging, self.source.purged_legs)
 
     @cached_property
     def halves(self) -> Raw:

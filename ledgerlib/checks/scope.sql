@@ -71,11 +71,12 @@ with totals as (
         max_by(skipped_held, seq) + sum(held) as set_aside
     from $replayed group by account, asset
 ), stated as (
-    select account, asset, min(class) as class, balance, held, min(origin) as origin
+    select account, asset, min(class) as class, balance, held, min(origin) as origin,
+        max(written) as written
     from $stated group by account, asset, balance, held
 ), compared as (
     select account, asset, coalesce(totals.class, stated.class) as class, seq,
-        origin, coalesce(balance, 0) as balance, coalesce(held, 0) as held,
+        origin, written, coalesce(balance, 0) as balance, coalesce(held, 0) as held,
         coalesce(balance, 0) - coalesce(total, 0) as gap,
         coalesce(held, 0) - coalesce(set_aside, 0) as held_gap
     from totals full join stated using (account, asset)
@@ -83,7 +84,6 @@ with totals as (
 )
 select * from compared
 where (gap <> 0 or held_gap <> 0) and (class = 'holder' or ($states_world and class <> 'unseen'))
-    and account not in ($purged)
 
 -- name: drift
 with behind as (

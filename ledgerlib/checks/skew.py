@@ -1,10 +1,11 @@
-"""Tell a table of balances that was exported a little early from one that is wrong."""
+"""Tell a table of balances that was exported a little early, or late, from one that is wrong."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw
@@ -13,6 +14,7 @@ sql = Queries(__file__)
 
 # Commits finish out of order, so entries this near the cut may fall on either side of it.
 _SLACK = timedelta(minutes=5)
+_OLDEST = timedelta(days=1)  # a table further behind than this has stopped
 
 Holding = tuple[str, str]
 Gap = tuple[Amount, Amount]
@@ -28,26 +30,50 @@ class Row(NamedTuple):
     must_lag: bool
 
 
-def lagging(db: Database, gaps: Raw, replayed: Raw, purged: Raw, states_world: bool) -> Raw:
-    """A table of the last rows of the journal, if any, that the stated balances lack."""
-    chosen = "false"
+def allowance(config: Config) -> timedelta:
+    """How long after the journal a table may be exported, where something shows that it was."""
+    return timedelta(minutes=config.checks.skew_minutes or 60)
+
+
+def written_later(db: Database, drift: Raw, config: Config) -> tuple[datetime | None, bool]:
+    """The journal's end, if the table's own times run a little past it.
+
+    And whether they prove which rows changed since. They do not if all are later, since they may
+    only be the time of the export.
+    """
+    if db.rows(f"select 1 from {drift} where written is not null limit 1"):
+        ended, oldest, newest = db.rows(sql("table_times"))[0]
+        if ended and newest <= ended + allowance(config):
+            return ended, oldest <= ended
+    return None, False
+
+
+def lagging(db: Database, gaps: Raw, replayed: Raw, states_world: bool, settled: int | None) -> Raw:
+    """A table of the last rows of the journal after `settled` that the stated balances lack."""
+    chosen, after = "false", -(2**63) + 1 if settled is None else settled
     if db.value(f"select count(*) from {gaps}"):
-        for seq, recorded in db.rows(sql("best_cut", gaps=gaps, replayed=replayed)):
-            first, entries = _around(db, seq, recorded, gaps, purged, states_world)
+        for seq, recorded in db.rows(sql("best_cut", gaps=gaps, replayed=replayed, settled=after)):
+            first, entries = _around(db, seq, recorded, gaps, states_world, after)
             if entries:
                 listed = db.put("lagging_entries", {"entry": "varchar"}, zip(entries))
                 chosen = f"seq >= {first} and entry in (select entry from {listed})"
+                newest, last = db.rows(sql("ends", chosen=Raw(chosen)))[0]
+                if newest and last - newest > _OLDEST:
+                    chosen = "false"
     return db.table("lagging", sql("lagging", chosen=Raw(chosen)))
 
 
 def _around(
-    db: Database, cut: int, recorded: datetime | None, table: Raw, purged: Raw, states_world: bool
+    db: Database, cut: int, recorded: datetime | None, table: Raw, states_world: bool, settled: int
 ) -> tuple[int, set[str]]:
     """The first row that may lag, and the lagging entries, for a cut just before `cut`."""
-    first = db.value(sql("first_near", cut=cut, earliest=recorded and recorded - _SLACK))
-    values = {"cut": cut, "latest": recorded and recorded + _SLACK, "states_world": states_world}
+    earliest = latest = None
+    # Bare dates cannot show that two entries were in flight together.
+    if recorded and db.rows(sql("a_time_of_day")):
+        earliest, latest = recorded - _SLACK, recorded + _SLACK
+    first = db.value(sql("first_near", cut=cut, earliest=earliest, settled=settled))
     gaps = {(account, asset): gap for account, asset, *gap in db.rows(sql("gaps", gaps=table))}
-    tail = sql("tail", first=first, purged=purged, **values)
+    tail = sql("tail", first=first, cut=cut, latest=latest, states_world=states_world)
     # Most of what came after the cut must show as drift; if not, spare fetching it.
     if db.value(sql("holdings_after", tail=tail, enough=50 * len(gaps))) > 2 * len(gaps) + 10:
         return first, set()

@@ -9,7 +9,7 @@ select case when found > 0
     end as message,
     min_by(ref, seq) as ref, entry, asset, 0 as expected, found, min(seq) as seq,
     max(seq) as last_seq, min(time) as time, array_agg(origin) as "rows",
-    array_agg(account) as accounts,
+    array_agg(account) as accounts, count(*) as legs,
     coalesce(
         max_by(account, case when class = 'holder' then seq end), min(actor), min(account)
     ) as account

@@ -97,6 +97,7 @@ class CheckSettings:
     parcel_days: float = 7
     parcel_pattern: str | None = None  # its first group finds a parcel's id in a ref
     twin_seconds: float = 120
+    skew_minutes: float | None = None  # how long after the journal its tables may be exported
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ledgerlib.core.sql import Raw
 Amount = int | Decimal
 
 UNSEEN = "world/unseen"
-OPENING = "opening"
+OPENING, PURGE = "opening", "purge"
 
 # An account's class as a number, for work on arrays, and SQL that gives it.
 HOLDER, ESCROW, WORLD, UNSEEN_CLASS = range(4)

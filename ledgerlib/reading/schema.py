@@ -87,6 +87,12 @@ class Table:
         return {c: spec for c, spec in self.columns.items() if not spec.expression} | self.inputs
 
     @property
+    def time(self) -> str | None:
+        """The column, if any, in which every export says when a row was written."""
+        dated = (c for c, s in self.columns.items() if s.required and s.type in ("time", "millis"))
+        return next(dated, None)
+
+    @property
     def required(self) -> list[str]:
         return [c for c, spec in self.sources.items() if spec.required and spec.type != "json"]
 

@@ -9,11 +9,11 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
-from ledgerlib.sources import outside, overlap, postings, rewritten, states, table
+from ledgerlib.sources import coverage, outside, overlap, postings, rewritten, states, table
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import Log
 from ledgerlib.sources.source import Reading, Source
-from ledgerlib.sources.system import Export, System, with_probes
+from ledgerlib.sources.system import Earlier, Export, System, with_probes
 from ledgerlib.sources.table.sides import with_side_tables
 
 _NAMED_IN_A_NOTE = 10
@@ -43,6 +43,7 @@ def build(
     tables: Tables,
     reducer: Any,
     from_zero: bool | None = None,
+    earlier: Earlier | None = None,
 ) -> Source:
     """`from_zero` is what an archive decided of the openings when it began."""
     progress.step("Building the postings")
@@ -58,17 +59,25 @@ def build(
         if db.local and any(p.part.separator or p.part.document for p in delivery.parts[name])
     }
     _refuse_absent_logs(delivery, present)
-    export = Export(db, config, reducer, present, sent, typed_in)
+    later = {name: log.later for name, log in tables.logs.items() if log.later}
+    export = Export(db, config, reducer, present, sent, typed_in, later, earlier)
     built = with_side_tables(export, _system(delivery, export).build(export))
-    changed = [
-        rewritten.overlaps(present[name], log) for name, log in tables.logs.items() if log.later
-    ]
+    logs = {name: rewritten.less(db, log, built.reissued) for name, log in tables.logs.items()}
+    probes = {
+        "rewritten-history": [rewritten.overlaps(present[name], logs[name]) for name in later],
+        "missing-rows": [
+            probe
+            for name in logs
+            if earlier or len(delivery.parts[name]) > 1
+            for probe in coverage.probes(db, present[name])
+        ],
+    }
     built = replace(
         built,
-        probes=with_probes(built, {"rewritten-history": changed}),
+        probes=with_probes(built, probes),
         extras=[*built.extras, *present],
     )
-    reading = _reading(db, delivery, tables)
+    reading = _reading(db, delivery, replace(tables, logs=logs))
     source = postings.complete(db, config, built, reading, reducer, from_zero)
     return outside.attach(source, delivery.outside)
 

@@ -1,10 +1,10 @@
 -- name: first_rows
-select min(seq), max(seq) from (select seq from recorded_legs order by seq limit $most) as firsts
+select min(seq), max(seq) from (select seq from exported where not implied order by seq limit $most) as firsts
 
 -- name: open_at_start
 with summed as (
     select account, asset, seq, balance <> sum(delta) over $so_far as was_open
-    from recorded_legs where seq <= $last
+    from exported where seq <= $last and not implied
 )
 select min_by(was_open, seq) from summed where was_open is not null
 group by account, asset order by min(seq), account
@@ -15,7 +15,7 @@ with stated as (
     order by account, asset limit $most
 ), totals as (
     select account, asset, sum(delta) as total
-    from recorded_legs semi join stated using (account, asset) group by account, asset
+    from exported semi join stated using (account, asset) group by account, asset
 )
 select count(*), count(case when balance <> coalesce(total, 0) then 1 end)
 from stated left join totals using (account, asset)
@@ -23,7 +23,7 @@ from stated left join totals using (account, asset)
 -- name: below_zero
 with summed as (
     select account, asset, sum(delta) over $so_far as level
-    from recorded_legs where seq <= $last and class = 'holder'
+    from exported where seq <= $last and class = 'holder'
 ), lowest as (
     select min(level) as level from summed group by account, asset
 )

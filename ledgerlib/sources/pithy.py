@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.reading.schema import Column, Table, optional
+from ledgerlib.reading.typed import union
 from ledgerlib.sources.system import Built, Excused, Export, Probe, System
 
 sql = Queries(__file__)
@@ -37,6 +38,7 @@ ACCOUNTS = Table(
         "balance": Column("amount"),
         "held": Column("amount"),
         "created_at": optional("millis"),
+        "updated_at": optional("millis"),
     },
     "state",
     (*_WALLET,),
@@ -57,24 +59,47 @@ def build(export: Export) -> Built:
         if kind in KINDS:
             cause = f"column amount: {amount} is negative, and Pithy's amounts have no sign"
         raise InputError(f"{file}, row {row}, {cause}.")
-    db.view("pithy_rows", sql("rows"))
+    later = export.later.get(TRANSACTIONS.name)
+    versions = Raw(union(db, [TRANSACTIONS.name, *filter(None, [later])]))
+    purges, reissued = db.table("pithy_purges", _purges(export, versions)), None
+    numbered = sql("as_numbered")
+    if later:
+        reissued = db.table("pithy_reissued", sql("reissued", versions=versions, purges=purges))
+        if db.rows(f"select 1 from {reissued} limit 1"):
+            numbered = sql("renumbered", versions=versions, reissued=reissued)
+    db.view("pithy_rows", sql("rows", numbered=numbered))
     for name in ("holds", "odd_transfers", "partial_settlements"):
         db.table(f"pithy_{name}", sql(name))
+    db.view("pithy_from_nobody", sql("from_nobody"))
     db.view("pithy_legs", sql("own_legs"))
-    purged = None
-    if export.has(ACCOUNTS):
-        with_holds = Raw(HOLDS.name if export.has(HOLDS) else ACCOUNTS.name)
-        query = sql("purged", sent=export.sent[TRANSACTIONS.name], with_holds=with_holds)
-        purged = f"select * from {db.table('pithy_purged', query)}"
     return Built(
         system=SYSTEM.name,
         legs=sql("legs"),
         stated_balances=sql("stated_balances") if export.has(ACCOUNTS) else None,
-        purged=purged,
+        purges=f"select * from {purges}",
+        reissued=reissued and f"select * from {reissued}",
         lone_halves=sql("lone_halves"),
         half_endings=(":in", ":out"),
         probes=_probes(export),
         from_zero=not _starts_late(export),
+    )
+
+
+def _purges(export: Export, versions: Raw) -> Raw:
+    earlier = export.earlier
+    known = earlier.purges if earlier else sql("no_purges")
+    sent = export.sent[TRANSACTIONS.name]
+    has_later = earlier.has_new_table if earlier else export.db.value(sql("several", sent=sent))
+    if not (export.has(ACCOUNTS) and has_later):
+        return known
+    return sql(
+        "purges",
+        known=known,
+        versions=versions,
+        sent=sent,
+        dormant=earlier.holders if earlier else sql("no_holders"),
+        is_archived=earlier is not None,
+        with_holds=Raw(HOLDS.name if export.has(HOLDS) else ACCOUNTS.name),
     )
 
 
@@ -88,11 +113,10 @@ def _probes(export: Export) -> dict[str, list[Probe]]:
         "bad-hold": [Probe(sql("bad_settlements"), holds), Probe(sql("settlements_of_no_hold"), 0)],
         "stuck": [Probe(excusing("stuck", seconds=seconds), holds)],
         "missing-link": [Probe(sql("bad_reversals"), 0)],
+        "unbalanced": [Probe(sql("halves_from_nobody"), 0)],
     }
     if export.has(HOLDS):
         probes["bad-hold"].append(Probe(excusing("bad_statuses"), 0))
-    if export.has(ACCOUNTS):
-        probes["balance-drift"] = [Probe(excusing("returned_drift"), 0)]
     return probes
 
 

@@ -3,7 +3,7 @@ select file, "row", kind, amount from pithy_ledger_transactions
 where kind not in ($kinds) or amount < 0 order by part, "row" limit 1
 
 -- name: stated_balances
-select user_id as account, currency as asset, balance, held,
+select user_id as account, currency as asset, balance, held, updated_at as time,
     file || ', row ' || cast("row" as varchar) as origin
 from pithy_ledger_accounts
 
@@ -11,14 +11,14 @@ from pithy_ledger_accounts
 -- `base` is the ref that the caller gave. A caller's own ref may end in `:out` or `:resolve`,
 -- so the kind, and never the suffix, says that a ref was derived.
 select id, ref, user_id, currency, kind as verb, amount, nullif(related_ref, '') as related_ref,
-    nullif(memo, '') as memo, created_at, export, file || ', id ' || cast(id as varchar) as origin,
+    nullif(memo, '') as memo, created_at, own_id, file || ', id ' || cast(own_id as varchar) as origin,
     case when kind = 'transfer_out' and ref like '%:out' then substring(ref, 1, length(ref) - 4)
         when kind = 'transfer_in' and ref like '%:in' then substring(ref, 1, length(ref) - 3)
         when kind in ('capture', 'release') and ref like '%:resolve'
             then substring(ref, 1, length(ref) - 8)
         when kind in ('credit', 'debit', 'hold') and coalesce(related_ref, '') = '' then ref
         else coalesce(related_ref, ref) end as base
-from pithy_ledger_transactions
+from ($numbered) as numbered
 
 -- name: holds
 -- Each hold with what became of it. A settlement under a hand-made ref is found by `related_ref`.
@@ -61,7 +61,7 @@ where r.verb in ('capture', 'release') and r.amount is distinct from hold.amount
 select r.id as seq,
     case when r.verb like 'transfer%'
         then r.base || '@transfer-' || cast(coalesce(odd.nth, 1) as varchar)
-        else r.ref || '@' || cast(r.id as varchar) end as entry,
+        else r.ref || '@' || cast(r.own_id as varchar) end as entry,
     r.ref,
     case when strpos(r.base, ':') > 32 and regexp_matches(r.base, '^[0-9a-f-]+:[a-z]')
             then case when r.base like '%:win' then 'win' else split_part(r.base, ':', 2) end
@@ -94,54 +94,96 @@ from pithy_legs where lone or (label in ('credit', 'debit', 'capture') and delta
 
 -- name: lone_halves
 select seq, entry, ref, time, account, asset, delta, origin from pithy_legs
-where seq in (select id from pithy_odd_transfers where lone)
+where seq in (select id from pithy_odd_transfers where lone except select id from pithy_from_nobody)
 
--- name: purged
+-- name: from_nobody
+-- The halves of a transfer get ids side by side, and a purge leaves a gap. So if another row has
+-- the id before a lone receiving half, nobody ever sent it.
+with halves as (
+    select id, own_id from pithy_rows
+    where verb = 'transfer_in' and id in (select id from pithy_odd_transfers where lone)
+)
+select halves.id from halves join pithy_rows as before
+    on before.id = halves.id - 1 and before.own_id = halves.own_id - 1
+
+-- name: halves_from_nobody
+select '{account} received {found} {asset} under {ref}, which nobody sent: the row before it is '
+        || 'another, so no purge took the other half.' as message,
+    ref, entry, account, asset, 0 as expected, delta as found, seq, time, [origin] as "rows",
+    [account] as accounts
+from pithy_legs where seq in (select id from pithy_from_nobody)
+
+-- name: no_purges
+select '' as account, 0 as legs where false
+
+-- name: several
+select min(export) < max(export) from $sent
+
+-- name: no_holders
+select '' as account, cast(null as timestamp) as time where false
+
+-- name: purges
 -- A purge leaves no marker: the user is only absent from all of a later export, or has come back
--- to accounts newer than their first row. If many are absent, it is the table that lost rows.
+-- to accounts newer than their first row. If over a fifth go at once, it is the table that lost rows.
+-- An earlier purge was none if the user's old accounts are there again.
 with latest as (
     select user_id, min(created_at) as first_sent from $sent
     where export = (select max(export) from pithy_ledger_accounts) group by user_id
 ), stated as (
     select user_id, min(created_at) as created from pithy_ledger_accounts group by user_id
+), seen as (
+    select distinct user_id, id, created_at from ($versions) as versions
+    union all select account, null, time from ($dormant) as dormant
 ), users as (
-    select user_id, min(created_at) as first_row from pithy_ledger_transactions group by user_id
+    select user_id, min(created_at) as first_seen, min(created) as created,
+        count(case when created is null or created_at < created - interval 1 second then id end) as legs
+    from seen left join stated using (user_id) group by user_id
+), known as (
+    select account, known.legs from ($known) as known left join users on user_id = account
+    where known.legs <= coalesce(users.legs, 0)
 ), gone as (
-    select user_id as account from users left join stated using (user_id) left join latest using (user_id)
-    where exists (select 1 from latest) and case
-        when user_id in (select user_id from stated) then created > first_row + interval 1 hour
-            and coalesce(first_sent > first_row, true)
+    select user_id as account, legs from users left join latest using (user_id)
+    where ($is_archived or exists (select 1 from latest)) and case
+        when user_id in (select user_id from stated) then created > first_seen + interval 1 hour
+            and coalesce(first_sent > first_seen, true)
         else first_sent is null and user_id not in (select user_id from $with_holds) end
+    except select * from known
 )
-select account from gone
-where (select count(*) from gone) <= greatest(3, (select count(*) from users) / 5)
+select * from known
+union all
+select * from gone where (select count(*) from gone) <= greatest(1, (select count(*) from users) / 5)
 
--- name: returned_drift
--- A purged user who has come back starts again from nothing, when the new accounts were made.
--- A holding with rows that the accounts table may not have seen yet is left for the next export.
-with stated as (
-    select user_id as account, currency as asset, balance, held,
-        min(created_at) over (partition by user_id) - interval 1 second as since,
-        file || ', row ' || cast("row" as varchar) as origin
-    from pithy_ledger_accounts where user_id in ($purged)
-), compared as (
-    select stated.account, stated.asset, balance, stated.origin, max(seq) as seq, max(time) as time,
-        balance - coalesce(sum(delta), 0) as gap, stated.held - coalesce(sum(legs.held), 0) as held_gap
-    from stated left join pithy_legs as legs
-        on legs.account = stated.account and legs.asset = stated.asset and time >= since
-    where since is not null
-    group by stated.account, stated.asset, balance, stated.held, stated.origin
+-- name: reissued
+-- Ids have no AUTOINCREMENT, so a purge of the newest rows frees theirs.
+with counted as (
+    select *, dense_rank() over (partition by user_id order by created_at, id) as nth
+    from ($versions) as versions
+), followed as (
+    select id, part, "row", created_at, lag(created_at) over by_arrival as created_before,
+        lag(nth <= erased) over by_arrival as follows_purged
+    from counted left join (select account, max(legs) as erased from $purges group by account) as most
+        on account = user_id
+    window by_arrival as (partition by id order by part)
 )
-select 'The balance table gives {account} {found} {asset}, where the rows since their purge give {expected}'
-        || case when held_gap <> 0 then ', and its held amount is off by {held_gap}.' else '.' end as message,
-    account, asset, balance - gap as expected, balance as found, gap, held_gap,
-    abs(case when gap <> 0 then gap else held_gap end) as size, seq, time, [origin] as "rows"
-from compared
-where (gap <> 0 or held_gap <> 0) and not coalesce(seq > (
-        select max(seq) from pithy_legs anti join ($purged) as purged using (account)
-        where seq < (select min(seq) from $lagging)
-    ), false)
-    and not coalesce(time > (select max(created_at) - interval 5 minute from pithy_ledger_transactions), false)
+select id, part, "row", created_at from followed where follows_purged and created_at > created_before
+
+-- name: as_numbered
+select *, id as own_id from pithy_ledger_transactions
+
+-- name: renumbered
+-- The purged rows go before those that took their ids.
+with whole as (
+    select * from pithy_ledger_transactions
+    union all select * from ($versions) as versions semi join $reissued using (part, "row")
+), placed as (
+    select *, least(id, (
+        select min(id) from $reissued as later where later.created_at > whole.created_at + interval 1 second
+    )) as place
+    from whole
+)
+select * replace (min(id) over () - 1 + row_number() over (order by place, created_at, id) as id),
+    id as own_id
+from placed
 
 -- name: accounts_before_journal
 select count(*) from pithy_ledger_accounts
@@ -213,7 +255,7 @@ where (hold.ref is null or stated.ref is null or stated.status <> hold.status
         or stated.currency <> hold.currency)
     and coalesce(hold.settlements, 0) < 2
     and coalesce(hold.last_id, hold.id, 0) not in (select seq from $lagging)
-    and coalesce(hold.user_id, '') not in ($purged)
+    and coalesce(hold.id, 0) not in (select seq from $purged)
     and (hold.ref is not null or (select first_expected_seq from extent) <= 0)
 
 -- name: stuck
@@ -223,7 +265,7 @@ select '{account} has had {found} {asset} on hold under {ref} for {open_seconds}
 from pithy_holds
 cross join (select max(created_at) as last_time from pithy_ledger_transactions)
 where status = 'open' and epoch(last_time) - epoch(created_at) > $seconds
-    and user_id not in ($purged)
+    and id not in (select seq from $purged)
 
 -- name: bad_reversals
 with undos as (

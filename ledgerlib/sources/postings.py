@@ -7,8 +7,15 @@ from ledgerlib.core.config import AccountSettings, Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.exact import decimal_places
-from ledgerlib.core.model import LEG_DEFAULTS, OPENING, POSTING_COLUMNS, SIDE_RELATIONS, UNSEEN
-from ledgerlib.core.sql import Queries, Raw, identifier, matches
+from ledgerlib.core.model import (
+    LEG_DEFAULTS,
+    OPENING,
+    POSTING_COLUMNS,
+    PURGE,
+    SIDE_RELATIONS,
+    UNSEEN,
+)
+from ledgerlib.core.sql import Queries, Raw, identifier, matches, selected
 from ledgerlib.reading.typed import widest
 from ledgerlib.sources import openings
 from ledgerlib.sources.source import Reading, Source
@@ -39,8 +46,8 @@ def complete(
     amounts = [given[c] for c in ("delta", "held", "balance") if c in given]
     amount = Raw(widest([*amounts, stated["balance"], stated["held"]]))
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
-    movements = sql(
-        "movements",
+    exported = sql(
+        "exported",
         defaults=Raw(", ".join(["*", *defaults])),
         amount=amount,
         account_class=_class(config, built, "implied" if "implied" in given else "false"),
@@ -48,31 +55,79 @@ def complete(
     # On a small journal most of a query's time goes on planning the views under it.
     if db.local and size <= _FEW_ROWS:
         db.use_one_thread()
-        db.table("movements", movements)
+        db.table("exported", exported)
     else:
-        db.view("movements", movements)
-    db.view("recorded_legs", "select * from movements where paired or not implied")
-    db.view("statements", sql("statements", amount=amount, account_class=_class(config, built)))
+        db.view("exported", exported)
+    written = Raw("time" if "time" in stated else "cast(null as timestamp)")
+    values = {"amount": amount, "account_class": _class(config, built), "written": written}
+    db.view("statements", sql("statements", **values))
     if amount.startswith("decimal(38"):
         _refuse_long_sums(db, amount)
 
     opening, notes = openings.decide(db, config, built, "balance" in given, from_zero)
     db.view("extent", sql("extent", from_zero=opening == "zero"))
-    listed = ", ".join(map(identifier, POSTING_COLUMNS))
-    kept = "".join(f", {identifier(name)}" for name in built.kept)
-    postings = f"select {listed}{kept} from movements"
-    if opening == "stated":
-        opened = Raw(built.openings or sql("opened"))
-        values = {"kind": OPENING, "unseen": UNSEEN, "amount": amount}
-        db.view("openings", sql("opening_legs", opened=opened, **values))
-        postings += f" union all select {listed}{', null' * len(built.kept)} from openings"
-    db.view("postings", postings)
     notes = [*reading.notes, *built.notes, *notes]
     if reducer is not None and "states" not in built.extras:
         notes.append("The reducer was not used: the sources hold no records for it to fold.")
     reading = replace(reading, order=built.order, opening=opening, notes=tuple(notes))
     facts: dict[str, Any] = {"given": frozenset(given), "amount_type": amount, "size": size}
-    return Source(**vars(built), db=db, config=config, reducer=reducer, reading=reading, **facts)
+    facts |= {"db": db, "config": config, "reducer": reducer, "purged_legs": sql("none_purged")}
+    return relate(Source(**vars(built), reading=reading, **facts))
+
+
+def relate(source: Source) -> Source:
+    """Add the legs that no export has to those `exported`, and make the relations over them.
+
+    An archive calls it again, once the legs have shown it purges or openings.
+    """
+    db, given, skipped = source.db, set(source.given), dict(source.skipped)
+    movements, purged = "select * from exported", sql("none_purged")
+    confirmed = Raw(source.confirmed or sql("none_confirmed"))
+    if source.purges and db.rows(f"{source.purges} limit 1"):
+        purged = db.table("purged_legs", sql("purged_legs", purges=Raw(source.purges)))
+        query = sql("closed", purges=Raw(source.purges), legs=purged, confirmed=confirmed)
+        closed = db.table("closed_holdings", query)
+        movements += _and_legs(db, sql("closing_legs", closed=closed, unseen=UNSEEN, kind=PURGE))
+        given.add("leg")
+    db.view("movements", movements)
+    recorded = "select * from movements where paired or not implied"
+    if source.confirmed:
+        first = db.value("select min(seq) from exported")
+        recorded += _and_legs(db, sql("stating_legs", confirmed=confirmed, first=first))
+        if "balance" not in given:
+            skipped["broken-chain"] = "the rows state no running balance"
+        given.add("balance")
+    db.view("recorded_legs", recorded)
+
+    listed = ", ".join(map(identifier, [*POSTING_COLUMNS, *source.kept]))
+    postings = f"select {listed} from movements"
+    if source.opening == "stated":
+        amounts = Raw(source.openings or opened(confirmed))
+        legs = sql("opening_legs", opened=amounts, kind=OPENING, unseen=UNSEEN)
+        db.view("openings", _as_legs(db, legs))
+        postings += f" union all select {listed} from openings"
+    db.view("postings", postings)
+    return replace(source, given=frozenset(given), skipped=skipped, purged_legs=purged)
+
+
+def opened(confirmed: Raw | None = None) -> Raw:
+    """A query for each holding's opening, where the journal starts mid-history."""
+    return sql("opened", confirmed=confirmed or sql("none_confirmed"))
+
+
+def _as_legs(db: Database, query: Raw) -> str:
+    """The query with every column of `exported`. Those that it lacks are null."""
+    own = db.columns(f"({query})")
+    values = {"paired": "false", "reversal": "false"} | {name: identifier(name) for name in own}
+    columns = {
+        name: f"cast({values.get(name, 'null')} as {type_})"
+        for name, type_ in db.columns("exported").items()
+    }
+    return f"select {selected(columns)} from ({query}) as made"
+
+
+def _and_legs(db: Database, query: Raw) -> str:
+    return f" union all {_as_legs(db, query)}"
 
 
 def keep_openings(source: Source) -> None:

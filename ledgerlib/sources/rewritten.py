@@ -1,11 +1,22 @@
 """Rows that came back changed in a later export."""
 
+from dataclasses import replace
+
+from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw, identifier, literal
 from ledgerlib.reading.schema import Table
 from ledgerlib.sources.overlap import Log, key
 from ledgerlib.sources.system import Probe
 
 sql = Queries(__file__)
+
+
+def less(db: Database, log: Log, reissued: str | None) -> Log:
+    """The log without the later versions that are really new rows, under keys that were freed."""
+    if not log.later or not reissued:
+        return log
+    later = db.workspace().view("changed", sql("less", later=log.later, reissued=Raw(reissued)))
+    return replace(log, later=later, changed=db.value(f"select count(*) from {later}"))
 
 
 def overlaps(table: Table, log: Log) -> Probe:
@@ -15,7 +26,7 @@ def overlaps(table: Table, log: Log) -> Probe:
         for column in table.columns
     )
     values = {"kept": log.rows, "later": log.later, "key": key(table), "name": row_name(table)}
-    return Probe(sql("rewritten", changes=Raw(changes), **values), log.compared)
+    return Probe(sql("rewritten", changes=Raw(changes), log=table.name, **values), log.compared)
 
 
 def row_name(table: Table) -> Raw:

@@ -21,5 +21,8 @@ with changed as (
     from movements join origins using (origin) where not implied group by variant
 )
 select 'The row with {variant} came back changed in a later export: {changes}.' as message,
-    variant, changes, times, ref, account, asset, seq, time, [by_row, later_origin] as "rows"
+    $log as log, variant, changes, times, ref, account, asset, seq, time, [by_row, later_origin] as "rows"
 from changed left join touched using (variant)
+
+-- name: less
+select * from $later as later anti join ($reissued) as reissued using (part, "row")

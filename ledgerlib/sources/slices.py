@@ -60,7 +60,6 @@ def cut(
         stated_assets=source.stated_assets and copied(source.stated_assets),
         kept=source.kept,
         attributes=source.attributes and copied(source.attributes),
-        purged=copied(source.purged_accounts),
         lone_halves=halves,
         openings=openings,
         skipped={

@@ -56,6 +56,7 @@ class Source(Built):
     reading: Reading
     given: Collection[str]  # the columns of `legs` that the system supplied
     amount_type: str
+    purged_legs: Raw  # `seq, entry, ref, account, last_seq`, which is where that history ends
     size: int  # how many legs there are, up to 100,000, which is enough to tell a large journal
     unsent: Sequence[str] = ()  # `[tables]` that an archive has had, and its latest export lacks
 
@@ -79,10 +80,6 @@ class Source(Built):
     @property
     def entry_key(self) -> Raw:
         return Raw(", ".join(self.entry_columns))
-
-    @property
-    def purged_accounts(self) -> Raw:
-        return Raw(self.purged or "select cast(null as varchar) as account where false")
 
     @cached_property
     def player_names(self) -> dict[str, str]:

@@ -12,10 +12,18 @@ from ledgerlib.reading.schema import Table
 
 
 class Excused(NamedTuple):
-    """Relations of what a table of balances may lack: the `lagging` legs and `purged` accounts."""
+    """The legs that a table of balances may lack: those that are `lagging`, and the `purged`."""
 
     lagging: Raw
     purged: Raw
+
+
+class Earlier(NamedTuple):
+    """What an archive knows of the holders."""
+
+    purges: Raw  # as in `Built`
+    holders: Raw  # `account, time`: those who had something when the archive began
+    has_new_table: bool  # tonight's table of balances is one that it has not judged before
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,9 @@ class Export:
     sent: Mapping[str, Raw]
     # The logs that came as text, whose rows a person or another program may have left slips in.
     typed_in: Mapping[str, Raw]
+    # The rows of each log that came under a key which an earlier, different row has.
+    later: Mapping[str, Raw]
+    earlier: Earlier | None = None
 
     def has(self, table: Table) -> bool:
         return table.name in self.tables
@@ -82,9 +93,13 @@ class Built:
     names: str | None = None
     kept: Sequence[str] = ()  # further columns of `legs`, which the config asked for
     attributes: str | None = None  # `account`, and the kept columns of the table of players
-    purged: str | None = None  # `account`: holders whose rows a later export has lost on purpose
+    # `account, legs`: a purge erased this holder's first so many legs. None if it cannot tell.
+    purges: str | None = None
+    reissued: str | None = None  # `part, row` of the `later` rows whose keys a purge had freed
     lone_halves: str | None = None  # legs stored apart from a partner that is not there
     openings: str | None = None  # `account, asset, class, amount, held`, if they are known
+    # `account, asset, amount, held`: openings that an archive took from its first table.
+    confirmed: str | None = None
     supply_by_export: str | None = None  # `time, asset, supply`, where rows have few times
     op_log: OpLog | None = None  # for an export that says what was asked, refusals included
     # Further relations for `journal.sql`, such as `verdicts`.

@@ -36,11 +36,24 @@ select distinct op_account, op_character, op_kind, op_id from live_ledger_op
 where first_sequence >= (select first_expected_seq from extent)
 
 -- name: keys_without_rows
+-- Keys past the journal's end show that their table was exported later, if they are no more than
+-- the journal's last hour has.
+with lacking as (
+    select op_account || '/' || op_character || '/' || op_kind || '/' || op_id as ref,
+        op_account || '/' || op_character as account, min(first_sequence) as seq,
+        array_agg(file || ', row ' || cast("row" as varchar)) as "rows"
+    from live_ledger_op anti join live_ledger using (op_account, op_character, op_kind, op_id)
+    where first_sequence >= (select first_expected_seq from extent)
+    group by op_account, op_character, op_kind, op_id
+), ending as (
+    select max(sequence) as last_seq, max_by(recorded, sequence) as ended from live_ledger
+), judged as (
+    select lacking.*, seq > last_seq and count(case when seq > last_seq then 1 end) over () <= (
+        select count(*) from live_ledger, ending where recorded >= ended - interval 1 hour
+    ) as is_later
+    from lacking cross join ending
+)
 select '{ref} is recorded as applied, but the journal has no rows for it.' as message,
-    op_account || '/' || op_character || '/' || op_kind || '/' || op_id as ref,
-    op_account || '/' || op_character as account, min(first_sequence) as seq,
-    array_agg(file || ', row ' || cast("row" as varchar)) as "rows"
-from live_ledger_op
-anti join live_ledger using (op_account, op_character, op_kind, op_id)
-where first_sequence >= (select first_expected_seq from extent)
-group by op_account, op_character, op_kind, op_id
+    ref, account, seq, "rows", case when is_later then 'warning' end as severity,
+    case when is_later then 'Its key comes after the journal''s end.' end as excuse
+from judged

@@ -120,7 +120,7 @@ def test_a_damaged_or_lost_part_is_refused_by_name(nights):
 @pytest.mark.parametrize(
     ("edit", "refusal"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3"),
         (lambda text: text.replace('"runs": 1', '"runs": 0'), "manifest.json is damaged"),
         (lambda text: text[:50], "manifest.json is damaged"),
     ],
@@ -205,8 +205,10 @@ def test_an_older_manifest_costs_no_stored_rows(nights):
 
 def test_superseded_files_go_and_nothing_is_set_aside(nights):
     archive, tonight, _ = nights
-    for _ in range(4):
-        report = ledgerlib.nightly(tonight, archive=archive)
+    ledgerlib.nightly(tonight, archive=archive)
+    for has in range(4):
+        table = saved(archive.parent / "alone/balances.csv", [{"account": "ann", "balance": has}])
+        report = ledgerlib.nightly(table, archive=archive)
     assert len(list(archive.rglob("*balances.parquet"))) == 2
     assert not any("set-aside" in note for note in report.notes)
 

@@ -1,0 +1,75 @@
+-- name: first
+select account, asset, case when chained is null then amount end as amount, held,
+    case when chained is null then cast($last as bigint) end as cut, false as tested
+from ($opened) as opened where class = 'holder' and asset in (select asset from statements)
+
+-- name: late
+-- Rows that the first table counted, though they have come since. Once an opening is confirmed,
+-- those are only the rows from before the archive's first.
+with earliest as (
+    select case when (select min(seq) from $new) = (select min(seq) from exported)
+        then (select min(seq) from exported anti join $new using (seq)) end as seq
+)
+select account, asset, sum(delta) as delta, sum(legs.held) as held
+from $new as legs join $openings using (account, asset), earliest
+where legs.seq <= cut or legs.seq < earliest.seq group by account, asset
+
+-- name: shifted
+select openings.* replace (
+    amount - coalesce(delta, 0) as amount, openings.held - coalesce(late.held, 0) as held
+)
+from $openings as openings left join $late as late using (account, asset)
+
+-- name: tested
+-- A table exported a little early lacks a holding's last rows, and one exported late has its next.
+-- `offsets` lists what each such moment adds to an opening. The first table's is mended if that,
+-- with or without one for tonight's, explains why the two tables give different openings.
+with differing as (
+    select account, asset, cut, opened.amount - openings.amount as gap,
+        opened.held - openings.held as held_gap
+    from $openings as openings join ($opened) as opened using (account, asset)
+    where cut is not null and (gap <> 0 or held_gap <> 0)
+), cuts as (
+    select cut, (select max(recorded) from exported where seq <= cut) as ended,
+        (select min(recorded) from exported where seq > cut) as resumed
+    from (select cut from differing union select $last)
+), summed as (
+    select account, asset, cuts.cut, seq, delta, held,
+        sum(delta) over so_far - sum(case when seq <= cuts.cut then delta else 0 end) over whole as moved,
+        sum(held) over so_far - sum(case when seq <= cuts.cut then held else 0 end) over whole as set_aside
+    from exported semi join differing using (account, asset), cuts
+    where coalesce(epoch(ended) - epoch(recorded) <= 86400, true)
+        and coalesce(epoch(recorded) - epoch(resumed) <= $seconds, true)
+    window so_far as $so_far, whole as (partition by account, asset, cuts.cut)
+), offsets as (
+    select account, asset, cut, moved, set_aside from summed
+    union select account, asset, cut, moved - delta, set_aside - held from summed
+    union select account, asset, cuts.cut, 0, 0 from differing, cuts
+), explained as (
+    select differing.account, differing.asset, first.moved, first.set_aside
+    from differing join offsets as first using (account, asset, cut)
+    join offsets as tonight on tonight.account = differing.account and tonight.asset = differing.asset
+    where tonight.cut = $last and tonight.moved - first.moved = gap
+        and tonight.set_aside - first.set_aside = held_gap
+    qualify row_number() over (
+        partition by differing.account, differing.asset
+        order by tonight.moved <> 0 or tonight.set_aside <> 0, abs(first.moved), abs(first.set_aside)
+    ) = 1
+)
+select account, asset, amount - coalesce(moved, 0) as amount, held - coalesce(set_aside, 0) as held,
+    case when moved = 0 and set_aside = 0 then cut end as cut, true as tested
+from $openings left join explained using (account, asset)
+
+-- name: new_holdings
+-- What neither the first table nor its journal had opens at zero.
+select account, asset, 0 as amount, 0 as held, cast(null as bigint) as cut, true as tested from (
+    select account, asset, class from statements union select account, asset, class from $new
+) as holdings anti join $openings using (account, asset)
+where class = 'holder' and asset in (select asset from statements union select asset from $openings)
+
+-- name: confirmed
+select account, asset, amount, held from $openings where tested and amount is not null
+
+-- name: digest
+select bool_and(tested), sum(hash(account, asset, amount, held)) filter (amount <> 0 or held <> 0)
+from $openings
