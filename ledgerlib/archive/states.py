@@ -54,7 +54,7 @@ def choose(
         sent = []
     taken = list(queries)
     for name, table in delivery.tables.items():
-        still_true = name in current and not sent
+        still_true = table.role == "state" and name in current and not sent
         if name in stored and name not in taken and (still_true or table.role == "lookup"):
             queries[name] = f"select * from {tables.copy_of(db, archive, table, stored[name])}"
     return Chosen(

@@ -3,48 +3,14 @@ import random
 import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from itertools import count, pairwise
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 
 import ledgerlib
+from tests.archive.rows import gold, paid, seen
 from tests.journals import DATA, FIVE, answers, errors, essence, generate, saved
-
-HEADER = ["seq", "ref", "time", "account", "asset", "delta"]
-
-
-@pytest.fixture
-def night(tmp_path):
-    """Run a night on some rows, and perhaps a table of balances."""
-    numbers = count()
-
-    def run(rows, stated=None, **options):
-        folder = tmp_path / f"night-{next(numbers)}"
-        saved(folder / "journal.csv", rows, None if rows else HEADER)
-        if stated:
-            saved(folder / "balances.csv", stated)
-        options = {"only": FIVE + ",rewritten-history,missing-partner"} | options
-        return ledgerlib.nightly(folder, archive=tmp_path / "archive", **options)
-
-    return run
-
-
-def paid(seq, ref, amount, day="2026-03-01", to="ann"):
-    legs = [("world/loot", -amount), (to, amount)]
-    at = f"{day} 09:{seq:02}:00"
-    return [
-        dict(zip(HEADER, (seq + n, ref, at, account, "gold", delta), strict=True))
-        for n, (account, delta) in enumerate(legs)
-    ]
-
-
-def gold(**balances):
-    return [{"account": name, "asset": "gold", "balance": has} for name, has in balances.items()]
-
-
-def seen(report):
-    return sorted((f.check, f.severity, f.status) for f in report.findings)
 
 
 @pytest.mark.parametrize("seed", range(12))

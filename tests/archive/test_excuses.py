@@ -1,0 +1,149 @@
+"""Each excuse has a bound, and the export that goes past it calls it in."""
+
+import pytest
+
+import ledgerlib
+from tests.archive.rows import gold, paid, seen
+from tests.journals import errors, saved
+
+SKEWED = {"checks": {"skew_minutes": 10}}
+STATED = {"journal": {"opening": "stated"}}
+
+
+def test_a_table_may_lack_the_last_entry_once_and_for_a_day_at_most(night, tmp_path):
+    rows = paid(1, "a", 9) + paid(3, "b", 5)
+    assert seen(night(rows, gold(ann=9))) == [("export-skew", "warning", "new")]
+    assert night(rows, gold(ann=9)).ok
+    assert not night(paid(5, "c", 1), gold(ann=9)).ok
+    saved(tmp_path / "old/journal.csv", paid(1, "a", 9) + paid(3, "b", 5, "2026-03-04"))
+    saved(tmp_path / "old/balances.csv", gold(ann=9))
+    assert not ledgerlib.load(tmp_path / "old").verify().ok
+
+
+@pytest.mark.parametrize(("next_amount", "ok"), [(5, True), (4, False)])
+def test_a_newer_table_must_be_explained_by_the_next_first_rows(night, next_amount, ok):
+    report = night(paid(1, "a", 9), gold(ann=14), config=SKEWED)
+    assert (report.verdict, report.has_news) == ("warn", False)
+    rows = paid(3, "b", next_amount) + paid(5, "c", 1, "2026-03-02")
+    for _ in range(2):
+        assert night(rows, gold(ann=10 + next_amount), config=SKEWED).ok == ok
+
+
+def test_a_tables_own_times_excuse_only_the_rows_written_since(tmp_path):
+    def verdict(ann, bo):
+        saved(tmp_path / "journal.csv", paid(1, "a", 9) + paid(3, "b", 5, to="bo"))
+        times = (f"2026-03-01 {each}" for each in (ann, bo))
+        table = [row | {"time": next(times)} for row in gold(ann=20, bo=5)]
+        saved(tmp_path / "balances.csv", table)
+        return ledgerlib.load(tmp_path).verify(only="balance-drift").verdict
+
+    assert verdict("09:04", "09:03") == "warn"
+    assert {verdict("09:01", "09:03"), verdict("09:04", "09:04"), verdict("15:00", "09:03")} == {
+        "fail"
+    }
+
+
+def test_a_whole_last_entry_that_is_wrong_is_not_taken_for_a_cut_one(night):
+    last = paid(3, "q:b", 5)
+    last[1]["delta"] = 500
+    assert not night(paid(1, "q:a", 9) + last).ok
+
+
+def test_an_acknowledgement_ends_at_one_more_row_or_the_other_sign(night, tmp_path):
+    def acknowledge(report):
+        for finding in errors(report):
+            ledgerlib.acknowledge(finding.id, "seen", archive=tmp_path / "archive")
+
+    acknowledge(night(paid(1, "a", 9) + paid(3, "a", 9), gold(ann=11)))
+    assert night(paid(5, "b", 1), gold(ann=12)).ok
+    report = night(paid(7, "a", 1, to="bo"), gold(ann=26, bo=1))
+    assert {(f.check, f.acknowledged) for f in report.findings} == {
+        ("repeated-ref", None),
+        ("balance-drift", None),
+    }
+
+
+def test_an_old_export_sent_again_resolves_nothing(night):
+    night(paid(1, "a", 9), gold(ann=9))
+    assert not night(paid(3, "b", 1), gold(ann=99)).ok
+    report = night(paid(1, "a", 9), gold(ann=9), require="balance-drift")
+    assert (report.ok, list(report.journal.reading.left_out)) == (False, ["balances.csv"])
+
+
+@pytest.mark.parametrize("first_table", [1000, 1009, 1014])
+def test_the_first_table_gives_the_openings_whatever_its_skew(night, first_table):
+    night(paid(11, "a", 9), gold(ann=first_table, zed=50), config=STATED)
+    rows = paid(13, "b", 5) + paid(15, "c", 1, "2026-03-02")
+    report = night(rows, gold(ann=1015, zed=9000, new=7), config=STATED)
+    assert {(f.account, f.expected, f.found) for f in errors(report)} == {
+        ("zed", 50, 9000),
+        ("new", 0, 7),
+    }
+    balances = report.journal.balances().set_index("account").balance
+    assert (balances["ann"], balances["zed"]) == (1015, 50)
+
+
+def test_older_history_sent_later_moves_the_openings_back(night):
+    night(paid(11, "a", 9), gold(ann=1009), config=STATED)
+    night(paid(13, "b", 5, "2026-03-02"), gold(ann=1014), config=STATED)
+    night(paid(1, "old", 300, "2026-02-28"), config=STATED)
+    assert night(paid(15, "c", 1, "2026-03-03"), gold(ann=1015), config=STATED).findings == []
+
+
+def test_a_purge_closes_the_holding_and_frees_its_refs(night):
+    ann = paid(1, "a", 9)
+    night(ann + paid(3, "signup:bo", 5, to="bo"), gold(ann=9, bo=5))
+    report = night(ann, gold(ann=9), complete=True)
+    assert report.ok
+    assert report.journal.history("bo")[["kind", "delta"]].to_numpy().tolist() == [
+        ["signup", 5],
+        ["purge", -5],
+    ]
+    assert night(paid(5, "signup:bo", 2, "2026-03-02", to="bo"), gold(ann=9, bo=2)).ok
+    assert not night(paid(7, "c", 1, "2026-03-03"), gold(ann=10, bo=7)).ok
+
+
+def test_a_complete_export_that_lacks_over_a_fifth_of_the_holders_is_no_purge(night):
+    entries = [paid(2 * n + 1, f"a:{n}", 9, to=f"p{n}") for n in range(10)]
+    night([row for entry in entries for row in entry])
+    assert not night([row for entry in entries[3:] for row in entry], complete=True).ok
+    assert night([row for entry in entries[2:] for row in entry], complete=True).ok
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_a_night_that_is_never_sent_warns_until_it_is(night, numbered):
+    def day(number):
+        rows = [row for n in range(9) for row in paid(2 * n + 1, f"q:{number}:{n}", 1)]
+        rows = [row | {"seq": 18 * number + row["seq"]} for row in rows]
+        rows = [row | {"time": row["time"].replace("-01 ", f"-0{number + 1} ")} for row in rows]
+        return [{k: v for k, v in row.items() if numbered or k != "seq"} for row in rows]
+
+    found = [seen(night(day(number), only="missing-rows")) for number in (0, 1, 3, 2)]
+    assert found == [[], [], [("missing-rows", "warning", "new")], []]
+
+
+def test_a_rewritten_row_can_be_adopted_and_rewritten_again(night, tmp_path):
+    archive = tmp_path / "archive"
+    night(paid(1, "a", 9))
+    for holder in ("bo", "cy"):
+        (finding,) = night(paid(1, "a", 9, to=holder)).findings
+        ledgerlib.acknowledge(finding.id, "a correction", archive=archive, adopt=True)
+        assert night(paid(1, "a", 9, to=holder)).findings == []
+        assert set(ledgerlib.load(archive).balances().account) == {holder, "world/loot"}
+    (drift,) = night([], gold(cy=1)).findings
+    with pytest.raises(ledgerlib.InputError, match="nothing to adopt"):
+        ledgerlib.acknowledge(drift.id, "why not", archive=archive, adopt=True)
+
+
+def test_a_statistical_warning_stands_as_it_was_first_worded(tmp_path):
+    rows = ledgerlib.simulate(seed=1).journal().sql("select * from postings order by seq")
+    rows = rows[["seq", "time", "ref", "account", "asset", "delta", "kind"]]
+    rows["seq"] = range(1, len(rows) + 1)
+    last_days = rows.time > rows.time.max() - (rows.time.max() - rows.time.min()) / 20
+    first, second = (
+        ledgerlib.nightly(part, archive=tmp_path, only="outlier,retry-twin")
+        for part in (rows[~last_days], rows[last_days])
+    )
+    before = {(f.id, f.message, "standing") for f in first.findings}
+    assert before
+    assert before <= {(f.id, f.message, f.status) for f in second.findings}
