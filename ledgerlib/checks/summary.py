@@ -111,19 +111,24 @@ class Summary:
 
 
 def worst(causes: Sequence[Cause], most: int = CAUSES) -> list[Cause]:
-    """Up to `most` errors, and besides them each check's first few warnings, in their order."""
-    seen: Counter[tuple[str, str]] = Counter()
+    """Up to `most` errors, each check's first few before the rest, and then as many warnings."""
+    seen: Counter[tuple[str, bool]] = Counter()
     errors, warnings = [], []
     for at, cause in enumerate(causes):
         lead = cause.lead
-        seen[lead.check, lead.severity] += 1
-        crowded = seen[lead.check, lead.severity] > _EACH_CHECK
-        if lead.severity == "error" and not lead.acknowledged:
-            errors.append((crowded, at))
-        elif not crowded:
-            warnings.append(at)
-    places = [at for _, at in sorted(errors)[:most]] + warnings[:most]
-    return [causes[at] for at in sorted(places)]
+        fails = lead.severity == "error" and not lead.acknowledged
+        turn = min(seen[lead.check, fails], _EACH_CHECK)
+        seen[lead.check, fails] += 1
+        if fails:
+            errors.append((turn, at))
+        elif turn < _EACH_CHECK:
+            warnings.append((turn, at))
+    # The checks take turns at the places, and those chosen go back into their order.
+    return [
+        causes[at]
+        for turns in (errors, warnings)
+        for _, at in sorted((turn == _EACH_CHECK, at) for turn, at in sorted(turns)[:most])
+    ]
 
 
 def clipped(text: str, longest: int = 600) -> str:
