@@ -5,7 +5,7 @@ from functools import partial
 from glob import escape
 from pathlib import Path
 
-from ledgerlib.archive.folder import Folder
+from ledgerlib.archive.folder import Entry, Folder
 from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Raw, fill
@@ -19,11 +19,12 @@ def join(
     """The delivery with the archived rows added to its tables, unless it is `complete`."""
     rows, unsent = dict(delivery.outside.rows), []
     is_export = bool(delivery.parts or rows)
-    for name, entry in archive.manifest.get("outside", {}).items():
+    for name in archive.manifest.get("outside", {}):
+        entry = _latest(archive, name)
         if name not in config.tables or (complete and name in rows):
             continue
         # Held against an older table, tonight's rows would all seem to lack their records.
-        if name not in rows and (is_export or not entry["current"]):
+        if name not in rows and (is_export or entry["run"] < archive.manifest["runs"]):
             unsent.append(name)
         kept = fill("read_parquet($file)", file=escape(str(archive.checked(entry))))
         rows[name] = merged(db, [kept, rows[name]] if name in rows else [kept])
@@ -34,9 +35,17 @@ def save(db: Database, archive: Folder, delivery: Delivery) -> None:
     def write(rows: Raw, path: Path) -> None:
         db.run(fill("copy $rows to $path (format parquet)", rows=rows, path=str(path)))
 
-    for entry in archive.manifest.get("outside", {}).values():
-        entry["current"] = False
     for name, rows in delivery.outside.rows.items():
         if name not in delivery.outside.unsent:
             entry = archive.add(f"outside-{name}.parquet", partial(write, rows))
-            archive.manifest.setdefault("outside", {})[name] = entry | {"current": True}
+            archive.manifest.setdefault("outside", {})[name] = entry | {"run": archive.run}
+
+
+def _latest(archive: Folder, name: str) -> Entry:
+    """If an older manifest was put back, the table of the nights that have been taken back."""
+    stored: dict[str, Entry] = archive.manifest["outside"]
+    for part in archive.unnamed():
+        run, is_own = part.name[:6], part.name.split("-", 2)[-1] == f"outside-{name}.parquet"
+        if is_own and stored[name]["run"] < int(run) <= archive.manifest["runs"]:
+            stored[name] = archive.take_back(part) | {"run": int(run)}
+    return stored[name]

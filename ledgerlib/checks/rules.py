@@ -63,8 +63,9 @@ def _probes(rule: Rule, scope: Scope) -> list[Probe]:
         records = list(_records(rule, scope, query))
     except (duckdb.Error, InputError, ArithmeticError) as error:
         reason = " ".join(str(error).split("\n\nLINE")[0].split())
-        if "VARCHAR" in reason and scope.config.tables:
-            reason += " The columns of [tables] are text: use number() or a cast."
+        for name in (name for name in scope.config.tables if name.lower() in read):
+            columns = ", ".join(scope.db.columns(identifier(name)))
+            reason += f" ({name} has {columns}. All are text, which number() makes a number.)"
         raise InputError(f"{label} cannot run. {reason}") from None
     return [Probe("", source.reading.used, records=records)]
 

@@ -9,11 +9,14 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw, identifier
 from ledgerlib.reading import typed
+from ledgerlib.reading.files import suffix
 from ledgerlib.reading.parts import Part, matching
 from ledgerlib.reading.schema import Column, Table
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
+
+_NO_COLUMNS = "no columns"  # the one column of an empty JSON list
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,9 @@ class Outside:
 
 def claim(db: Database, config: Config, parts: Sequence[Part]) -> tuple[Outside, list[Part]]:
     """The tables read, and the parts that are left for the journal."""
-    claimed = {name: matching(parts, as_tuple(files)) for name, files in config.tables.items()}
+    # A checksum or a note may have a table's name.
+    readable = [p for p in parts if p.columns or not (p.foreign and p.origin and suffix(p.origin))]
+    claimed = {name: matching(readable, as_tuple(files)) for name, files in config.tables.items()}
     rows = {name: _read(db, config, own) for name, own in claimed.items() if own}
     files = {part.label: part.origin for own in claimed.values() for part in own}
     # The tables of players and balances may serve rules too.
@@ -38,7 +43,8 @@ def merged(db: Database, relations: Sequence[str]) -> Raw:
     """Exports overlap, so a row counts as often as it comes in the one relation with most of it."""
     numbered = [sql("numbered", rows=Raw(rows), source=n) for n, rows in enumerate(relations)]
     every = db.workspace().view("outside_rows", " union all by name ".join(numbered))
-    columns = Raw(", ".join(identifier(c) for c in db.columns(every) if c != "source number"))
+    names = [name for name in db.columns(every) if name not in ("source number", _NO_COLUMNS)]
+    columns = Raw(", ".join(map(identifier, names or [_NO_COLUMNS])))
     return db.workspace().table("outside", sql("merged", rows=every, columns=columns))
 
 
@@ -60,8 +66,11 @@ def attach(source: Source, outside: Outside) -> Source:
 def _read(db: Database, config: Config, parts: Sequence[Part]) -> Raw:
     relations = []
     for part in parts:
-        if part.problem or not part.columns:
-            raise InputError(part.problem or f"{part.label}, of [tables], has no columns.")
+        if part.problem:
+            raise InputError(part.problem)
+        if not part.columns:
+            relations.append(f"(select '' as {identifier(_NO_COLUMNS)} where false)")
+            continue
         # Numbered, since a header may be one of the names that reading adds, such as `file`.
         headers = {f"column_{n}": key for n, key in enumerate(filter(None, part.columns))}
         text = Column(blank=True, trimmed=True)

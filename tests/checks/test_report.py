@@ -94,6 +94,13 @@ def test_floods_stay_short_hide_no_check_and_are_counted_as_the_headline_counts(
     assert re.findall(r"\((\w+, \w+)", summary) == ["error, standing", *["warning, new"] * 3]
 
 
+def test_the_summary_gives_each_failing_check_a_place_before_any_has_two(report):
+    checks = ["overdraft"] * 5 + ["daily"] * 5 + ["receipt"]
+    report.findings = [Finding(str(n), check, "error", "Off.") for n, check in enumerate(checks)]
+    shown = re.findall(r"\. \*\*(\w+)", report.to_markdown())
+    assert shown == ["overdraft", "overdraft", "daily", "receipt"]
+
+
 @pytest.mark.parametrize("system", ["vixen", "pithy"])
 def test_each_finding_opens_onto_the_rows_that_it_names(system):
     journal = ledgerlib.load(DATA / system / "faulty/csv")

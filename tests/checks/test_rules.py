@@ -102,11 +102,24 @@ def test_an_archive_keeps_outside_rows_and_a_night_without_them_settles_nothing(
     with pytest.raises(InputError, match=f"{rule} reads receipts, and no file fits"):
         night(1, "a", None)
     assert night(1, "a", "a") == []
+    first_manifest = (archive / "manifest.json").read_bytes()
     assert night(2, "b", "a") == [("b", "new")]
     with pytest.raises(InputError, match=f"{rule} is required, but was skipped"):
         night(3, "c", None, require=rule)
     assert night(3, "c", None) == [("b", "standing")]
     assert night(4, "d", "b\nc\nd") == []
+    assert night(5, "e", "e") == []
+    (archive / "manifest.json").write_bytes(first_manifest)  # as from an old backup
+    assert night(6, "f", "f") == []
+
+
+def test_outside_files_may_overlap_be_empty_and_have_a_checksum_beside_them(tmp_path):
+    folder = export(tmp_path, FAIR, "order_id,sku\n007,a\n8,b\n8,b\n")
+    (folder / "iap_receipts-2.jsonl").write_text('{"order_id": "007", "sku": "a"}\n')
+    (folder / "iap_receipts-3.json").write_text("[]")
+    (folder / "iap_receipts.csv.md5").write_text("0123abcd  iap_receipts.csv\n")
+    rows = ledgerlib.load(folder, config=MANUAL).sql("from receipts order by all")
+    assert rows.to_numpy().tolist() == [["007", "a"], ["8", "b"], ["8", "b"]]
 
 
 @pytest.mark.parametrize(
