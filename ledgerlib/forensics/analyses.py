@@ -66,7 +66,7 @@ class Forensics:
         postings = custody.timeline(
             self._books, account, asset or None, lookup.period(self._db, start, end)
         )
-        postings.attrs["name"] = self.name(account)
+        postings.attrs = {"account": account, "name": self.name(account)}
         return postings
 
     def inputs(self, *others: str) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from ledgerlib.sources.source import Source
 sql = Queries(__file__)
 
 MOST_LEGS = 2_000_000
+COMPENSATION = "compensation"  # the kind of a repair, and the start of its ref
 _COLUMNS = Raw(
     "seq, leg, ref, kind, time, account, class, asset, delta, held, balance, actor, memo, origin"
 )
@@ -79,6 +80,11 @@ class Books:
     @cached_property
     def stated_assets(self) -> set[str]:
         return {asset for (asset,) in self.db.rows("select distinct asset from statements")}
+
+    @cached_property
+    def compensations(self) -> list[Row]:
+        """The legs of repairs that have been applied."""
+        return self.rows(fill("contains(ref, $start)", start=f"{COMPENSATION}:"))
 
     def name(self, account: str) -> str:
         return self.source.player_names.get(account, account)

@@ -110,7 +110,7 @@ class Case:
         if self.findings and not (self.place or self.excess.corrections or self.excess.charges):
             lines.append(self.findings[0].next_step)
         if first := self.first:
-            op = "bad op" if self.proved.seeds or self.proved.charges else "op"
+            op = "bad op" if self.proved == self.excess else "op"
             when = f", at {first.time:%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
             lines.append(f"The first {op} is {self.books.short_ref(first)}{when} ({first.origin}).")
         return lines

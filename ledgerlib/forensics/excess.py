@@ -11,7 +11,6 @@ from ledgerlib.core.sql import fill
 from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.books import Books, Row
-from ledgerlib.forensics.repayments import KIND
 from ledgerlib.forensics.taint import Seed
 
 Place = Literal["journal", "stated balances", "both"]
@@ -165,11 +164,11 @@ def _reported(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     units = _units(books, finding, "excess") if finding.asset else 0
     if units < 0:
         return Excess(losses=[Loss(finding.account, str(finding.asset), -units, _UNDERPAID)])
-    if finding.seq is not None and units:
+    if units and finding.seq not in (None, *(row.seq for row in rows)):
         at = fill("seq = $seq and account = $account", seq=finding.seq, account=finding.account)
         rows = [*{row.id: row for row in (*rows, *books.rows(at))}.values()]
-    own = sorted((row for row in rows if row.account == finding.account), key=lambda row: row.seq)
-    found = _last(own, finding.asset, units)
+    own = [row for row in rows if finding.account in (None, row.account)]
+    found = _last(sorted(own, key=lambda row: row.seq), finding.asset, units)
     if (missing := units - sum(seed.units for seed in found.seeds)) > 0:
         size = f"{digits(books.amount(missing), ',')} {finding.asset}"
         found.notes.append(f"{size} of {finding.id} is in no row that it names, so is left out.")
@@ -242,14 +241,17 @@ def _broken_chain(books: Books, cause: Cause, rows: list[Row], drifts: Counter[H
 def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     finding = cause.finding
     if parcel := finding.facts.get("parcel"):
-        # The finding counts what an earlier plan put back as taken in, and the case must not.
-        deals = books.deals({row.entry for row in rows[:1]}).values()
-        back = [r for legs in deals for r in legs if r.parcel == parcel and f"{KIND}:" in r.ref]
-        over = sum(r.delta for r in back if r.asset == finding.asset)
-        over += books.units(finding.facts["excess"])
-        released = {row.entry for row in rows}
-        released |= {r.entry for legs in deals for r in legs if r.parcel == parcel and r.delta < 0}
-        paid = [r for legs in books.entries(released).values() for r in legs]
+        over, paid = _units(books, finding, "excess"), rows
+        # The finding counts what a plan put back as taken in, which hides its earlier releases.
+        if back := [
+            r
+            for r in books.compensations
+            if (r.account, r.asset, r.parcel) == (*_holding(finding), parcel)
+        ]:
+            over += sum(row.delta for row in back)
+            moved = books.deals({back[0].entry})[back[0].entry]
+            released = {r.entry for r in moved if r.parcel == parcel and r.delta < 0}
+            paid = [row for legs in books.entries(released).values() for row in legs]
         return _last([row for row in paid if row.account != finding.account], finding.asset, over)
     # Each entry that took the holding to a new low paid out that much that was not there.
     pool = books.statement(*_holding(finding), parcels=False)

@@ -16,10 +16,10 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
-from ledgerlib.forensics.books import Balance, Row
+from ledgerlib.forensics.books import COMPENSATION, Balance, Row
 from ledgerlib.forensics.excess import Correction, Excess
 from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.repayments import KIND, ref_for
+from ledgerlib.forensics.repayments import ref_for
 from ledgerlib.forensics.roles import MADE
 from ledgerlib.forensics.taint import Seed
 from ledgerlib.output import write_csv
@@ -85,7 +85,7 @@ def propose(case: Case, excess: Excess, spare_traders: bool) -> Plan:
     return Plan(
         frame(
             [
-                (ref, KIND, account, asset, amount(units), parcel, planner.memos[ref])
+                (ref, COMPENSATION, account, asset, amount(units), parcel, planner.memos[ref])
                 for ref, legs in planner.entries.items()
                 for account, asset, units, parcel in legs
             ],
@@ -253,7 +253,10 @@ def _prove(
     ledger.held = {holding: balance.held for holding, balance in balances.items()}
 
     def apply_all() -> list[object]:
-        return [ledger.apply(ref, [leg[:3] for leg in legs], KIND) for ref, legs in entries.items()]
+        return [
+            ledger.apply(ref, [leg[:3] for leg in legs], COMPENSATION)
+            for ref, legs in entries.items()
+        ]
 
     first, once = apply_all(), dict(ledger.balances)
     second = apply_all()

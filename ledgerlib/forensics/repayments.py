@@ -3,12 +3,10 @@
 import hashlib
 import re
 
-from ledgerlib.core.sql import fill
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.books import Books, Row
+from ledgerlib.forensics.books import COMPENSATION, Books, Row
 
-KIND = "compensation"
-WRITE_OFF = f"world/{KIND}"  # takes back value that no account paid
+WRITE_OFF = f"world/{COMPENSATION}"  # takes back value that no account paid
 
 
 def op_of(row: Row) -> str:
@@ -18,14 +16,13 @@ def op_of(row: Row) -> str:
 
 def ref_for(op: str, holding: Holding) -> str:
     """One ref for a holding's debt for an op, so that no two plans can both collect it."""
-    return f"{KIND}:{op}:" + _digest("\0".join(holding))
+    return f"{COMPENSATION}:{op}:" + _digest("\0".join(holding))
 
 
 def applied(books: Books, assets: set[str]) -> dict[Row, str | None]:
     """The legs that paid compensation, each with its op, or None if its ref names no op."""
-    condition = "contains(ref, $start) and delta < 0 and asset in ($assets)"
-    rows = books.rows(fill(condition, start=f"{KIND}:", assets=assets))
-    named = {row: re.search(f"{KIND}:([0-9a-f]{{12}}):", row.ref) for row in rows}
+    rows = [row for row in books.compensations if row.delta < 0 and row.asset in assets]
+    named = {row: re.search(f"{COMPENSATION}:([0-9a-f]{{12}}):", row.ref) for row in rows}
     return {row: found[1] if found else None for row, found in named.items()}
 
 

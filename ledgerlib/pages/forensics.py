@@ -17,6 +17,7 @@ from ledgerlib.forensics.case import Case
 from ledgerlib.forensics.repair import Plan
 from ledgerlib.forensics.roles import FREE
 from ledgerlib.pages.blocks import trimmed
+from ledgerlib.reading.archives import MANIFEST, is_archive
 
 _PARTS = {
     "held": "held by those who made it or got it for nothing",
@@ -51,6 +52,8 @@ def verdict(
         return None if account else _no_case(report, asset)
     summary = case.summary().head(3).to_dict("records")
     lines = case.explain()
+    if not summary and case.findings and (player := case.findings[0].account) and not account:
+        lines.append(f"For the postings, give {case.books.name(player)} as the `account`.")
     for row in summary:
         parts = [f"{cell(row[part])} is {where}" for part, where in _PARTS.items() if row[part]]
         lines.append(f"Of the {cell(row['excess'])} {row['asset']}, {'; '.join(parts)}.")
@@ -66,8 +69,10 @@ def _banner(case: Case) -> Html:
         )
         return banner(f"{gained or 'Nothing'} to follow", text, "quiet")
     worst, many = case.findings[0], len(case.findings)
-    words = {_GAINS.get(nature, "too much") for nature in case.natures}
-    titles = [f"{gained} {words.pop() if len(words) == 1 else 'too much'}"] if gained else []
+    word, *others = {_GAINS.get(nature, "too much") for nature in case.natures} or [""]
+    if any(finding.severity == "warning" for finding in case.findings):
+        word, others = "in question", []
+    titles = [f"{gained} {'in error' if others else word}"] if gained else []
     if lost and case.natures != {"moved"}:
         titles.append(f"{lost} short")
     title = ", and ".join(titles) or f"{worst.check}: no amount to follow"
@@ -76,7 +81,6 @@ def _banner(case: Case) -> Html:
     if worst.acknowledged:
         return banner(f"Acknowledged: {title}", f"{text} The reason: {worst.acknowledged}", "quiet")
     if worst.severity == "warning":
-        title = f"{gained} in question" if gained else title
         return banner(title, f"{text} This is a warning, and proves no fault.", "warn")
     return banner(title, text, "fail")
 
@@ -189,6 +193,13 @@ def other_leads(forensics: Forensics, case: Case) -> Html:
     """The leads that are no part of the case."""
     taken = {finding.id for finding in case.findings}
     return brief([lead for lead in forensics.leads() if lead.id not in taken], limit=10)
+
+
+def inputs(forensics: Forensics, source: str, *others: str) -> Html:
+    """The files' hashes. An archive stands for its parts by its manifest, which has theirs."""
+    manifests = [f"{line}/{MANIFEST}" for line in source.splitlines() if is_archive(line)]
+    files = forensics.inputs(*manifests, *others)
+    return table(files, limit=len(files), empty="The journal was not read from files.")
 
 
 def _download(name: str, text: str) -> Html:

@@ -10,8 +10,8 @@ from ledgerlib.pages.blocks import trimmed
 _SHOWN = ["time", "delta", "asset", "counterparty", "same_owner", "balance", "held", "ref", "memo"]
 
 
-def headline(timeline: pd.DataFrame, start: str, end: str) -> Html:
-    """The player's name, and what became of the asset that moved most often."""
+def headline(timeline: pd.DataFrame, losses: pd.DataFrame, start: str, end: str) -> Html:
+    """The player's name, what became of their busiest asset, and their part of `Case.losses`."""
     bounds = [f"{word} {time}" for word, time in (("from", start), ("before", end)) if time]
     text = f"{count(len(timeline), 'posting')} {' and '.join(bounds) or 'in the journal'}."
     if len(timeline):
@@ -26,7 +26,10 @@ def headline(timeline: pd.DataFrame, start: str, end: str) -> Html:
             f" By its rows, their {asset} went from {cell(before)} to {cell(last['balance'])}. The "
             f"largest change was {cell(size)} {way} {other} in {largest['ref']}."
         )
-    return banner(timeline.attrs["name"], text, "quiet")
+    short = losses[losses["account"] == timeline.attrs["account"]].head(3)
+    for asset, amount, how in short[["asset", "short", "how"]].to_numpy():
+        text += f" By a finding, they are {cell(amount)} {asset} short. {how}"
+    return banner(timeline.attrs["name"], text, "warn" if len(short) else "quiet")
 
 
 def changes(timeline: pd.DataFrame, kind: str = "") -> Html:
@@ -42,7 +45,7 @@ def changes(timeline: pd.DataFrame, kind: str = "") -> Html:
     return joined(
         table(trimmed(_largest_first(rows)[_SHOWN]), "The largest changes", 10, empty=none),
         table(parties, "With whom", limit=10),
-        table(trimmed(rows[_SHOWN][::-1]) if len(rows) > 1 else rows[:0], "Latest first", 50),
+        table(trimmed(rows[_SHOWN][::-1]), "Latest first", 50) if len(rows) > 10 else None,
     )
 
 

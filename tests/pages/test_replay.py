@@ -51,7 +51,7 @@ def test_what_is_held_explains_each_refusal_for_lack_of_funds():
     replay, only_by_holds = ledgerlib.load(DATA / "pithy/requests").forensics.replay, 0
     for key in "000123", "victor_10", "alice_51":
         steps = replay.steps(key)
-        for step in steps.query("reason == 'insufficient_funds' and kind != 'reverse'").itertuples():
+        for step in steps.query("reason == 'insufficient_funds' and asked != ''").itertuples():
             *_, size, asset = step.asked.split()
             if asset == steps.attrs["asset"] and not size.startswith("+"):
                 asked = abs(int(size.replace(",", "")))
