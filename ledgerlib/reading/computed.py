@@ -18,6 +18,7 @@ from ledgerlib.reading.schema import Table
 from ledgerlib.reading.tolerant import Given
 
 _NESTED = re.compile(r"struct|map|array|.*\]$")
+_ENGINES_WORDS = r'^[A-Za-z ]+ Error: |^Spark.*?\[[A-Z_.]+\] |(?<=")input '
 _SHORT = 19  # digits. DuckDB keeps the product of shorter decimals to 18, where it overflows
 
 
@@ -161,5 +162,5 @@ def _refuse_first_failure(given: Given, value: str, setting: str) -> None:
     which = first("which", "true")
     nth, part = first("nth", f"which = {which}"), given.parts[which]
     said = str(failure(f"which = {which} and nth = {nth}")).splitlines()[0]
-    cause = re.sub(r'^[A-Za-z ]+ Error: |(?<=")input ', "", said).rstrip(".")
+    cause = re.sub(_ENGINES_WORDS, "", said).rstrip(".")
     raise InputError(f"{part.label}, row {nth + part.first_row}, {setting}: {cause[:300]}.")

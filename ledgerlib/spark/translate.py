@@ -1,5 +1,6 @@
 """DuckDB's SQL to Spark's. SQLGlot does the spelling; the rules here keep the meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
@@ -114,6 +115,18 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return exp.Anonymous(this="xxhash64", expressions=node.expressions)
         case exp.Anonymous() if node.name.lower() == "strlen":
             return _spark("octet_length(:a)", *node.expressions)
+        case exp.Anonymous() if node.name.lower() == "error":
+            return _spark("raise_error(:a)", *node.expressions)
+        case exp.JSONExtractScalar():  # Spark's own takes a number through a float
+            return _spark("variant_get(:a, :b, 'string')", _variant(node.this), node.expression)
+        case exp.JSONExtract():
+            return _spark("to_json(variant_get(:a, :b))", _variant(node.this), node.expression)
+        case exp.UnixToTime() if not node.args.get("scale"):
+            return _spark("timestamp_seconds(:a)", node.this)
+        case exp.RegexpReplace() if node.text("modifiers") != "g" or re.search(
+            r"[\\$]", node.text("replacement")
+        ):
+            raise sqlglot.UnsupportedError("regexp_replace needs 'g', and no groups to put back")
         case exp.RegexpFullMatch():
             return _spark(r":a rlike concat('^(?:', :b, ')\\z')", node.this, node.expression)
         case exp.TryCast() if node.to.is_type("bigint"):  # Spark's own takes no 2.0 or 1e3
@@ -142,6 +155,10 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             # In Spark a backslash escapes, even where no escape is named.
             node.set("expression", _spark(r"replace(:a, '\\', '\\\\')", node.expression))
     return node
+
+
+def _variant(json: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this="parse_json", expressions=[json])  # which SQLGlot would leave out
 
 
 def _spark(template: str, *arguments: exp.Expr) -> exp.Expr:
