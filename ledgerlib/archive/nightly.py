@@ -77,7 +77,9 @@ def nightly(
         folder.manifest["cache"] = screen and screen.entry()
         resolved = report.memory.resolved if report.memory else []
         records.keep(folder, report.findings)
-        added = next(iter(whole.growths.values())).added
+        # A system's further logs, such as its op keys, are no rows of the journal.
+        journals = [name for name in whole.growths if whole.delivery.tables[name].mapped]
+        added = sum(whole.growths[name].added for name in journals or [*whole.growths][:1])
         nights = memory.add_night(folder, added, report.findings, len(resolved))
         restated = _restated(db, folder, past.new_legs) if past.new_legs else []
         _carry_on(folder, whole, [check.check for check in report.checks])

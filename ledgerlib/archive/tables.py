@@ -83,7 +83,8 @@ def copy_of(db: Database, archive: Folder, table: Table, parts: Sequence[Entry])
 def save(db: Database, archive: Folder, table: Table, growth: Growth | None) -> None:
     """Write tonight's part of a table, and note it in the manifest."""
     kept = archive.manifest["tables"].setdefault(table.name, {"headers": {}, "parts": []})
-    kept["headers"] = kept["headers"] or {column: table.header(column) for column in table.columns}
+    if not growth or not kept["headers"]:
+        kept["headers"] = {column: table.header(column) for column in table.columns}
     kept["sql"] = {setting: each.sql for setting, each in table.expressions.items()}
     if not growth:
         kept["parts"] = [_write(db, archive, table, table.name, table.name)]
@@ -256,7 +257,8 @@ def _refuse_other_reading(config: Config, archive: Folder, delivery: Delivery) -
     for name, kept in archive.manifest["tables"].items():
         table = delivery.tables.get(name)
         # Another table replaces a stored one, and one that was taken back has no headers yet.
-        if not kept["headers"] or (table and table.role != "log"):
+        roles = ("state", "lookup") if name in delivery.parts else ("state",)
+        if not kept["headers"] or (table and table.role in roles):
             continue
         headers = {c: column_key(table.header(c)) for c in table.columns} if table else {}
         if headers != {column: column_key(header) for column, header in kept["headers"].items()}:

@@ -174,7 +174,7 @@ def _columns(whole: Tables, attributes: Attributes | None) -> tuple[Raw, dict[st
     values = {"attributes": rows, "listed": Raw("".join(listed)), "period": flows.period(step)}
     people = whole.once("people", sql("people", accounts=whole.accounts, **values))
     columns = {AGE: _AGE, COHORT: Raw("cohort")} | {name: Raw(own[name]) for name in own}
-    for name, kept in whole.kept.items():
+    for name, kept in whole.source.kept_as.items():
         if not (attributes and name in own):
             columns[name] = Raw(f"coalesce({kept}, {own.get(name, 'null')})")
     return people, columns

@@ -63,14 +63,11 @@ class Tables:
         """The query for the faucets and sinks of some rows of `movements`."""
         return flows.entry_flows(self.source, rows, "cast(time as date)" if one_way else None)
 
-    @cached_property
-    def kept(self) -> dict[str, str]:
-        """Each kept column's name in `moves`, where the user's own could clash with ours."""
-        return {name: f"kept_{at}" for at, name in enumerate(self.source.kept)}
-
     def each_kept(self, item: str) -> Raw:
         """More items for a select list: one for each kept column, which `$kept` stands for."""
-        return Raw("".join(f", {fill(item, kept=Raw(kept))}" for kept in self.kept.values()))
+        return Raw(
+            "".join(f", {fill(item, kept=Raw(kept))}" for kept in self.source.kept_as.values())
+        )
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -103,10 +100,7 @@ class Tables:
         for rows, (entry, ref) in keys.items():
             # Only the analyses that need one machine follow entries and refs.
             links = sql("links", entry=Raw(entry), ref=Raw(ref)) if self.db.local else Raw("")
-            labels = [
-                f", {as_label(identifier(name) if rows == 'movements' else 'null')} as {kept}"
-                for name, kept in self.kept.items()
-            ]
+            labels = [f", {as_label(kept)} as {kept}" for kept in self.source.kept_as.values()]
             parts.append(sql("legs", rows=Raw(rows), links=links, kept=Raw("".join(labels))))
         legs = Raw(" union all ".join(parts))
         return self.once("moves", sql("moves", accounts=self.accounts, legs=legs))

@@ -46,9 +46,11 @@ def complete(
     amounts = [given[c] for c in ("delta", "held", "balance") if c in given]
     amount = Raw(widest([*amounts, stated["balance"], stated["held"]]))
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
+    renamed = {name.lower(): kept for name, kept in built.kept_as.items()}
+    own = [f"{identifier(c)} as {identifier(renamed.get(c.lower(), c))}" for c in given]
     exported = sql(
         "exported",
-        defaults=Raw(", ".join(["*", *defaults])),
+        defaults=Raw(", ".join([*own, *defaults])),
         amount=amount,
         account_class=_class(config, built, "implied" if "implied" in given else "false"),
     )
@@ -99,7 +101,7 @@ def relate(source: Source) -> Source:
         given.add("balance")
     db.view("recorded_legs", recorded)
 
-    listed = ", ".join(map(identifier, [*POSTING_COLUMNS, *source.kept]))
+    listed = selected({name: identifier(name) for name in POSTING_COLUMNS} | source.kept_as)
     postings = f"select {listed} from movements"
     if source.opening == "stated":
         amounts = Raw(source.openings or opened(confirmed))

@@ -7,7 +7,7 @@ from ledgerlib.core import progress
 from ledgerlib.core.config import ArchiveSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.sql import Queries, Raw, identifier, literal
+from ledgerlib.core.sql import Queries, Raw, identifier, literal, selected
 from ledgerlib.core.text import moment
 from ledgerlib.sources import lookup, postings
 from ledgerlib.sources.source import Source
@@ -39,7 +39,8 @@ def cut(
             edges = work.table("edges", sql("edges", placed=placed))
             inside = sql("inside", placed=placed, edges=edges)
             earlier.append(sql("earlier", placed=placed))
-        given = ", ".join(map(identifier, db.columns("legs")))
+        ours = [name for name in db.columns("legs") if name in db.columns("movements")]
+        given = selected({name: identifier(name) for name in ours} | source.kept_as)
         legs = copied(f"select {given} from ({inside})")
         carried = sql("carried", rows=Raw(" union all ".join(earlier)))
         openings = copied(carried) if earlier else None

@@ -124,6 +124,11 @@ class Built:
     # It is a value that changes with anything else that would.
     stable_under: str | None = None
 
+    @property
+    def kept_as(self) -> dict[str, str]:
+        """Each kept column's name in `movements`, where a user's own could clash with ours."""
+        return {name: f"kept_{at}" for at, name in enumerate(self.kept)}
+
 
 @dataclass(frozen=True)
 class System:

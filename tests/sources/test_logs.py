@@ -127,6 +127,19 @@ def test_a_bad_expression_or_value_is_refused(tmp_path, delta, settings, message
         sales(tmp_path, delta, **settings)
 
 
+def test_a_kept_column_may_have_a_name_that_our_queries_use(tmp_path):
+    names = ["found", "level", "total", "first_seq", "parcel", "amount"]
+    rows = [
+        {"time": f"2026-03-0{day}", "ref": "r", "account": "ann", "delta": -1}
+        | dict.fromkeys(names, "x")
+        for day in (1, 2)
+    ]
+    config = {"journal": {"one_sided": True, "keep": names}}
+    journal = ledgerlib.load(saved(tmp_path / "a.csv", rows), config=config)
+    assert {f.check for f in errors(journal.verify())} == {"repeated-ref", "overdraft"}
+    assert set(journal.slice(start="2026-03-02").history(ref="r").level) == {"x"}
+
+
 def test_an_if_steps_round_a_text_that_is_no_number(tmp_path):
     journal = sales(tmp_path, "if(status = 'done', number(amount), 0)", where=None)
     assert held(journal)["bo", "units"] == 7
