@@ -29,10 +29,14 @@ select member, unnest(case
     when json_type(json, '/results') = 'ARRAY'
         then cast(json_extract($exact, '$.results[*]') as varchar[])
     else [json]
-end) as json, coalesce(case when json_exists(json, '/success')
-    then array_to_string(json_keys(json, '/results/0'), ',')
-end, '') as header
-from $rows
+end) as json, header
+from (
+    -- Beside the unnest, this would parse the whole object again for each of its rows.
+    select *, coalesce(case when json_exists(json, '/success')
+        then array_to_string(json_keys(json, '/results/0'), ',')
+    end, '') as header
+    from $rows
+)
 
 -- name: headers
 select coalesce(list(header order by first), [])
