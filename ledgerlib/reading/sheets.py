@@ -137,7 +137,7 @@ def _best_header(file: File, top: Sequence[Sequence[str]]) -> tuple[int, int, in
             cell.strip(' "') for cell in row if cell[:1].isalpha() or not _NUMBER.fullmatch(cell)
         ]
         known = file.score(names)
-        return (known, len(row), -at) if known > 1 else (0, _filled(row), -at)
+        return (known, len(row), -at) if known > 1 else (0, _filled(names), -at)
 
     first = rank(0, top[0]) if top else (0, 0, 0)
     if first[0] >= _SURE_SCORE:
