@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ledgerlib.checks.findings import Finding
     from ledgerlib.checks.report import Report
     from ledgerlib.fold.store import Store
+    from ledgerlib.inspection import inspect
     from ledgerlib.journal import Journal
     from ledgerlib.ledger import Ledger
     from ledgerlib.simulator.game import simulate
@@ -23,6 +24,7 @@ __all__ = [
     "Report",
     "Store",
     "acknowledge",
+    "inspect",
     "load",
     "nightly",
     "simulate",
@@ -35,6 +37,7 @@ _HOMES = {
     "Finding": "checks.findings",
     "Journal": "journal",
     "Report": "checks.report",
+    "inspect": "inspection",
     "load": "api",
     "Ledger": "ledger",
     "Store": "fold.store",

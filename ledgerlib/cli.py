@@ -109,6 +109,17 @@ def _load(options: Options) -> Journal:
     )
 
 
+def _inspect(options: Options) -> int:
+    with progress.shown():
+        found = ledgerlib.inspect(*options.sources, config=options.config, reducer=options.reducer)
+    print(found.config, end="", flush=True)
+    _say("\n".join([*map(printable, found.evidence), ""]))
+    with progress.shown():
+        preview = found.preview()  # which raises any questions
+    _say("\n".join(map(printable, preview)))
+    return 0
+
+
 def _verify(options: Options) -> int:
     from ledgerlib import output
 
@@ -307,6 +318,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", type=Path, default=Path("ledgerlib-demo"), metavar="DIR")
     sub = command("init", _init, "copy the notebooks, the sample and a config, for JupyterLab")
     sub.add_argument("folder", type=Path, metavar="DIR")
+    sub = command("inspect", _inspect, "work out a config for your own tables")
+    sub.add_argument("sources", nargs="+", metavar="SOURCE", help="files, folders or globs")
     checking(reading(command("verify", _verify, "check a journal"), [*_FORMATS, "markdown"]))
     sub = command("ack", _ack, "acknowledge a finding, so that it no longer fails the run")
     sub.add_argument("id", metavar="ID")

@@ -29,6 +29,7 @@ def shell(tmp_path):
     """Run a line in a folder that has `data/`, and the sample as the reader's `exports/`."""
     shutil.copytree(DATA, tmp_path / "data")
     shutil.copytree(DATA / "sample/journal", tmp_path / "exports")
+    (tmp_path / "wallet_log.csv").write_text(blocks(PAGES[0], "csv")[0])
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
     return lambda line: subprocess.run(line, shell=True, capture_output=True, **options)
@@ -37,6 +38,7 @@ def shell(tmp_path):
 def commands(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     if page.name == "README.md":
+        lines.insert(0, blocks(page, "console")[0].splitlines()[0].removeprefix("$ "))
         lines += re.findall(r"\| `(ledgerlib [^`]+)` \|", page.read_text(encoding="utf-8"))
     # CI itself runs make and pip, and the demo has a test of its own.
     return [line for line in lines if not line.startswith(("make ", "pip ", "ledgerlib demo"))]
@@ -58,10 +60,11 @@ def test_the_snippets_run(page, shell):
     assert ran.returncode == 0, ran.stderr
 
 
-def test_the_readmes_finding_is_real(shell):
-    (block,) = blocks(PAGES[0], "console")
-    line, *shown = block.splitlines()
-    assert set(shown) <= set(shell(line.removeprefix("$ ")).stdout.splitlines())
+def test_the_readmes_outputs_are_real(shell):
+    for block in blocks(PAGES[0], "console"):
+        line, *shown = block.splitlines()
+        ran = shell(line.removeprefix("$ "))
+        assert set(shown) <= {*ran.stdout.splitlines(), *ran.stderr.splitlines()}
 
 
 def test_every_link_leads_somewhere_and_every_check_is_explained():

@@ -9,9 +9,13 @@ TOO_MANY_DIGITS = "A sum has more than 38 digits, which is the most that can be 
 class InputError(Exception):
     """The work could not be done with this input. The message says why and what to change."""
 
+    def __init__(self, message: str, *, in_notebook: str = "") -> None:
+        super().__init__(message)
+        self.in_notebook = in_notebook  # other words, where the message names a command
+
     def _render_traceback_(self) -> list[str]:
         """What IPython and papermill show in place of a traceback."""
-        return [str(self)]
+        return [self.in_notebook or str(self)]
 
 
 def unknown(what: str, given: str, valid: Iterable[str]) -> InputError:

@@ -56,6 +56,13 @@ def unbroken(text: str) -> Html:
     return Html(f'<span style="white-space:nowrap">{escape(text)}</span>', text)
 
 
+def folded(title: str, text: str, is_open: bool = False) -> Html:
+    """A file's text, which a click on its title shows or hides."""
+    body = f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(text)}</pre>'
+    tag = "details open" if is_open else "details"
+    return Html(f"<{tag}><summary><b>{escape(title)}</b></summary>{body}</details>", text)
+
+
 def banner(title: str, text: str, tone: str) -> Html:
     """What the reader must see first, edged in one of the `TONES`."""
     colour = TONES[tone]

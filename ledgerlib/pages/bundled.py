@@ -10,6 +10,6 @@ SAMPLE = _ROOT / "data" / "sample"
 
 
 def notebooks() -> dict[str, Path]:
-    """The bundled notebooks by name, `reconcile` first."""
-    paths = sorted(NOTEBOOKS.glob("*.ipynb"), key=lambda path: (path.stem != "reconcile", path))
+    """The bundled notebooks by name, `start` first."""
+    paths = sorted(NOTEBOOKS.glob("*.ipynb"), key=lambda path: (path.stem != "start", path))
     return {path.stem: path for path in paths}

@@ -15,11 +15,12 @@ import ipywidgets as widgets
 from IPython.display import DisplayHandle
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.markup import Html
+from ledgerlib.core.markup import Html, heading
 from ledgerlib.economy.tables import NeedsOneMachine, whole_day
 from ledgerlib.economy.what_if import Rates, rate
 from ledgerlib.pages.blocks import displayable, show
 from ledgerlib.pages.parameters import live_request
+from ledgerlib.sources.inspect.draft import Question
 
 Cell = Callable[..., Any]
 _OUTPUTS = 4  # a cell that has run can gain no output, so some are kept in reserve
@@ -94,6 +95,22 @@ class Controls:
             slider.observe(partial(moved, kind), "value")
             sliders.append(slider)
         return widgets.Box(sliders, layout={"flex_flow": "row wrap"})
+
+    def answers(self, name: str, questions: Iterable[Question]) -> object:
+        """Each of `inspect`'s questions with its likely answers, of which none is chosen yet."""
+        if not live_request():
+            return None
+
+        def chose(question: Question, change: Any) -> None:
+            self._set(name, self._variables[name] | {question: question.answers[change.new]})
+
+        shown = []
+        for question in questions:
+            choices = widgets.RadioButtons(options=question.lines, index=None)
+            choices.layout.width = "auto"
+            choices.observe(partial(chose, question), "index")
+            shown += [widgets.HTML(heading(question.title, 4)._repr_html_()), choices]
+        return widgets.VBox(shown)
 
     def _start(self, name: str, default: Any) -> Any:
         """A control starts at its variable's value. Drawn again, with new options, it is reset."""

@@ -16,9 +16,8 @@ from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
 from ledgerlib.sources.outside import Outside, claim
-from ledgerlib.sources.recognise import sort_parts
+from ledgerlib.sources.recognise import fits, sort_parts, unrecognised
 from ledgerlib.sources.system import System
-from ledgerlib.sources.table.proposal import unrecognised
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,15 @@ def systems(config: Config, parts: Sequence[Part]) -> list[System]:
 
         known += [roblox.SYSTEM, requests.SYSTEM]
     return [plain] if config.columns or config.logs else [*known, plain]
+
+
+def known_system(parts: Sequence[Part]) -> str | None:
+    """The system that wrote these parts, if it is one that needs no config."""
+    for system in systems(Config(), parts)[:-1]:
+        logs = [each for each in system.tables if each.role == "log"]
+        if any(fits(part, log) for part in parts for log in logs):
+            return system.name
+    return None
 
 
 def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Part], set[Path]]:

@@ -7,6 +7,7 @@ export stops the run, since without it a shorter journal could pass.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from ledgerlib.core.errors import InputError
@@ -15,8 +16,8 @@ from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.typed import Numbered
 from ledgerlib.reading.unread import PACKED
+from ledgerlib.sources.inspect.names import series, suggests
 from ledgerlib.sources.table.mapping import BALANCES, JOURNAL
-from ledgerlib.sources.table.proposal import guesses, lacking, unrecognised
 
 
 def sort_parts(
@@ -39,7 +40,7 @@ def sort_parts(
             if _is_damaged(part, table, sibling, log):
                 raise lacking(part, log, f" It looks like the same table as {sibling.label}.")
         # A journal whose amounts go by another name would pass for a table of balances.
-        if table and not logs and table.name == BALANCES and "delta" in guesses(part):
+        if table and not logs and table.name == BALANCES and _has_amounts(part):
             table = None
         if table:
             export = exports.setdefault(_export_of(part, table), number)
@@ -54,7 +55,7 @@ def sort_parts(
             raise unrecognised(part)
         strangers.append(part)
     if not logs:  # the likeliest journal first
-        strangers.sort(key=lambda part: (part.foreign, -len(guesses(part))))
+        strangers.sort(key=lambda part: (part.foreign, not _has_amounts(part)))
     return found, strangers
 
 
@@ -81,6 +82,41 @@ def _only_lies_beside(part: Part, table: Table) -> bool:
     if part.holds_export:
         return not table.among([replace(part, origin=None)])
     return bool(part.foreign and part.origin and suffix(part.origin) and not part.columns)
+
+
+def fits(part: Part, table: Table) -> bool:
+    return _table_of(part, [table]) is not None
+
+
+def unrecognised(part: Part) -> InputError:
+    """The refusal of a part that is no known table."""
+    if part.problem or not part.headers:
+        return InputError(part.problem or f"{part.label} is empty.")
+    cause = f"{part.label} is no known table, so it needs a config. {_has(part)}\n"
+    return InputError(
+        f"{cause}`ledgerlib inspect SOURCE > game.toml` works one out from the data. "
+        "Give that with --config game.toml.",
+        in_notebook=f"{cause}The `start` notebook works one out from the data, and so does "
+        'ledgerlib.inspect(source).save("game.toml"). Then set config = "game.toml".',
+    )
+
+
+def lacking(part: Part, table: Table, why: str = "") -> InputError:
+    """The refusal of a part that should be this table."""
+    if part.problem or not part.headers:
+        return InputError((part.problem or f"{part.label} is empty.") + why)
+    header = table.header((table.missing(part.columns) or table.required)[0])
+    nearest = get_close_matches(header, part.headers, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"{part.label} has no column `{header}`.{hint} {_has(part)}{why}")
+
+
+def _has(part: Part) -> str:
+    return f"Its columns are {', '.join(filter(None, part.headers))[:600]}."
+
+
+def _has_amounts(part: Part) -> bool:
+    return any(suggests(header, "delta", "amount") for header in part.headers)
 
 
 def _table_of(part: Part, tables: Sequence[Table]) -> Table | None:
@@ -187,7 +223,7 @@ def _series(part: Part) -> str | None:
     if part.origin is None:
         return None
     stem = part.origin.name.lower().split(".")[0]
-    return re.sub(r"[0-9a-f-]*\d[0-9a-f-]*", "#", f"{part.origin.parent}/{stem}")
+    return series(f"{part.origin.parent}/{stem}")
 
 
 def _own_folder(part: Part, table: Table) -> Path | None:

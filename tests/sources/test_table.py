@@ -46,19 +46,22 @@ def test_the_three_shapes_agree(tmp_path):
 
 
 @pytest.mark.parametrize("in_folder", [False, True])
-def test_the_proposed_config_works(tmp_path, in_folder):
+def test_an_unknown_table_points_to_inspect(tmp_path, in_folder):
     written(tmp_path, about="who,why\nme,so\n", wallets=WALLETS)
     source = tmp_path if in_folder else tmp_path / "wallets.csv"
-    with pytest.raises(InputError, match=r"wallets.csv has no column for `delta`") as refusal:
+    with pytest.raises(
+        InputError, match=r"(?s)wallets.csv is no known.*`ledgerlib inspect"
+    ) as refusal:
         ledgerlib.load(source)
-    proposal = str(refusal.value).split("\n\n", 1)[1].replace("# one_sided", "one_sided")
-    journal = ledgerlib.load(source, config=tomllib.loads(proposal))
+    assert "`start` notebook" in refusal.value._render_traceback_()[0]
+    found = ledgerlib.inspect(source)
+    journal = found.answer({question: question.answers[0] for question in found.questions}).journal
     assert balances(journal)["ann", "gold"] == 70
     assert journal.verify().ok
 
 
 def test_a_journal_does_not_pass_for_a_table_of_balances(tmp_path):
-    with pytest.raises(InputError, match='delta = "change"'):
+    with pytest.raises(InputError, match="ledgerlib inspect"):
         ledgerlib.load(written(tmp_path, log="account,change,balance\nann,1,1\n"))
 
 

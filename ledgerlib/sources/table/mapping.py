@@ -18,7 +18,7 @@ _JOINABLE = ("ref", "seq", "entry", "account", "asset", "from", "to", "kind", "a
 # Columns that older files may lack without changing what their rows add up to.
 _IN_SOME_PARTS = ("kind", "balance", "related_ref", "epoch", "actor", "memo", "label")
 _ONLY_BY_CONFIG = ("against", "parcel")
-_TAKEN = (*POSTING_COLUMNS, "parcel_id", "instant", "nth_copy", "name", "owner", "age")
+TAKEN = (*POSTING_COLUMNS, "parcel_id", "instant", "nth_copy", "name", "owner", "age")
 SHAPES = (("account", "delta"), ("from", "to", "amount"))
 
 NAMES = Table(
@@ -113,7 +113,7 @@ def _columns(mapping: Mapping[str, Value], section: str) -> dict[str, Column]:
 def _kept(headers: Sequence[str], section: str) -> dict[str, Column]:
     """A warehouse may refresh a country or a level in old rows, so copies need not agree in it."""
     for header in headers:
-        if header.lower() in _TAKEN:
+        if header.lower() in TAKEN:
             raise InputError(
                 f"{section} keep has {header!r}, which postings have a column of their own for. "
                 "Rename it in the export, or map it to `label` or `memo`."

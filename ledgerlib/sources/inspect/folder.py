@@ -1,0 +1,236 @@
+"""Several tables: which are logs, which give balances or players, and the config of them all."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ledgerlib.core.config import COLUMN_NAMES, InputSettings
+from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
+from ledgerlib.core.text import count
+from ledgerlib.reading.parts import Part, matching
+from ledgerlib.sources.inspect import entries, log
+from ledgerlib.sources.inspect.amounts import plain
+from ledgerlib.sources.inspect.draft import Section, ask, section
+from ledgerlib.sources.inspect.log import Log
+from ledgerlib.sources.inspect.names import series, suggests
+from ledgerlib.sources.inspect.roles import keepable
+from ledgerlib.sources.inspect.sample import FILENAME, Column, Sample, named
+
+
+def draft(
+    db: Database, parts: Sequence[Part], settings: InputSettings
+) -> tuple[list[Section], list[Sample]]:
+    """The config, and the tables that are its logs."""
+    samples, left_out = _sampled(db, parts, settings)
+    drafts = [each for each in map(log.draft, samples) if each]
+    # Beside a surer log, a table has to earn its place.
+    logs: list[Log] = []
+    for each in sorted(
+        drafts, key=lambda d: (not d.is_proved, not _has_account(d), -d.sample.size)
+    ):
+        if not logs or each.is_proved or _is_further(each, logs):
+            logs.append(each)
+    if not logs:
+        reasons = left_out or [f"{_label(sample)} has no column of amounts." for sample in samples]
+        raise InputError(" ".join(["No table here can be a journal.", *reasons]))
+    others = [sample for sample in samples if all(sample is not each.sample for each in logs)]
+    players = next((s for s in others if _is_players(s, logs)), None)
+    sections: list[Section] = []
+    for each in logs:
+        closing = next((s for s in others if _closing(s, each)), None)
+        others = [sample for sample in others if sample not in (closing, players)]
+        sections += _of_log(each, closing, parts, is_alone=len(logs) == 1)
+    left_out += [
+        f"{_label(s)} {_repeats(s, logs) or 'shows no accounts with amounts'}." for s in others
+    ]
+    opening = next((each.opening for each in logs if each.opening), None)
+    return [
+        *sections,
+        *([_of_players(players, logs, parts)] if players else []),
+        section("[accounts]", _accounts(logs, players)),
+        section("[journal]", {"opening": opening}),
+        section("[input]", _input(logs, settings)),
+        section("", {}, [f"Left out: {reason}" for reason in left_out]),
+    ], [each.sample for each in logs]
+
+
+def _sampled(
+    db: Database, parts: Sequence[Part], settings: InputSettings
+) -> tuple[list[Sample], list[str]]:
+    """A sample of each table, and why others cannot be read."""
+    tables: list[list[Part]] = []
+    unread = []
+    for part in parts:
+        if part.problem or not part.columns:
+            unread.append(
+                f"{part.label} is no table."
+                if part.foreign
+                else part.problem or f"{part.label} is empty."
+            )
+        elif table := next((each for each in tables if _is_same_table(part, each[-1])), None):
+            table.append(part)
+        else:
+            tables.append([part])
+    samples = [Sample(db, alike, settings) for alike in tables]
+    unread += [f"{_label(sample)} has no rows." for sample in samples if not sample.size]
+    return [sample for sample in samples if sample.size], unread
+
+
+def _is_same_table(one: Part, other: Part) -> bool:
+    """A series of files may gain or lose a column."""
+    alike = len(one.columns.keys() & other.columns) / len(one.columns.keys() | other.columns)
+    return alike == 1 or (alike >= 0.7 and series(one.label) == series(other.label))
+
+
+def _label(sample: Sample) -> str:
+    others = len(sample.parts) - 1
+    return sample.parts[0].label + (f" with {count(others, 'more file')}" if others else "")
+
+
+def _files(sample: Sample, parts: Sequence[Part]) -> Any:
+    """A pattern that will take the next days' files too, if it takes no other table's."""
+    labels = [part.label for part in sample.parts]
+    start = os.path.commonprefix([part.table for part in sample.parts])  # noqa: RUF071
+    stem = re.sub(r"[_. -]*\d.*", "", start)
+    folders = [] if stem not in ("", "part", "data") else labels[0].split("/")[:-1]
+    for pattern in [*map(glob.escape, folders), f"{glob.escape(stem)}*", f"{glob.escape(start)}*"]:
+        if [part.label for part in matching(parts, [pattern]) if not part.problem] == labels:
+            return pattern
+    return [glob.escape(part.label if part.origin else part.table) for part in sample.parts]
+
+
+def _has_account(each: Log) -> bool:
+    return "account" in each.roles or "from" in each.roles
+
+
+def _is_further(each: Log, logs: Sequence[Log]) -> bool:
+    is_side_table = _is_players(each.sample, logs) or any(_closing(each.sample, o) for o in logs)
+    has_holders = _has_account(each) or _matching(each.sample, logs[0], "account")
+    has_amounts = any(suggests(c.name, "delta", "amount", "gain") for c in each.sample.head)
+    return bool(
+        has_holders and has_amounts and not is_side_table and not _repeats(each.sample, logs)
+    )
+
+
+def _share(column: Column, other: Column) -> float:
+    """How many of the shorter column's values the other has."""
+    shared = set(column.values) & set(other.values)
+    return len(shared) / max(min(len(column.values), len(other.values)), 1)
+
+
+def _repeats(sample: Sample, logs: Sequence[Log]) -> str | None:
+    """An outside record, such as a receipt, has ids that a log has already."""
+    ids = [c for c in sample.head if c.is_unique and c.numbers is None and c.times is None]
+    for each in logs:
+        for role in each.roles.keys() & {"ref", "memo", "related_ref"}:
+            for column in ids:
+                if len(set(column.values) & set(each.roles[role].values)) > len(column.values) / 50:
+                    return f"repeats {_label(each.sample)}, which has its {column.name}"
+    return None
+
+
+def _matching(sample: Sample, each: Log, role: str) -> Column | None:
+    """The table's column for the accounts or assets of a log."""
+    if not (own := each.roles.get(role) or (each.roles.get("to") if role == "account" else None)):
+        return None
+    columns = [c for c in sample.head if c.name == own.name] + named(sample.head, role)
+    columns += [c for c in sample.head if c.name.lower() == "id" or c.numbers is None]
+    return next((column for column in columns if _share(column, own) > 0.5), None)
+
+
+def _closing(sample: Sample, each: Log) -> dict[str, Any] | None:
+    """The columns of a table that has one balance for each holding."""
+    roles = ["account", *each.roles.keys() & {"asset"}]
+    key = {role: column for role in roles if (column := _matching(sample, each, role))}
+    balances = [column for column in named(sample.head, "balance") if column.numbers is not None]
+    if len(key) < len(roles) or len(balances) != 1 or len(each.blocks) > 1:
+        return None
+    if pd.concat([column.texts for column in key.values()], axis=1).duplicated().any():
+        return None
+    return {role: column.setting for role, column in key.items()} | {"balance": plain(balances[0])}
+
+
+def _is_players(sample: Sample, logs: Sequence[Log]) -> bool:
+    account = _matching(sample, logs[0], "account")
+    has_figures = any(suggests(c.name, "balance", "delta") for c in sample.head)
+    is_event = any(c.name.lower() == "amount" for c in sample.head)
+    return bool(account and account.is_unique and not is_event and not has_figures)
+
+
+def _of_log(
+    each: Log, closing: Sample | None, parts: Sequence[Part], is_alone: bool
+) -> Iterator[Section]:
+    sample = each.sample
+    used = {FILENAME, *(column.name for column in each.used)}
+    evidence = [f"{_label(sample)} has {count(sample.size, 'row')}.", *each.evidence]
+    if unused := [column.name for column in sample.head if column.name not in used]:
+        evidence.append(f"Columns left unused: {', '.join(unused)}.")
+    if not is_alone and not each.is_proved:
+        evidence.append(
+            "If this table is no log, delete its sections, or leave it out of the sources."
+        )
+    table = "" if is_alone else _label(sample)
+    for settings, columns in each.blocks:
+        if not is_alone and not settings["asset"] and not columns.get("asset"):
+            text = "What is the currency? Logs that name the same one add up."
+            settings = settings | {"asset": ask(text, ["units", sample.parts[0].table])}
+        yield section("[[logs]]", {"files": _files(sample, parts)} | settings, evidence, table)
+        yield section(
+            "[logs.columns]",
+            {name: columns.get(name) for name in COLUMN_NAMES} | columns,
+            (),
+            table,
+        )
+        evidence = []
+    if closing:
+        settings = {"files": _files(closing, parts), "columns": _closing(closing, each)}
+        yield section("[logs.balances]", settings, [f"{_label(closing)} has a row a holding."])
+
+
+def _of_players(sample: Sample, logs: Sequence[Log], parts: Sequence[Part]) -> Section:
+    account = _matching(sample, logs[0], "account")
+    taken = {column.name for each in logs for column in each.used}
+    roles = {"account": [account] if account else [], "name": named(sample.head, "name")}
+    roles["owner"] = [column for column in sample.head if column.name == "owner"]
+    settings: dict[str, Any] = {role: own[0].name for role, own in roles.items() if own}
+    kept = [c.name for c in keepable(sample.head) if c.name not in {*taken, *settings.values()}]
+    settings = {"files": _files(sample, parts)} | settings | {"keep": kept}
+    return section("[players]", settings, [f"{_label(sample)} has a row an account."])
+
+
+def _accounts(logs: Sequence[Log], players: Sample | None) -> dict[str, Any]:
+    sure = ["world/*", *dict.fromkeys(n for each in logs if each.is_world_sure for n in each.world)]
+    doubts = [each.world for each in logs if not each.is_world_sure]
+    if players and (account := _matching(players, logs[0], "account")):
+        for flag in named(players.head, "test"):
+            if testers := list(
+                account.texts[flag.texts.str.lower().isin(["true", "t", "1", "yes"])]
+            ):
+                doubts.append(testers)
+    world: Any = sure if sure[1:] else None
+    if doubts:
+        likely = list(dict.fromkeys(name for names in doubts for name in names))
+        text = (
+            "Which accounts are not players, but the game itself or its testers? What they pay out "
+            "is a faucet, and what they take is a sink."
+        )
+        world = ask(text, [sure + likely, sure + likely[:1], world])
+    has_escrow = any("against" in columns for each in logs for _, columns in each.blocks)
+    return {"world": world, "escrow": [entries.ESCROW] if has_escrow else None}
+
+
+def _input(logs: Sequence[Log], given: InputSettings) -> dict[str, Any]:
+    """The settings that were given, and what more is needed to read the columns in use."""
+    settings = {k: v for k, v in vars(given).items() if v != getattr(InputSettings(), k)}
+    nulls = {word for each in logs for column in each.used for word in column.nulls} - {"\\N"}
+    found: dict[str, Any] = {"nulls": sorted(nulls)}
+    for each in logs:
+        if (time := each.roles.get("time")) and time.formats:
+            text = f"How are times such as {time.values[0]} in {time.name} to be read?"
+            found["time_format"] = ask(text, time.formats) if time.formats[1:] else time.formats[0]
+    return found | settings
