@@ -39,11 +39,12 @@ _FUNCTIONS = """+ - * / // % ** ^ & | << >> || ^@ ->> ~~ !~~ ~~* !~~* ~~~ if ifn
     make_timestamp_ms minute month monthname quarter second strftime strptime time_bucket timezone
     to_days to_hours to_microseconds to_milliseconds to_minutes to_months to_seconds to_timestamp
     to_weeks to_years try_strptime week weekday year yearweek
-    json json_array_length json_contains json_exists json_extract json_extract_string json_keys
+    json_array_length json_contains json_exists json_extract json_extract_string json_keys
     json_type json_valid json_value to_json
     array_length array_to_string generate_series list_contains list_distinct list_extract
     list_filter list_has_any list_max list_min list_position list_sort list_sum list_transform
-    list_value range row struct_extract struct_pack unnest
+    list_value range row struct_extract struct_pack"""
+_FUNCTIONS_OVER_ROWS = """unnest json_each
     any_value arg_max arg_min array_agg avg bool_and bool_or corr count count_if count_star first
     last list mad max max_by mean median min min_by mode product quantile quantile_cont
     quantile_disc stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance
@@ -56,7 +57,8 @@ def query(
 ) -> Raw:
     """One `select` over these relations, safe to put in brackets. `setting` names it in errors."""
     tree = _parsed(text, setting)
-    _check(tree, _OF_A_QUERY.split(), [*_FUNCTIONS.split(), *functions], setting)
+    allowed = [*_FUNCTIONS.split(), *_FUNCTIONS_OVER_ROWS.split(), *functions]
+    _check(tree, _OF_A_QUERY.split(), allowed, setting)
     _check_tables(tree, {name.lower() for name in relations}, setting)
     return _written(tree)
 
@@ -101,8 +103,9 @@ def plan(value: str, columns: Mapping[str, str], setting: str) -> Node:
     row = selected({name: f"cast(null as {type_})" for name, type_ in columns.items()}) or "1"
     planned: Node = json.loads(_call("json_serialize_plan", f"select {value} from (select {row})"))
     if planned["error"]:
+        cause = planned["error_message"].splitlines()[0].rstrip(".")
         raise InputError(
-            f"{setting} cannot be worked out: {planned['error_message'].splitlines()[0]} "
+            f"{setting} cannot be worked out: {cause}. "
             "Each column is text, which number() makes a number."
         )
     return planned
@@ -131,11 +134,11 @@ def _check(tree: Node, kinds: Collection[str], functions: Collection[str], setti
             used = None if name.lower() in _TABLE_FUNCTIONS.split() else f"{name}()"
         elif kind in ("FUNCTION", "WINDOW"):
             name = ".".join(node["qualified_name"]["path"])
-            used = None if name.lower() in (*functions, "json_each") else f"{name}()"
+            used = None if name.lower() in functions else f"{name}()"
         if used:
             raise InputError(
-                f"{setting} uses {used}, which SQL in a config may not. It can only work out "
-                "values from the rows that were loaded."
+                f"{setting} uses {used}, which is not allowed there. SQL in a config can only work "
+                "out values from the loaded rows, and an expression from its own row."
             )
 
 

@@ -13,7 +13,7 @@ from ledgerlib.reading.parts import column_key
 
 FILENAME = "filename"
 _MOST_PLACES = 18
-_FROM_JSON = {name: name for name in ("json_extract", "json_extract_string")}
+_FROM_JSON = {name: name for name in ("json_extract", "json_extract_string", "json_value")}
 _FROM_JSON["->>"] = "json_extract_string"
 
 

@@ -36,11 +36,16 @@ _LAKEHOUSES = {
 
 
 def find_parts(
-    db: Database, sources: Iterable[Any], settings: InputSettings, known: Collection[str]
+    db: Database,
+    sources: Iterable[Any],
+    settings: InputSettings,
+    known: Collection[str],
+    by_name: bool = False,
 ) -> tuple[list[Part], set[Path]]:
     """Every part in the sources, in order, and the files that were asked for by name.
 
     `known` holds the column names that some system looks for, which tell a header from a title.
+    If the caller goes `by_name`, it can tell whether a file that cannot be opened was wanted.
     """
     parts: list[Part] = []
     paths: dict[Path, bool] = {}
@@ -61,8 +66,13 @@ def find_parts(
     files = [file for file in files if not _is_placeholder(file)]
     in_json = documents.read_all([file for file in files if endings[file.path] in JSON])
     for file in files:
-        with file.reading():
-            parts += in_json.get(file.path) or _read(file, endings[file.path])
+        try:
+            with file.reading():
+                parts += in_json.get(file.path) or _read(file, endings[file.path])
+        except InputError as error:
+            if not by_name:
+                raise
+            parts.append(file.part([], problem=str(error)))
     return parts, {path for path, named in paths.items() if named}
 
 

@@ -65,7 +65,8 @@ def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Par
         postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
         for at, each in enumerate(sources)
     ]
-    return find_parts(db, local, config.input, set(map(column_key, [*headers, *COLUMN_NAMES])))
+    known = set(map(column_key, [*headers, *COLUMN_NAMES]))
+    return find_parts(db, local, config.input, known, all(log.files for log in config.all_logs))
 
 
 def receive(

@@ -55,8 +55,15 @@ def sort_parts(
             raise unrecognised(part)
         strangers.append(part)
     if not logs:  # the likeliest journal first
-        strangers.sort(key=lambda part: (part.foreign, not _has_amounts(part)))
+        strangers.sort(
+            key=lambda part: (part.foreign, _absent(part, tables), not _has_amounts(part))
+        )
     return found, strangers
+
+
+def _absent(part: Part, tables: Sequence[Table]) -> int:
+    """How many columns the part lacks of the journal that the config maps."""
+    return len(tables[0].missing(part.columns)) if tables and tables[0].mapped else 0
 
 
 def _by_name(

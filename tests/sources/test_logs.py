@@ -115,7 +115,8 @@ def test_only_kept_columns_are_there_and_numbers_are_numbers(tmp_path):
         ("number(amount) / 3", {}, "[columns] delta passes through a floating-point number"),
         ("cast(number(amount) as decimal(9,0))", {}, "cut from 1 decimal places to 0"),
         ("number(amount", {}, "[columns] delta is not valid SQL"),
-        ("sum(number(amount))", {}, "[columns] delta"),
+        ("sum(number(amount))", {}, "[columns] delta uses sum()"),
+        ("unnest([1, 2])", {}, "[columns] delta uses unnest()"),
         (SIGNED, {"where": "status"}, "row 2, [journal] where"),
         (SIGNED, {"where": "status = 'Done'"}, "filters out every row"),
         (SIGNED, {"where": "exists (from 'other.csv')"}, "[journal] where uses a subquery"),
@@ -253,6 +254,16 @@ def test_a_named_file_that_lacks_a_column_stops_the_run(tmp_path):
     folder = written(tmp_path, **TABLES, wallet_2="id,at\n9,2026-03-03\n")
     with pytest.raises(InputError, match=r"wallet_2\.csv has no column"):
         ledgerlib.load(folder, config=STUDIO)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "xlsx", "db", "json", "csv.gz", "zip"])
+def test_a_broken_file_stops_the_run_only_if_it_is_named(tmp_path, ending):
+    broken = written(tmp_path, **TABLES) / f"other.{ending}"
+    broken.write_bytes(b"half")
+    assert broken.name in ledgerlib.load(tmp_path, config=STUDIO).reading.left_out
+    broken.rename(tmp_path / f"wallet_2.{ending}")
+    with pytest.raises(InputError, match="wallet_2"):
+        ledgerlib.load(tmp_path, config=STUDIO)
 
 
 def test_a_log_with_no_file_stops_the_run(tmp_path):
