@@ -60,3 +60,27 @@ def test_auction_prices(warehouse):
 def test_variant_bs_repairs_are_dearer(warehouse):
     found = warehouse[0].experiment("ab_group", start="2026-09-29").set_index(["activity", "group"])
     assert found["high"]["repair", "B"] < 0
+
+
+@pytest.mark.parametrize("game", ["healthy", "incidents"])
+def test_each_exploit_is_found_and_is_one_cause(game):
+    answers = json.loads((STUDIO / "answers.json").read_text())[game]["accounts"]
+    who = {name: set(map(str, accounts)) for name, accounts in answers.items()}
+    journal = ledgerlib.load(STUDIO / game, config=STUDIO / "ledgerlib.toml")
+    causes = [{each.affected for each in cause.uses} for cause in journal.verify().causes()]
+    ring, loops = journal.forensics.funnels("gold"), journal.forensics.loops("gold")
+    if game == "healthy":
+        assert (causes, len(ring), len(loops)) == ([], 0, 0)
+        return
+    dupe, *warned = causes
+    assert dupe <= who["ah_dupe"]
+    assert sorted(map(sorted, warned)) == sorted(
+        sorted(who[name]) for name in ("arbitrage", "daily", "receipt")
+    )
+    assert ring.groupby("role")["account"].agg(set).to_dict() == {
+        "feeder": who["bots"],
+        "relay": who["mules"],
+        "collector": who["seller"],
+    }
+    [loop] = loops.itertuples()
+    assert (loop.profit, set(loop.accounts)) == (5, who["arbitrage"])

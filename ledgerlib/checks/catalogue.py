@@ -104,6 +104,14 @@ def _missing_link(scope: Scope) -> list[Probe]:
     return [Probe(_query("missing-link", lone=lone), _query("missing-link", "examined"))]
 
 
+def _over_refund(scope: Scope) -> list[Probe]:
+    if "related_ref" not in scope.source.given:
+        return []
+    refunds = scope.db.table("refunds", _query("over-refund", "refunds"))
+    examined = scope.db.value(f"select count(distinct entry) from {refunds}")
+    return [Probe(_query("over-refund", refunds=refunds) if examined else "", examined)]
+
+
 def _stale_epoch(scope: Scope) -> list[Probe]:
     if "epoch" not in scope.source.given:
         return []
@@ -180,6 +188,17 @@ CHECKS = (
         _missing_link,
     ),
     Check(
+        "negative-amount", "error", "a payment of less than zero", "row",
+        "the rows are not payments from one account to another",
+        "Take back what the sender gained, and make the game refuse amounts below zero.",
+    ),
+    Check(
+        "over-refund", "error", "refunds that pass what they refund", "refund",
+        "no refund or reversal names what it undoes",
+        "Take back the excess, and make the game check what it has refunded already.",
+        _over_refund,
+    ),
+    Check(
         "stale-epoch", "error", "a write by a server that had lost its lease", "write",
         "the journal keeps no lease epochs",
         "Find the server that wrote after losing its lease, and review what it wrote.",
@@ -237,7 +256,7 @@ CHECKS = (
         twins.probes, statistical=True,
     ),
     Check(
-        "outlier", "warning", "a faucet far outside its own history", "faucet entry",
+        "outlier", "warning", "a payout far outside its kind's history", "faucet entry",
         "no faucet has enough history to judge by",
         "Look at the first bad op and at what changed just before it.",
         outliers.probes, statistical=True,

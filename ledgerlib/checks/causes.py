@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from ledgerlib.checks import exploits
 from ledgerlib.checks.findings import Finding
 
 # How far an entry's legs may lie from each other among other entries' rows.
@@ -26,6 +27,8 @@ def link(findings: Sequence[Finding]) -> None:
         "balance-drift": index.behind_drift,
         "overdraft": index.behind_overdraft,
         "oversupply": index.behind_oversupply,
+        "negative-amount": index.same_row,
+        "over-refund": index.same_row,
         "retry-twin": index.same_row,
         "outlier": index.behind_outlier,
     }
@@ -36,6 +39,7 @@ def link(findings: Sequence[Finding]) -> None:
                     root = cause.cause or cause.id
                     finding.cause = None if root == finding.id else root
                     break
+    exploits.join(findings)
 
 
 class _Index:
@@ -59,7 +63,8 @@ class _Index:
             yield from self._get("rewritten-history", "ref", ref)
             yield from self._get("repeated-ref", "ref", ref)
             if finding.severity == "warning":
-                yield from self._get("unbalanced", "ref", ref)
+                for check in ("unbalanced", "negative-amount", "over-refund"):
+                    yield from self._get(check, "ref", ref)
                 yield from filter(_is_parcel, self._get("overdraft", "ref", ref))
 
     def behind_outlier(self, finding: Finding) -> Iterator[Finding]:

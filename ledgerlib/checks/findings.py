@@ -8,6 +8,7 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from ledgerlib.core.exact import exact_decimals
 from ledgerlib.core.model import Amount
 from ledgerlib.core.text import digits
 
@@ -37,6 +38,7 @@ class Facts(TypedDict, total=False):
     log: str  # rewritten-history: the table, and in `variant` the row's key
     variant: str | None
     received: bool  # `excess` is what the account got too much at `seq`, whatever the check
+    joined: bool  # it is more of its cause's exploit, and has an excess of its own
     last_seq: int  # unbalanced, and statistical checks: its last row
     previous_seq: int | None  # broken-chain: the row before the break
     stated_too: bool  # overdraft: a row states a balance below zero
@@ -45,7 +47,9 @@ class Facts(TypedDict, total=False):
     paid_account: str | None  # overdraft: who got a parcel's second release
     selected: dict[str, Any]  # a rule: its row, to be shown
     chosen: bool  # retry-twin: the player paid, so chose the amount
-    level: str  # outlier: what was too large, such as one "entry" or the "total"
+    copies: int  # retry-twin: how many twins came in a row
+    last_time: datetime | None  # outlier: of its last row
+    level: str  # outlier: a large "entry", "player" or "total", a "new" kind, or a "sink" that paid
     seqs: list[int]  # outlier: its rows
     typical: Amount  # outlier: what such an entry usually pays
 
@@ -133,6 +137,26 @@ class Cause(NamedTuple):
     def is_new(self) -> bool:
         """With an archive: whether any of it was not there last night."""
         return any(each.status == "new" for each in (self.finding, *self.consequences))
+
+    @property
+    def parts(self) -> list[Cause]:
+        """It, and each further use of the same exploit as a cause of its own."""
+        joined = [Cause(each, []) for each in self.consequences if each.facts.get("joined")]
+        explained = [each for each in self.consequences if not each.facts.get("joined")]
+        return [Cause(self.finding, explained), *joined]
+
+    @property
+    def uses(self) -> list[Finding]:
+        """The root, and the joined findings of its check. Another check's may be the same rows."""
+        joined = (each for each in self.consequences if each.facts.get("joined"))
+        return [self.finding, *(each for each in joined if each.check == self.finding.check)]
+
+    @property
+    def stake(self) -> Amount:
+        if not self.consequences:  # as most are, in a flood
+            return self.finding.stake
+        with exact_decimals():
+            return sum(each.stake for each in self.uses if each.asset == self.finding.asset)
 
     @property
     def lead(self) -> Finding:

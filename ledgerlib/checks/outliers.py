@@ -1,109 +1,230 @@
-"""Faucets far outside their own history: in one entry, for one player, or over a whole day."""
+"""Payouts far outside their kind's history, judged from daily summaries and then from rows."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from decimal import ROUND_DOWN
-from itertools import accumulate, groupby
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
 
 from ledgerlib.checks.scope import Scope
-from ledgerlib.core.exact import EXACT
+from ledgerlib.core.database import Database
+from ledgerlib.core.exact import EXACT, exact_decimals
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.sources.system import Probe
 
 sql = Queries(__file__)
 
-# How many times its usual high each measure must be. The first to pass names the fault.
+# How many times its usual high each measure must be, at the least.
 FACTORS = {"entry": 10, "player": 5, "total": 5}
+CAPPED = 2  # the factor for claims of a reward that most players take as often as anyone does
 EACH = 2  # a high total counts only if the mean player's take is this many times its own
 FAR = 3  # in a period with one such entry, the entries this many times the usual high are bad too
-FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS = 30, 5, 28
+DEAREST = (
+    100  # times the usual high, past which neither recurring nor a thin history excuses an amount
+)
+FLOOD = {"of_supply": 0.1, "of_faucets": 3}
+FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS, FEWEST_CAPPED = 30, 5, 28, 100
+PAUSE = 3  # odd periods this close together are one episode
 STRETCHES = 14  # a journal with too few days is cut into this many periods
 
 
-class Period(NamedTuple):
+class Periods(NamedTuple):
+    of_row: Raw
+    name: str
+
+
+DAYS = Periods(Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day")
+
+
+class Summary(NamedTuple):
+    """One kind and asset in one period."""
+
     kind: str
     asset: str
     period: int
-    entries: int
-    entry: Amount
-    player: Amount
+    first_seq: int
+    last_seq: int
+    uses: int  # whoever paid
+    entries: int  # that paid a player
+    players: int
+    top_taker: int  # who got the largest entry
+    claims: int  # the most entries of one player
+    entry: Amount  # the largest
+    player: Amount  # the most that one player took
     total: Amount
-    each: float  # the mean player's take
+    charge: Amount  # the most that the world took in one entry
+    created: Amount  # what it paid, less what it took
+    floods: bool
+
+
+class Usual(NamedTuple):
+    """What a kind's ordinary periods lead one to expect."""
+
+    highs: dict[str, Amount]
+    fences: dict[str, Amount]
+    each: float  # the high of the mean player's take
+    typical: Amount  # entry
+
+
+_ZEROS: dict[str, Amount] = dict.fromkeys(["new", "sink", "claims"], 0)
+_NO_HISTORY = Usual(_ZEROS, _ZEROS, 0, 0)
 
 
 def probes(scope: Scope) -> list[Probe]:
-    db = scope.db
-    period, span = _periods(scope)
+    legs, periods = Raw("movements"), _periods(scope)
+    return [judge(scope.db, scope.db.table("summaries", summaries(legs, periods)), legs, periods)]
+
+
+def summaries(legs: Raw, periods: Periods = DAYS) -> Raw:
+    """The query that makes the only pass over all the legs."""
+    return sql("summaries", legs=legs, period=periods.of_row)
+
+
+def judge(db: Database, summed: Raw, legs: Raw, periods: Periods = DAYS) -> Probe:
+    """Find the odd periods among the summaries, and their bad ops among the legs given."""
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
-    takes = db.table("faucet_takes", sql("takes", period=period, player=scope.key("account")))
-    periods = db.table("faucet_periods", sql("periods", takes=takes, **enough))
-    examined = sql("examined", periods=periods)
-    uneven = map(Period._make, db.rows(sql("uneven", periods=periods, each=EACH, **FACTORS)))
-    rows = [row for _, own in groupby(uneven, lambda p: p[:2]) for row in _odd(list(own))]
-    if not rows:
-        return [Probe("", examined)]
+    query = sql("judged", summaries=summed, most_periods=MOST_PERIODS, **enough, **FLOOD)
+    judged = db.table("judged", query)
+    examined = sql("examined", judged=judged)
+    uneven = db.rows(sql("uneven", judged=judged, each=EACH, capped=CAPPED, **FACTORS))
+    kinds = (list(own) for _, own in groupby(map(Summary._make, uneven), lambda each: each[:2]))
+    with exact_decimals():
+        odd = [each for own in kinds for each in _episodes(_odd(own))]
+    if not odd:
+        return Probe("", examined)
     columns = dict.fromkeys(["kind", "asset", "level"], "varchar")
-    columns |= dict.fromkeys(["period", "episode"], "bigint")
-    columns |= dict.fromkeys(["usual", "fence", "typical"], db.columns(periods)["total"])
-    odd = db.put("odd_periods", columns, rows)
-    flagged = fill("kind in ($kinds)", kinds=sorted({row[0] for row in rows}))
-    offending = sql("offending", odd=odd, period=period, flagged=flagged, far=FAR, span=span)
-    return [Probe(offending, examined)]
+    columns |= dict.fromkeys(["period", "episode", "usual_claims", "most_claims"], "bigint")
+    columns |= dict.fromkeys(["usual", "fence", "typical"], db.columns(judged)["total"])
+    rows = (
+        (
+            *(day.kind, day.asset, level, day.period, episode),
+            *(highs["claims"], fences["claims"], highs[level], fences[level], typical),
+        )
+        for day, level, (highs, fences, _, typical), episode in odd
+    )
+    flagged = fill(
+        "kind in ($kinds) and seq between $first and $last",
+        kinds=sorted({day.kind for day, *_ in odd}),
+        first=min(day.first_seq for day, *_ in odd),
+        last=max(day.last_seq for day, *_ in odd),
+    )
+    values = {"legs": legs, "period": periods.of_row, "span": periods.name, "far": FAR}
+    table = db.put("odd_periods", columns, rows)
+    return Probe(sql("offending", odd=table, flagged=flagged, **values), examined)
 
 
-def _periods(scope: Scope) -> tuple[Raw, str]:
-    """SQL for a row's period, and what to call one."""
+def _periods(scope: Scope) -> Periods:
     earliest, latest, mostly_timed, first, last = scope.extent
     if mostly_timed and latest - earliest >= timedelta(days=FEWEST_PERIODS):
-        return Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day"
+        return DAYS
     rows = ((last or 0) - (first or 0)) // STRETCHES + 1
     stretch = fill("cast(floor((seq - $first) / $rows) as bigint)", first=first or 0, rows=rows)
-    return stretch, "one stretch of the journal"
+    return Periods(stretch, "one stretch of the journal")
 
 
-def _odd(periods: Sequence[Period]) -> Iterator[tuple[Any, ...]]:
+Verdict = tuple[Summary, str | None, Usual]
+
+
+def _odd(days: Sequence[Summary]) -> Iterator[Verdict]:
     """Judge each period by the ordinary ones before it, and the first few by each other.
 
     An odd period never joins the history, so a faucet that stays broken never comes to look usual.
     """
-    so_far = accumulate(period.entries for period in periods)
-    first = max(FEWEST_PERIODS, 1 + sum(entries < FEWEST_ENTRIES for entries in so_far))
-    history, episode, was = list(periods[:first]), 0, None
-    highs = _highs(history)
-    for at, period in enumerate(periods):
-        if (level := _level(period, highs)) or at % FEWEST_PERIODS == 0:
-            highs = _highs(history)
-            level = _level(period, highs)
+    history: list[Summary] = []
+    usual, level, unpaid_uses = None, None, 0
+    dearest: Amount = 0
+    takers: dict[Amount, set[int]] = defaultdict(set)  # of each period's largest entry
+    for at, day in enumerate(days):
+        dearest = max(dearest, day.charge)
+        if not day.total:
+            unpaid_uses += day.uses
+            continue
+        takers[day.entry].add(day.top_taker)
+        # Amid odd periods it takes one more player to make an amount a price.
+        recurs = len(takers[day.entry]) > (2 if level else 1)
+        if usual:
+            if at % FEWEST_PERIODS == 0 or _level(day, usual, recurs):
+                usual = _usual(history[-MOST_PERIODS:])
+            level = _level(day, usual, recurs)
+        elif recurs or any(day.total <= DEAREST * earlier.total for earlier in history):
+            level = None
+        # A sink may give a charge back with no link to it, so it must pay more than that.
+        elif unpaid_uses >= FEWEST_ENTRIES and max(day.player, day.created) > dearest:
+            level = "sink"
+        else:
+            level = "new" if day.floods else None
+        yield day, level, usual or _NO_HISTORY
         if level:
-            episode += level != was
-            typical = _typical(history)
-            limits = highs[level], highs[level] * FACTORS[level], typical
-            yield period.kind, period.asset, level, period.period, episode, *limits
-        elif at >= first:
-            history = [*history[1 - max(first, MOST_PERIODS) :], period]
+            continue
+        history.append(day)
+        if not usual and _is_enough(history):
+            usual = _usual(history)
+            for early in history:
+                yield early, _level(early, usual, len(takers[early.entry]) > 1), usual
+
+
+def _is_enough(history: Sequence[Summary]) -> bool:
+    return len(history) >= FEWEST_PERIODS and sum(day.entries for day in history) >= FEWEST_ENTRIES
+
+
+def _episodes(verdicts: Iterable[Verdict]) -> Iterator[tuple[Summary, str, Usual, int]]:
+    """The odd periods. Those of a level are one episode until ordinary ones have lasted a while."""
+    was = None
+    last_odd: dict[str, tuple[int, int]] = {}
+    for day, level, usual in verdicts:
+        if level:
+            period, episode = last_odd.get(level, (None, 0))
+            if level != was and (period is None or day.period - period > PAUSE):
+                episode = day.period
+            last_odd[level] = day.period, episode
+            yield day, level, usual, episode
         was = level
 
 
-def _highs(history: Sequence[Period]) -> dict[str, Any]:
-    """Each measure's 90th percentile, which is never the highest, so one bad period is ignored."""
+def _usual(history: Sequence[Summary]) -> Usual:
+    """A high is the 90th percentile, which is never the highest, so one bad period is ignored."""
     place = (len(history) - 1) * 9 // 10
-    columns = dict(zip(Period._fields, zip(*history, strict=True), strict=True))
-    return {name: sorted(columns[name])[place] for name in (*FACTORS, "each")}
+    columns = dict(zip(Summary._fields, zip(*history, strict=True), strict=True))
+    highs = {name: sorted(columns[name])[place] for name in (*FACTORS, "claims")}
+    entries, players, total = (sum(columns[name]) for name in ("entries", "players", "total"))
+    fences = {name: highs[name] * FACTORS[name] for name in ("entry", "total")}
+    # The further the busiest player is above the mean, the further a new one may be above them.
+    spread = {
+        "player": highs["player"] * players / total,
+        "claims": highs["claims"] * players / entries,
+    }
+    for name, ratio in spread.items():
+        fences[name] = highs[name] * min(max(FACTORS["player"], int(4 * ratio)), FACTORS["entry"])
+    if spread["claims"] < 1.5 and players >= FEWEST_CAPPED:
+        fences["claims"] = min(fences["claims"], CAPPED * sorted(columns["claims"])[-2])
+    each = sorted(float(day.total) / day.players for day in history)[place]
+    return Usual(highs, fences, each, _typical(history))
 
 
-def _typical(history: Sequence[Period]) -> Amount:
+def _typical(history: Sequence[Summary]) -> Amount:
     """The median of the periods' mean entries, rounded down to the amounts' own last digit."""
-    middle = sorted(history, key=lambda p: p.total / p.entries)[len(history) // 2]
+    middle = sorted(history, key=lambda day: day.total / day.entries)[len(history) // 2]
     if isinstance(middle.total, int):
         return middle.total // middle.entries
     return (middle.total / middle.entries).quantize(middle.total, ROUND_DOWN, EXACT)
 
 
-def _level(period: Period, highs: dict[str, Any]) -> str | None:
-    for name, factor in FACTORS.items():
-        if getattr(period, name) > factor * highs[name]:
-            # A launch or a weekend brings more players, who each take no more than before.
-            return None if name == "total" and period.each < EACH * highs["each"] else name
+def _level(day: Summary, usual: Usual, recurs: bool) -> str | None:
+    """What is too large. A sum leaves out its largest part, which is judged by itself."""
+    highs, fences, each, _ = usual
+    is_rare = 2 * (day.total - day.entry) <= day.entry * day.entries
+    is_price = recurs and is_rare and highs["entry"] < day.entry <= DEAREST * highs["entry"]
+    if day.entry > fences["entry"] and not is_price:
+        return "entry"
+    if day.claims > fences["claims"]:
+        return "player"
+    if is_price:
+        return None
+    if day.player - day.entry > fences["player"]:
+        return "player"
+    # A launch or a weekend brings more players, who each take no more than before.
+    if day.total - day.player > fences["total"] and day.total / day.players >= EACH * each:
+        return "total"
     return None

@@ -92,7 +92,7 @@ class Report:
 
     def _rank(self, cause: Cause) -> tuple[bool, bool, bool, float, float]:
         root, lead = cause.finding, cause.lead
-        stake = float(root.stake)
+        stake = float(cause.stake)
         # Of an asset that nobody holds any more, any amount is all there is.
         share = stake / float(self._supplies.get(root.asset, stake)) if root.asset and stake else 0
         return bool(lead.acknowledged), lead.severity != "error", not cause.is_new, -share, -stake

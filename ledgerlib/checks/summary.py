@@ -49,7 +49,12 @@ class Summary:
     @cached_property
     def impact(self) -> list[str]:
         """Whom the errors affect and by how much; with no errors, the warnings."""
-        leads = [cause.lead for cause in self.open]
+        leads = [
+            each
+            for cause in self.open
+            for each in (cause.uses if cause.lead.check == cause.finding.check else [cause.lead])
+            if not each.acknowledged
+        ]
         leads = [lead for lead in leads if lead.severity == leads[0].severity]
         accounts = dict.fromkeys(filter(None, (lead.affected for lead in leads)))
         stakes: dict[str, Amount] = {}
@@ -75,7 +80,7 @@ class Summary:
         if rest := len(cause.consequences) - len(effects):
             effects.append(f"and {count(rest, 'more effect')}")
         status = f"acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.status
-        labels = [finding.severity, status, self._share(finding.stake, finding.asset)]
+        labels = [finding.severity, status, self._share(cause.stake, finding.asset)]
         return Description(
             cause,
             clipped(finding.message),
@@ -150,4 +155,5 @@ def _few(items: Sequence[str], say: Callable[[str], str], noun: str) -> str:
 
 def _effect(finding: Finding) -> str:
     check = f"{finding.check} (new)" if finding.status == "new" else finding.check
-    return clipped(f"so, {check}: {finding.message}")
+    link = "also" if finding.facts.get("joined") else "so"
+    return clipped(f"{link}, {check}: {finding.message}")

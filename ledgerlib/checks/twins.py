@@ -10,6 +10,8 @@ from ledgerlib.sources.system import Probe
 sql = Queries(__file__)
 
 FALSE_SHARE = 0.1  # of the twins reported, how many may be expected to be coincidences
+# Copies in a row that are judged together. A longer run is farming, which `outlier` judges.
+BURST = {"shortest_burst": 3, "longest_burst": 30}
 
 
 def probes(scope: Scope) -> list[Probe]:
@@ -29,7 +31,7 @@ def probes(scope: Scope) -> list[Probe]:
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
     period = max(latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
-    chances = sql("chances", history=history, window=window, period=period)
+    chances = sql("chances", history=history, window=window, period=period, **BURST)
     twins = db.table("twins", sql("unlikely", history=history, chances=chances, **limits))
     if not db.rows(f"select 1 from {twins} limit 1"):
         return [Probe("", entries)]

@@ -48,12 +48,18 @@ with clock as (
     select min(case when stored % 1000 <> 0 then 50 when stored % 60000 <> 0 then 1000
         when stored % 86400000 <> 0 then 60000 else 86400000 end) as tick
     from $history as twin_history
+), numbered as (
+    select *, count(case when not twin then 1 end) over (
+        partition by dealing, delta, held order by stored, seq, leg rows unbounded preceding
+    ) as run
+    from $history as twin_history
 ), banded as (
     -- The half keeps a rounding error in `log2` from putting a power of two in the band below.
-    select twin_history.*, greatest(gap, tick) as span,
+    select numbered.*, greatest(gap, tick) as span,
+        count(*) over (partition by dealing, delta, held, run) - 1 as copies,
         case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
             as band
-    from $history as twin_history cross join clock where tick <= $window
+    from numbered cross join clock where tick <= $window
 ), amounts as (
     select kind, asset, delta, count(*) as legs from movements
     where asset in (select asset from $history as twin_history) group by kind, asset, delta
@@ -65,7 +71,11 @@ with clock as (
     -- Legs with nothing soon before them go in band -9, which is next to no real band.
     select account, kind, asset, delta, held, coalesce(band, -9) as band, count(*) as size,
         count(case when twin then 1 end) as twins, count(case when starts_run then 1 end) as runs,
-        count(case when not twin then band end) as soon
+        count(case when not twin then band end) as soon,
+        count(case when twin and copies = 1 then 1 end) as pairs,
+        count(case when starts_run and copies = 2 then 1 end) as triples,
+        count(case when twin and copies not between $shortest_burst and $longest_burst then 1 end)
+            as stray_twins
     from banded group by 1, 2, 3, 4, 5, 6
 ), habits as (
     select account, kind, asset, delta, held, band, sum(size) over player as own_legs,
@@ -80,9 +90,12 @@ with clock as (
             range between 1 preceding and 1 following
         ) as own_twins,
         sum(soon) over pace as kind_as_soon, sum(runs) over pace as kind_runs,
-        sum(twins) over (partition by kind, asset, sign(delta)) as kind_twins
+        sum(twins) over direction as kind_twins, sum(runs) over direction as all_runs,
+        sum(pairs) over direction as kind_pairs, sum(triples) over direction as kind_triples,
+        sum(stray_twins) over player as own_strays
     from cells
     window player as (partition by account, kind, asset),
+        direction as (partition by kind, asset, sign(delta)),
         pace as (
             partition by kind, asset, sign(delta) order by band
             range between 1 preceding and 1 following
@@ -112,12 +125,22 @@ with clock as (
             case when kind_runs >= greatest(5, (kind_legs - kind_twins) / 20)
                 then kind_runs / (kind_legs - kind_twins) else 0 end
         ) as so_soon,
-        case when gap > 0 or stored_gap = 0 then (own_twins - burst) / own_legs else 0 end as own_habit
+        case when gap > 0 or stored_gap = 0 then (own_twins - burst) / own_legs else 0 end as own_habit,
+        -- A short burst needs one more equal entry inside the window for each of its copies. That is
+        -- as likely as soon and alike together, or as the shorter runs and the player's others suggest.
+        case when copies between $shortest_burst and $longest_burst
+            and all_runs < greatest(5, (kind_legs - kind_twins) / 20)
+        then power(greatest(
+            greatest(0.1, own_soon / own_legs, kind_soon)
+                * greatest((legs - copies) / (kind_legs - copies), (own_alike - copies - 1) / own_legs),
+            kind_pairs / kind_legs, least(kind_triples, kind_pairs) / (kind_pairs + 1),
+            own_strays / own_legs
+        ), copies) else 1 end as as_burst
     from bursts join habits using (account, kind, asset, delta, held, band)
     join kinds using (kind, asset, delta)
 )
-select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap,
-    greatest(own_habit, so_soon * same_amount) as chance,
+select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap, copies,
+    least(as_burst, greatest(own_habit, so_soon * same_amount)) as chance,
     greatest(own_habit, so_soon) as chance_if_chosen
 from rated
 
@@ -142,7 +165,8 @@ with ends as (
 ), whole as (
     select * from recorded_legs semi join located using ($entry_key)
 ), entries as (
-    select entry, min(ref) as ref, min(seq) as seq, min(time) as time, min(origin) as origin,
+    select entry, min(ref) as ref, min(seq) as seq, max(seq) as last_seq, min(time) as time,
+        min(origin) as origin,
         bool_or(class = 'holder' and (delta < 0 or held > 0)) as chosen,
         min(case when not paired then related_ref end) as settles,
         array_to_string(list_sort(array_agg(
@@ -151,8 +175,9 @@ with ends as (
         )), ' ') as content
     from whole left join ($releases) as releases using (seq, leg, account, asset) group by entry
 ), pairs as (
-    select copy.entry, copy.ref, copy.seq, copy.time, copy.origin, first.ref as first_ref,
-        first.origin as first_origin, twin_legs.account, kind, asset, delta, held, stored_gap,
+    select copy.entry, copy.ref, copy.seq, copy.last_seq, copy.time, copy.origin,
+        first.ref as first_ref, first.origin as first_origin,
+        twin_legs.account, kind, asset, delta, held, stored_gap, copies,
         copy.chosen, min(case when copy.chosen then chance_if_chosen else chance end)
             over (partition by copy.entry) as chance
     from $twins as twin_legs
@@ -180,8 +205,9 @@ select '{ref} repeats {first_ref} {apart_seconds} later, '
             else 'moving a hold on {amount} {asset} of {account} again.' end
         || ' The odds of that in ordinary play are about 1 in {odds}.' as message,
     entry, ref, first_ref, account, kind, asset, 0 as expected, delta as found, delta as excess,
-    abs(case when delta = 0 then held else delta end) as amount, seq, time,
-    stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", chosen, odds, odds as size
+    abs(case when delta = 0 then held else delta end) as amount, seq, last_seq, time,
+    stored_gap / 1000 as apart_seconds, [first_origin, origin] as "rows", chosen, copies, odds,
+    odds as size
 from (
     -- The odds have one significant digit. The least chance, 1e-15, keeps them within a bigint, and
     -- 1.0001 keeps a rounding error from costing a power of ten its digit.

@@ -197,7 +197,8 @@ class Forensics:
         return self.asset(given) if given else self._journal.economy.asset()
 
     def _excess_of(self, refs: set[str]) -> list[excess.Excess]:
-        causes = [cause for cause in self.report.causes() if refs.intersection(cause.finding.refs)]
+        parts = (part for cause in self.report.causes() for part in cause.parts)
+        causes = [part for part in parts if refs.intersection(part.finding.refs)]
         return excess.of_causes(self._books, causes, self.report.findings)
 
     def _legs_of(self, refs: str | Iterable[str]) -> list[Row]:
@@ -228,7 +229,7 @@ class Forensics:
                     "ids; give the same files and config to both."
                 )
             chosen.update(index[name])
-        return [causes[at] for at in sorted(chosen)]
+        return [part for at in sorted(chosen) for part in causes[at].parts]
 
     def _window(self, start: When, end: When, kind: str | None, asset: str | None) -> str:
         kinds = (

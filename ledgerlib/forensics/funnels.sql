@@ -42,8 +42,7 @@ from pairs as sent left join pairs as back on back.giver = sent.taker and back.t
 where sent.amount > coalesce(back.amount, 0)
 
 -- name: incomes
--- Where the opening balance is unknown, a player had at least what they spent.
-select account, greatest(sum(greatest(delta, 0)), sum(greatest(-delta, 0))) as income
+select account, sum(greatest(delta, 0)) as income
 from postings where asset = $asset and class = 'holder' group by account
 
 -- name: links
@@ -54,7 +53,10 @@ with large as (
     from $gifts as gifts join $incomes as incomes on account = giver
     qualify amount >= $least_share * cast(income as double)
 ), devoted as (
-    select * from large qualify 2 * sum(amount) over (partition by giver) > income
+    -- Far more than the income came from before the journal, and may be a small part of a fortune.
+    select * from large
+    window own as (partition by giver)
+    qualify 2 * sum(amount) over own > income and sum(amount) over own <= 2 * income
 )
 select giver, taker, gifts, amount, devoted.income as giver_income, incomes.income as taker_income
 from devoted join $incomes as incomes on account = taker

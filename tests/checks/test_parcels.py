@@ -96,3 +96,21 @@ def test_the_screen_changes_nothing(screens_on):
     plain = twice("send:m1", "claim:m1", "refund:m1").verify().findings
     screens_on()
     assert essence(twice("send:m1", "claim:m1", "refund:m1").verify().findings) == essence(plain)
+
+
+@pytest.mark.parametrize(("parcels", "causes"), [(4, 4), (6, 1)])
+def test_a_series_of_dupes_by_one_player_is_one_cause_with_all_their_excess(parcels, causes):
+    dupes = [
+        pay(f"{kind}:m{n}", giver, taker, 10)
+        for n in range(parcels)
+        for kind, giver, taker in (
+            ("send", "ann", "world/mail"),
+            ("claim", "world/mail", "bo"),
+            ("cancel", "world/mail", "ann"),
+        )
+    ]
+    journal = game(pay("quest:1", "world/quest", "ann", 10), *dupes)
+    found = journal.verify().causes()
+    assert (len(found), sum(cause.stake for cause in found)) == (causes, 10 * parcels)
+    traced = journal.forensics.trace(finding=[cause.finding for cause in found])
+    assert traced["amount"].sum() == 10 * parcels

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 import ledgerlib
-from tests.forensics.games import found, game, pay
+from tests.forensics.games import amounts, found, game, pay
 from tests.journals import DATA, answers, errors, essence
 
 
@@ -36,6 +36,28 @@ def test_the_real_retries_are_found_and_rank_first(system):
 def test_a_retry_and_every_copy_in_a_storm():
     assert twins(loot("a", 0), loot("b", 2)) == ["loot:b"]
     assert twins(*(loot(f"s{n}", 2 * n) for n in range(20))) == [f"loot:s{n}" for n in range(1, 20)]
+
+
+@pytest.mark.parametrize("pace", [30, 90])
+def test_a_short_burst_of_equal_grants_is_no_habit_and_is_one_cause(pace):
+    bursts = [
+        loot(f"{player}{n}", 5000 * at + pace * n, player=player)
+        for at, player in enumerate(["ann", "bo"])
+        for n in range(8)
+    ]
+    journal = game(*play(), *bursts)
+    [(root, others)] = journal.verify(only="retry-twin").causes()
+    assert (root.ref, len(others)) == ("loot:ann1", 13)
+    assert amounts(journal.forensics.trace(finding=root.id)) == {"ann": 7 * 17, "bo": 7 * 17}
+
+
+def test_a_burst_of_purchases_and_a_farmers_short_session_are_quiet():
+    assert (
+        twins(*(pay(f"buy:{n}", "p1", "world/shop", 2, at=900_000 + 30 * n) for n in range(8)))
+        == []
+    )
+    sessions = [loot(f"f{n}", 30 * n + 9000 * (n >= 100)) for n in range(106)]
+    assert twins(*sessions) == []
 
 
 @pytest.mark.parametrize("pace", [3, 10, 30, 100])

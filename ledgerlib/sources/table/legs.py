@@ -7,11 +7,11 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw, matches, selected
 from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.typed import union
-from ledgerlib.sources.system import Built, Export
+from ledgerlib.sources.system import Built, Export, Probe
 from ledgerlib.sources.table import columns, order
 from ledgerlib.sources.table.mapping import JOURNAL, of_log
 
-sql = Queries(__file__)
+sql, negative = Queries(__file__), Queries(__file__, "negative")
 
 _SECONDS_APART = 5  # how long a game may take to log the rows of one op
 _SHARED = (
@@ -45,11 +45,14 @@ def build(export: Export) -> Built:
     if sharing:
         amount = Raw(db.columns(f"({sharing})")["signed"])
         netted = _unless_empty(db, "table_netted", sql("netted", rows=sharing, amount=amount))
-    shaped = []
+    shaped, probes = [], {}
     for shape in dict.fromkeys(log.shape for log in logs):
         rows = entries if is_alone else sql("of_shape", rows=entries, shape=shape)
         nets = sql("with_nets", rows=rows, netted=netted) if netted else sql("as_signed", rows=rows)
         shaped.append(sql(shape, shared=shared, rows=rows, to_world=nets))
+        if shape == "transfers":
+            probe = Probe(negative("offending", rows=rows), negative("examined", rows=rows))
+            probes["negative-amount"] = [probe]
     if "against" in given:
         shaped.append(sql("against", shared=shared, rows=entries))
     legs = _with_kinds(export, Raw(" union all ".join(shaped)), "related_ref" in given)
@@ -67,6 +70,7 @@ def build(export: Export) -> Built:
         system="table",
         legs=legs if "balance" in given else f"select * exclude (balance) from ({legs})",
         kept=kept,
+        probes=probes,
         skipped=skipped,
         notes=[note for log in logs for note in log.notes],
         order=first.order.words if is_alone else "time, with each log in its own order",
