@@ -9,7 +9,7 @@ from ledgerlib.economy.tables import Selection
 
 _CLOSE = 0.0005  # as a share of the ratio
 _CLOSE_ENOUGH = 0.005  # where rounding and refusals make the ratio move in jumps
-_REACHES = (1, 1.2, 2, 4, 16, 256)  # times the change that would do if nothing were refused
+_REACHES = (1, 1.5, 4, 16, 256)  # times the change that would do if nothing were refused
 _LOOKS_AROUND = 2
 _MOST_NARROWINGS = 14
 
@@ -32,12 +32,15 @@ class Search:
         faucet, sink = self.tried[scale]
         return sink / faucet if faucet > 0 else inf
 
+    def gap(self, scale: float) -> float:
+        return abs(self.ratio(scale) - self.target)
+
     @property
     def nearest(self) -> float:
-        return min(self.tried, key=lambda scale: abs(self.ratio(scale) - self.target))
+        return min(self.tried, key=self.gap)
 
     def is_within(self, share: float) -> bool:
-        return abs(self.ratio(self.nearest) - self.target) <= share * self.target
+        return self.gap(self.nearest) <= share * self.target
 
     def reach(self, change: float) -> None:
         """Try scales until the target is met or passed."""
@@ -51,7 +54,10 @@ class Search:
 
     def _scales(self, change: float) -> Iterator[float]:
         """Ever further from 1, then around the best: a sink that few can pay takes less."""
-        yield from (_tidy(1 + change * times) for times in _REACHES)
+        for times in _REACHES:
+            yield (far := _tidy(1 + change * times))
+            if self.gap(far) > self.gap(self.nearest):
+                break
         for _ in range(_LOOKS_AROUND):
             scales, best = sorted(self.tried), self.nearest
             if 0 < (at := scales.index(best)) < len(scales) - 1:

@@ -79,10 +79,17 @@ def _replay(db: Database, selection: Selection, scale: Rates, tax: Rates) -> tup
 def _totals(selection: Selection, changes: Raw, refused: Raw) -> tuple[float, float]:
     tables = selection.tables
     values = {"asset": selection.asset, "refused": refused, "during": selection.during}
-    undone = entry_flows(tables.source, sql("refused_legs", entry=tables.entry, **values))
+    legs = f"(from {_outside(selection)} semi join {refused} using (entry))"
+    undone = entry_flows(tables.source, legs, "entry")
     values |= {"flows": tables.flows, "moves": tables.moves, "changes": changes}
     [(faucet, sink)] = tables.db.rows(sql("totals", refused_flows=undone, **values))
     return float(faucet), float(sink)
+
+
+def _outside(selection: Selection) -> Raw:
+    """A table of the world's legs in the asset, so that a second what-if reads no file."""
+    tables = selection.tables
+    return tables.once("outside", sql("outside", entry=tables.entry, asset=selection.asset))
 
 
 def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str:
@@ -91,7 +98,7 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
     places = decimal_places(amount)
     units = "replace(cast(delta as varchar), '.', '')" if places else "delta"
     values = {"units": Raw(f"cast({units} as hugeint)"), "where": selection.where}
-    values |= {"moves": tables.moves, "entry": tables.entry}
+    values |= {"moves": tables.moves, "outside": _outside(selection)}
     queries, able = [sql("nothing")], changeable(selection)
     for verb, rates, most in ("scaled", scale, LARGEST_FACTOR), ("taxed", tax, 1):
         done: set[str] = set()
@@ -181,7 +188,9 @@ def _outcome(db: Database, selection: Selection, changes: Raw, refused: Raw) -> 
         whole.asset,
         db.frame(sql("supply", compared=compared(f"{period(whole.step())} as period"))),
         pd.concat(spreads, ignore_index=True),
-        db.frame(sql("kinds", days=tables.days, asset=whole.asset, entry=tables.entry, **values)),
+        db.frame(
+            sql("kinds", days=tables.days, asset=whole.asset, outside=_outside(whole), **values)
+        ),
         db.frame(f"from ({compared('asset', 'true')}) order by abs(difference) desc, asset"),
         db.frame(sql("holders", compared=compared("holder"), **values)),
         db.frame(sql("unaffordable", **values)),

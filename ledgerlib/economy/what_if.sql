@@ -8,13 +8,16 @@ with totals as (
 )
 select kind, meets_world, received > 0, received - created > created from totals
 
+-- name: outside
+select $entry as entry, time, cast(time as date) as day, asset, kind, class, reversal, delta
+from movements where asset = $asset and class in ('world', 'unseen')
+
 -- name: scaled
 -- The change in an entry's faucet or sink falls on the holders who got or paid it, in proportion;
 -- failing those, on its other holders; failing those, on escrow. Shares are cut from a running
 -- total, so that they add up.
 with netted as (
-    select $entry as entry, -sum($units) as net, bool_or(reversal) as reversal
-    from (select *, cast(time as date) as day from movements) as dated
+    select entry, -sum($units) as net, bool_or(reversal) as reversal from $outside
     where class = 'world' and kind = $kind and $where group by 1 having net <> 0
 ), parties as (
     select m.rowid as leg, entry, abs($units) as weight,
@@ -83,10 +86,6 @@ select entry, holding, cast(delta as $amount), cast(room as $amount), cast(overd
 from netted
 order by min(seq) over (partition by entry), entry, seq
 
--- name: refused_legs
-(select * from movements
-where asset = $asset and class = 'world' and $entry in (select entry from $refused))
-
 -- name: totals
 -- History's faucet and sink, without the refused entries, and with the changes to the others.
 with sides as (
@@ -131,9 +130,7 @@ with sides as (
     union all
     select kind, 0, delta from $differences where direct
     union all
-    select kind, 0, delta from movements
-    where asset = $asset and class in ('world', 'unseen')
-        and $entry in (select entry from $refused)
+    select kind, 0, delta from $outside semi join $refused using (entry)
 )
 select kind, sum(actual) as actual, sum(actual + difference) as what_if,
     sum(difference) as difference
