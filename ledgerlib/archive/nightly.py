@@ -136,6 +136,9 @@ def _carry_on(folder: Folder, whole: Joined, checks: list[str]) -> None:
     manifest["judged"] = memory.judged_after(past, checks, last_seq)
     manifest["config"] = stored_config(whole.source.config)
     manifest["next_part"] = whole.delivery.next_part
+    spellings = manifest.setdefault("spellings", {})
+    for log, proved in whole.delivery.proved.items():
+        spellings[log] = sorted(proved.union(spellings.get(log, ())))
     manifest["runs"] += 1
 
 

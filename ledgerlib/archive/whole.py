@@ -49,7 +49,8 @@ def joined(
     """`complete` declares that the exports hold the whole history."""
     db, manifest = Database(config.engine.memory), folder.manifest
     notes = [*recovery.take_back(db, config, folder), *folder.notes()]
-    delivery = receive(db, exports, config, tables.headers_seen(folder), manifest["next_part"])
+    headers, spellings = tables.headers_seen(folder), manifest.get("spellings")
+    delivery = receive(db, exports, config, headers, manifest["next_part"], spellings)
     delivery = outside.join(db, config, folder, delivery, complete)
     logs, growths = tables.join(db, config, folder, delivery)
     chosen = states.choose(db, folder, delivery, growths.values(), complete)

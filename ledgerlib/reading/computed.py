@@ -15,6 +15,7 @@ from ledgerlib.reading.fields import Field, field_of
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part
 from ledgerlib.reading.schema import Table
+from ledgerlib.reading.spellings import Proved, Typed
 from ledgerlib.reading.tolerant import Given
 
 _NESTED = re.compile(r"struct|map|array|.*\]$")
@@ -22,17 +23,19 @@ _ENGINES_WORDS = r'^[A-Za-z ]+ Error: |^Spark.*?\[[A-Z_.]+\] |(?<=")input '
 _SHORT = 19  # digits. DuckDB keeps the product of shorter decimals to 18, where it overflows
 
 
-def parse(table: Table, given: Given, fields: Sequence[Field]) -> str:
+def parse(table: Table, given: Given, fields: Sequence[Field]) -> Typed:
     """A query for the values. With a `where`, a row that fails it is `filtered` and has none."""
     if not table.expressions:
         return tolerant.parse(given, fields)
     db, plain = given.db, [field for field in fields if field.column in table.columns]
     given = _with_texts(given, [field.name for field in plain], [*table.inputs])
     if table.where:
-        judged = _evaluated(given, {"passes": table.where}, {"passes": "boolean"})
+        judged, _ = _evaluated(given, {"passes": table.where}, {"passes": "boolean"})
         given = _over(given, f"select * exclude (passes) from {judged.rows} where passes")
     expressions = {c: spec.expression for c, spec in table.columns.items() if spec.expression}
-    given = _evaluated(given, expressions, {c: table.columns[c].type for c in expressions})
+    given, by_expressions = _evaluated(
+        given, expressions, {c: table.columns[c].type for c in expressions}
+    )
     types, columns = db.columns(given.rows), {}
     for column, expression in expressions.items():
         spec, name = replace(table.columns[column], header=expression.setting), identifier(column)
@@ -43,12 +46,12 @@ def parse(table: Table, given: Given, fields: Sequence[Field]) -> str:
     values = {f.column: f.name for f in plain} | {c: f.given for c, f in columns.items()}
     given = _over(given, f"select {selected(values)}, which, nth from {given.rows}")
     columns |= {field.column: field for field in plain}
-    query = tolerant.parse(given, [columns[column] for column in table.columns])
-    if not table.where:
-        return query
-    nulls = ", ".join("null" for _ in table.columns)
-    return f"""select *, false as filtered from ({query}) as passed union all
-        select {nulls}, which, nth, true from {judged.rows} where not coalesce(passes, false)"""
+    query, proved = tolerant.parse(given, [columns[column] for column in table.columns])
+    if table.where:
+        nulls = ", ".join("null" for _ in table.columns)
+        query = f"""select *, false as filtered from ({query}) as passed union all
+            select {nulls}, which, nth, true from {judged.rows} where not coalesce(passes, false)"""
+    return Typed(query, proved | by_expressions)
 
 
 def _over(given: Given, query: str) -> Given:
@@ -77,10 +80,11 @@ def _filename(part: Part) -> str:
 
 def _evaluated(
     given: Given, expressions: Mapping[str, Expression], types: Mapping[str, str]
-) -> Given:
+) -> tuple[Given, Proved]:
     """The rows with a column for each expression. `types` says what each is to be."""
+    proved = Proved()
     if not expressions:
-        return given
+        return given, proved
     texts: list[str] = []
     values: dict[str, str] = {}
     owners: dict[str, Expression] = {}
@@ -94,15 +98,14 @@ def _evaluated(
     if texts:
         casts = {name: f"cast({text} as varchar)" for name, text in zip(owners, texts, strict=True)}
         trimmed = {name: spellings.sql("trimmed", text=Raw(text)) for name, text in casts.items()}
-        given = _with_numbers(_added(given, own, trimmed, owners, {}), list(owners))
-    return _added(given, own, values, expressions, types)
+        given, proved = _with_numbers(_added(given, own, trimmed, owners, {}), list(owners))
+    return _added(given, own, values, expressions, types), proved
 
 
-def _with_numbers(given: Given, names: Sequence[str]) -> Given:
+def _with_numbers(given: Given, names: Sequence[str]) -> tuple[Given, Proved]:
     """The rows with the `number` that each text spells, or the `fault` that it has."""
     texts, columns = list(map(identifier, names)), {}
-    separator, mark = given.parts[0].separator, given.settings.decimal_mark
-    for at, parsed in enumerate(spellings.numbers(given.db, given.rows, texts, separator, mark)):
+    for at, parsed in enumerate(tolerant.numbers(given, texts)):
         faults = {spellings.sql("blank", text=texts[at]): None, **parsed.faults}
         cases = " ".join(f"when {test} then {literal(cause)}" for test, cause in faults.items())
         columns[f"fault {at}"] = f"'''' || left({texts[at]}, 60) || ''' ' || case {cases} end"
@@ -111,7 +114,7 @@ def _with_numbers(given: Given, names: Sequence[str]) -> Given:
     type_ = given.db.columns(numbers)["number 0"].replace("bigint", "decimal(18,0)")
     wider = type_.replace("(18,", f"({_SHORT},")
     casts = {f"number {at}": f'cast("number {at}" as {wider})' for at in range(len(texts))}
-    return _over(given, f"select * replace ({selected(casts)}) from {numbers}")
+    return _over(given, f"select * replace ({selected(casts)}) from {numbers}"), parsed.proved
 
 
 def _added(

@@ -12,7 +12,7 @@ from ledgerlib.core.sql import Raw, literal, selected
 from ledgerlib.reading.fields import Field, beside_texts
 from ledgerlib.reading.formats import ParquetScan, staging_name
 from ledgerlib.reading.parts import Part, Rows, column_key, listed, with_nth
-from ledgerlib.reading.spellings import sql
+from ledgerlib.reading.spellings import Proved, Typed, has_points, sql
 
 _MOST_PLACES = 9
 _LOST_BET = "not plain"
@@ -24,20 +24,22 @@ def read(
     fields: Sequence[Field],
     parts: Sequence[Part],
     settings: InputSettings,
-) -> str | None:
+    earlier: Proved,
+) -> Typed | None:
     """A relation of the values, with `which` and `nth`. None at the first value that is odd."""
     given = selected({field.column: field.given for field in fields} | {"which": rows.which})
     if isinstance(parts[0].scan, ParquetScan) and _needs_no_parsing(db, fields, parts):
         values = selected({field.column: field.plain for field in fields})
         texts = f"(select {given}, file_row_number as nth from {rows.relation})"
-        return db.view(staging_name(), f"select {values}, which, nth from {texts}")
+        return Typed(db.view(staging_name(), f"select {values}, which, nth from {texts}"))
     texts = f"(select {given} from {rows.relation})"
-    has_points = parts[0].separator in (None, ",") and settings.decimal_mark != ","
-    for bet in _bets(db, fields, texts) if has_points else [fields]:
+    by_point = has_points(parts[0].separator, earlier) and settings.decimal_mark != ","
+    for places, bet in _bets(db, fields, texts) if by_point else [(0, fields)]:
         with db.in_any_order() if rows.by_file else nullcontext():
             table = _table_if_plain(db, bet, texts)
         if table:
-            return with_nth(db, table, len(parts))
+            # A point before three digits may group thousands.
+            return Typed(with_nth(db, table, len(parts)), Proved([] if places in (0, 3) else ["."]))
     return None
 
 
@@ -54,14 +56,23 @@ def _needs_no_parsing(db: Database, fields: Sequence[Field], parts: Sequence[Par
             and (stats_null_count is distinct from 0 or stats_min_value = '')""")
 
 
-def _bets(db: Database, fields: Sequence[Field], texts: str) -> Iterator[Sequence[Field]]:
-    """The fields with whole amounts, then with the decimal places that the first rows have."""
-    yield fields
+def _bets(
+    db: Database, fields: Sequence[Field], texts: str
+) -> Iterator[tuple[int, Sequence[Field]]]:
+    """The fields with whole amounts, then with the decimal places that the first rows have.
+
+    Each comes with the most places that those rows are written with.
+    """
+    yield 0, fields
     if amounts := [field for field in fields if field.spec.type == "amount" and not field.typed]:
         names = Raw(", ".join(field.name for field in amounts))
-        scales = set(db.rows(sql("first_scales", texts=names, rows=Raw(texts)))[0]) - {None}
+        [(needed, written)] = db.rows(sql("first_scales", texts=names, rows=Raw(texts)))
+        scales = {needed, written} - {None}
         for scale in sorted(scale for scale in scales if scale <= _MOST_PLACES):
-            yield [_at_scale(field, scale) if field in amounts else field for field in fields]
+            yield (
+                written,
+                [_at_scale(field, scale) if field in amounts else field for field in fields],
+            )
 
 
 def _at_scale(field: Field, scale: int) -> Field:

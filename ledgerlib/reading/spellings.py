@@ -1,6 +1,7 @@
 """Text to numbers and times, however people spell them. What reads two ways is never guessed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import duckdb
@@ -41,10 +42,23 @@ _NO_PLAIN_TIME = (
 )
 
 
+# What some values have shown of how their writer spells: any of the marks and the orders below.
+Proved = frozenset[str]
+MARKS, ORDERS = (".", ","), ("day first", "month first")
+
+
 class Parsed(NamedTuple):
     value: str  # SQL
     # Conditions, each with what is then wrong, or None if nothing is. The first that holds decides.
     faults: dict[str, str | None]
+    proved: Proved = frozenset()
+
+
+class Typed(NamedTuple):
+    """Rows that have been read, and what their values proved."""
+
+    query: str
+    proved: Proved = frozenset()
 
 
 def exact_type(db: Database, relation: str, texts: Sequence[str]) -> str:
@@ -67,10 +81,15 @@ def _narrowest(whole: int, scale: int) -> str:
 
 
 def numbers(
-    db: Database, rows: Raw, texts: Sequence[Raw], separator: str | None, setting: str | None
+    db: Database,
+    rows: Raw,
+    texts: Sequence[Raw],
+    separator: str | None,
+    setting: str | None,
+    earlier: Proved,
 ) -> list[Parsed]:
-    """These columns as exact numbers of one type."""
-    mark, doubtful = _decimal_mark(db, rows, texts, separator, setting)
+    """These columns as exact numbers of one type. `earlier` settles what they leave in doubt."""
+    mark, doubtful, proved = _decimal_mark(db, rows, texts, separator, setting, earlier)
     whole, scale, finest = _digits(db, rows, [number(text, mark) for text in texts])
     type_ = _narrowest(whole, scale if scale <= 38 else 0)
     too_fine = literal(finest if scale > 38 else None)
@@ -89,25 +108,42 @@ def numbers(
             f"{number(text, _OTHER[mark])} is not null": other_mark,
             "true": "is not a number",
         }
-        return Parsed(value, faults)
+        return Parsed(value, faults, proved)
 
     return list(map(parsed, texts))
 
 
 def _decimal_mark(
-    db: Database, rows: Raw, texts: Sequence[Raw], separator: str | None, setting: str | None
-) -> tuple[str, str | None]:
-    """The mark, by the setting or by what the numbers show, and any number that leaves a doubt."""
+    db: Database,
+    rows: Raw,
+    texts: Sequence[Raw],
+    separator: str | None,
+    setting: str | None,
+    earlier: Proved,
+) -> tuple[str, str | None, Proved]:
+    """The mark, any number that leaves it in doubt, and what the numbers prove."""
     if setting and separator:
-        return setting, None
+        return setting, None, frozenset()
     patterns = {"point": _spelt("."), "comma": _spelt(",")}
     query = sql("marks", rows=rows, texts=Raw(", ".join(texts)), **patterns)
     point, comma, with_comma, with_point = db.rows(query)[0]
-    if point or comma:
-        return "." if point else ",", None
-    # Where the comma marks decimals, CSV has some other separator.
-    doubtful = with_comma or (with_point if separator not in (None, ",") else None)
-    return (setting, None) if setting and doubtful else (".", doubtful)
+    if mark := "." if point else "," if comma else None:
+        return mark, None, frozenset([mark])
+    doubtful = with_comma or (None if has_points(separator, earlier) else with_point)
+    if doubtful and (mark := setting or _only(MARKS, earlier)):
+        return mark, None, frozenset()
+    return ".", doubtful, frozenset()
+
+
+def has_points(separator: str | None, earlier: Proved) -> bool:
+    """Whether 1.234 is a fraction. Where the comma marks decimals, CSV has another separator."""
+    return separator is None or (separator == "," and "," not in earlier)
+
+
+def _only(choices: Sequence[str], proved: Proved) -> str | None:
+    """The one choice that is proved. A writer that has used both settles nothing."""
+    shown = proved.intersection(choices)
+    return min(shown) if len(shown) == 1 else None
 
 
 def number(text: str, mark: str) -> str:
@@ -127,11 +163,18 @@ def _spelt(mark: str) -> str:
     return rf"[-+{_MINUS}]?{size}|{size}-|\({size}\)"
 
 
-def times(db: Database, rows: Raw, text: Raw, settings: InputSettings, millis: bool) -> Parsed:
+def times(
+    db: Database,
+    rows: Raw,
+    text: Raw,
+    settings: InputSettings,
+    millis: bool,
+    earlier: Proved = frozenset(),
+) -> Parsed:
     """The column as times in UTC. With `millis`, any other count is of milliseconds."""
-    doubtful = None
+    doubtful, proved = None, Proved()
     if db.local:
-        table, doubtful = _each_time(db, rows, text, settings)
+        table, doubtful, proved = _each_time(db, rows, text, settings, earlier)
         ways = [f"(select {table}.time from {table} where {table}.text = {rows}.{text})"]
     else:  # only DuckDB has the functions for the other spellings
         ways = [] if settings.time_format else [_counted(f"try_cast({text} as decimal(38,6))")]
@@ -146,7 +189,7 @@ def times(db: Database, rows: Raw, text: Raw, settings: InputSettings, millis: b
         sql("rounded", text=text): ROUNDED,
         f"{time} is null": _NO_TIME if db.local else _NO_PLAIN_TIME,
     }
-    return Parsed(time, faults)
+    return Parsed(time, faults, proved)
 
 
 def _counted(number: str) -> Raw:
@@ -154,9 +197,9 @@ def _counted(number: str) -> Raw:
 
 
 def _each_time(
-    db: Database, rows: Raw, text: Raw, settings: InputSettings
-) -> tuple[Raw, str | None]:
-    """A table of each `text` with its `time`, null if it is bad, and any date left in doubt."""
+    db: Database, rows: Raw, text: Raw, settings: InputSettings, earlier: Proved
+) -> tuple[Raw, str | None, Proved]:
+    """A table of each `text` and its `time` or null, any date in doubt, and what they prove."""
     format_, has_zone = settings.time_format, False
     by_setting = Raw("cast(null as timestamp)")
     if format_ == "spreadsheet":
@@ -174,21 +217,21 @@ def _each_time(
     except duckdb.InvalidInputException as error:
         reason = str(error).splitlines()[0].split(": ")[-1]
         raise InputError(f"[input] time_format is {format_!r}. {reason}.") from None
-    day_first, month_first, doubtful = db.rows(sql("day_or_month", readings=readings))[0]
+    *shown, doubtful = db.rows(sql("day_or_month", readings=readings))[0]
+    proved = frozenset(compress(ORDERS, shown))
+    order = _only(ORDERS, proved or earlier)
     if format_ and "%d" in format_ and "%m" in format_:
-        day_first = format_.index("%d") < format_.index("%m")
-        month_first = not day_first
+        order = "day first" if format_.index("%d") < format_.index("%m") else "month first"
     query = sql(
         "times",
         readings=readings,
         zone=settings.timezone,
         local=Raw("null" if has_zone else "given"),
         absolute=sql("instant", time=Raw("given") if has_zone else sql("with_named_zone")),
-        ordered=Raw("month_first" if month_first and not day_first else "day_first"),
+        ordered=Raw("month_first" if order == "month first" else "day_first"),
         counted=_counted("number"),
     )
-    is_settled = bool(day_first) != bool(month_first)
-    return db.table(staging_name(), query), None if is_settled else doubtful
+    return db.table(staging_name(), query), None if order else doubtful, proved
 
 
 def put_exactly(

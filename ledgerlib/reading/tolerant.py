@@ -11,7 +11,7 @@ from ledgerlib.reading import spellings
 from ledgerlib.reading.fields import Field, beside_texts
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Rows, with_nth
-from ledgerlib.reading.spellings import ROUNDED, Parsed, sql
+from ledgerlib.reading.spellings import ROUNDED, Parsed, Proved, Typed, sql
 
 _MOST = 0.7  # the share of a column's values that says what the others should be
 
@@ -23,6 +23,7 @@ class Given(NamedTuple):
     rows: Raw
     parts: Sequence[Part]
     settings: InputSettings
+    earlier: Proved = frozenset()
 
 
 def read(
@@ -31,30 +32,34 @@ def read(
     fields: Sequence[Field],
     parts: Sequence[Part],
     settings: InputSettings,
-    parse: Callable[[Given, Sequence[Field]], str],
-) -> Raw:
+    earlier: Proved,
+    parse: Callable[[Given, Sequence[Field]], Typed],
+) -> Typed:
     """A table of the values, with `which` and `nth`."""
     columns = {field.column: _tidied(field) for field in fields}
     columns |= {"which": rows.which, "no_row": _is_no_row(parts[0])}
     with db.scratch() as work:
         texts = work.table("texts", f"select {selected(columns)} from {rows.relation}")
         kept = f"select * from {with_nth(work, texts, len(parts))} where not no_row"
-        values = parse(Given(work, work.view("given", kept), parts, settings), fields)
-        return db.table(staging_name(), f"{values} order by which, nth")
+        values, proved = parse(
+            Given(work, work.view("given", kept), parts, settings, earlier), fields
+        )
+        return Typed(db.table(staging_name(), f"{values} order by which, nth"), proved)
 
 
-def parse(given: Given, fields: Sequence[Field]) -> str:
+def parse(given: Given, fields: Sequence[Field]) -> Typed:
     """A query for the values, on either engine. The first row with a bad one is refused."""
     parsed = {field: Parsed(field.plain, {}) for field in fields}
     odd = _odd(given, [f for f in fields if not f.typed and f.spec.type != "text"])
     # One decimal mark and one type for all amounts, since some are added to others.
     amounts = [field for field in odd if field.spec.type == "amount"]
-    parsed |= zip(amounts, _numbers(given, amounts), strict=True)
+    parsed |= zip(amounts, numbers(given, [field.name for field in amounts]), strict=True)
     parsed |= {field: _spelt(given, field) for field in odd if field not in amounts}
     faults = {f: _faults(f, f in odd) | parsed[f].faults for f in fields}
     _refuse_first(given, {field: each for field, each in faults.items() if each})
     values = selected({field.column: each.value for field, each in parsed.items()})
-    return f"select {values}, which, nth from {given.rows}"
+    proved = Proved().union(*(each.proved for each in parsed.values()))
+    return Typed(f"select {values}, which, nth from {given.rows}", proved)
 
 
 def _tidied(field: Field) -> str:
@@ -87,22 +92,24 @@ def _odd(given: Given, fields: Sequence[Field]) -> list[Field]:
     return [field for field, is_odd in zip(fields, odd, strict=True) if is_odd]
 
 
-def _numbers(given: Given, fields: Sequence[Field]) -> list[Parsed]:
-    names, separator = [field.name for field in fields], given.parts[0].separator
-    mark = given.settings.decimal_mark
-    return spellings.numbers(given.db, given.rows, names, separator, mark) if names else []
+def numbers(given: Given, texts: Sequence[Raw]) -> list[Parsed]:
+    if not texts:
+        return []
+    separator, mark = given.parts[0].separator, given.settings.decimal_mark
+    return spellings.numbers(given.db, given.rows, texts, separator, mark, given.earlier)
 
 
 def _spelt(given: Given, field: Field) -> Parsed:
     type_ = field.spec.type
     if type_ == "order":
-        [(numbers, dates)] = given.db.rows(sql("shares", text=field.name, rows=given.rows))
-        if max(numbers, dates) <= _MOST:
+        [(numeric, dates)] = given.db.rows(sql("shares", text=field.name, rows=given.rows))
+        if max(numeric, dates) <= _MOST:
             return Parsed(field.name, {})  # ids, which give no order
-        type_ = "amount" if numbers > _MOST else "time"
+        type_ = "amount" if numeric > _MOST else "time"
     if type_ in ("time", "millis"):
-        return spellings.times(given.db, given.rows, field.name, given.settings, type_ == "millis")
-    [number] = _numbers(given, [field])
+        db, rows, _, settings, earlier = given
+        return spellings.times(db, rows, field.name, settings, type_ == "millis", earlier)
+    [number] = numbers(given, [field.name])
     if type_ == "amount":
         return number
     whole = f"try_cast({number.value} as bigint)"

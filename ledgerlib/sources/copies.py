@@ -129,7 +129,7 @@ def _alike_in_all_columns(
     if not (unmapped := shared - {column_key(table.header(column)) for column in compared}):
         return None
     columns = {f"c{at}": Column(blank=True, header=h) for at, h in enumerate(sorted(unmapped))}
-    others = Raw(read(Table("unmapped", columns), list(parts)))
+    others = Raw(read(Table("unmapped", columns), list(parts)).query)
     query = sql("alike", equal=equal, others=others, columns=Raw(", ".join(columns)))
     return {(earlier, later): rows for earlier, later, rows in db.rows(query)}
 

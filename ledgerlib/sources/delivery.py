@@ -13,6 +13,7 @@ from ledgerlib.reading import typed
 from ledgerlib.reading.files import find_parts
 from ledgerlib.reading.parts import Part, column_key
 from ledgerlib.reading.schema import Table
+from ledgerlib.reading.spellings import Proved, Typed
 from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
 from ledgerlib.sources.outside import Outside, claim
@@ -28,6 +29,7 @@ class Delivery:
     logs: Mapping[str, Raw]  # each log's rows, copies and all
     read: Read
     next_part: int  # the number for the first part of a later delivery
+    proved: Mapping[str, Proved]  # what each log showed of its spellings
     filtered: int = 0  # rows that failed a `where`
     outside: Outside = field(default_factory=Outside)
 
@@ -75,13 +77,18 @@ def receive(
     config: Config,
     earlier: Sequence[Part] = (),
     first_part: int = 0,
+    spellings: Mapping[str, Collection[str]] | None = None,
 ) -> Delivery:
-    """Read the sources on this machine. `earlier` has the headers that an archive has seen."""
+    """Read the sources on this machine.
+
+    An archive gives the headers it has seen as `earlier`, and what its logs proved as `spellings`.
+    """
     found, named = find(db, sources, config)
     outside, parts = claim(db, config, found)
 
-    def read(table: Table, parts: Sequence[Numbered]) -> str:
-        return typed.read(db, table, parts, config.input)
+    def read(table: Table, parts: Sequence[Numbered]) -> Typed:
+        known = Proved((spellings or {}).get(table.name, ()))
+        return typed.read(db, table, parts, config.input, known)
 
     candidates = systems(config, [*parts, *earlier])
     return replace(recognised(db, candidates, parts, named, read, first_part), outside=outside)
@@ -97,10 +104,10 @@ def recognised(
 ) -> Delivery:
     tables = [each for system in candidates for each in system.tables]
     found, strangers = sort_parts(parts, tables, named, first_part)
-    logs, filtered = {}, 0
+    logs, proved, filtered = {}, {}, 0
     for log in (each for each in tables if each.name in found and each.role == "log"):
         progress.step(f"Reading {log.name}")
-        query = read(log, found[log.name])
+        query, proved[log.name] = read(log, found[log.name])
         if log.where:
             filtered += db.value(f"select count(*) from ({query}) as judged where filtered")
             query = f"select * exclude (filtered) from ({query}) as judged where not filtered"
@@ -113,4 +120,6 @@ def recognised(
         and not (found and all(part.foreign for part in strangers))
     ):
         raise unrecognised(strangers[0])
-    return Delivery(candidates, found, strangers, logs, read, first_part + len(parts), filtered)
+    return Delivery(
+        candidates, found, strangers, logs, read, first_part + len(parts), proved, filtered
+    )

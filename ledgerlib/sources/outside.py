@@ -75,7 +75,7 @@ def _read(db: Database, config: Config, parts: Sequence[Part]) -> Raw:
         headers = {f"column_{n}": key for n, key in enumerate(filter(None, part.columns))}
         text = Column(blank=True, trimmed=True)
         table = Table("outside", {c: replace(text, header=key) for c, key in headers.items()})
-        rows = typed.read(db, table, [typed.Numbered(0, 0, part)], config.input)
+        rows = typed.read(db, table, [typed.Numbered(0, 0, part)], config.input).query
         named = ", ".join(f"{column} as {identifier(key)}" for column, key in headers.items())
         relations.append(f"(select {named} from ({rows}))")
     return merged(db, relations)

@@ -23,10 +23,10 @@ def latest(db: Database, delivery: Delivery) -> tuple[dict[str, str], dict[str, 
         if (table := delivery.tables[name]).role == "log":
             continue
         parts = _by_journal(db, delivery, sent)
-        query = delivery.read(table, parts)
+        query = delivery.read(table, parts).query
         if _disagreeing(db, table, parts, query):
             parts = _by_own_times(db, delivery, table, parts)
-            query = delivery.read(table, parts)
+            query = delivery.read(table, parts).query
             if files := _disagreeing(db, table, parts, query):
                 raise InputError(
                     f"{' and '.join(files)} disagree, and nothing says which is the later. "
@@ -59,7 +59,8 @@ def _by_own_times(
     if not table.clock or not all(column_key(table.clock) in each.part.columns for each in parts):
         return list(parts)
     times = Table("clock", {"time": Column("time", blank=True, header=table.clock)})
-    ends = dict(db.rows(f"select part, max(time) from ({delivery.read(times, parts)}) group by 1"))
+    query = delivery.read(times, parts).query
+    ends = dict(db.rows(f"select part, max(time) from ({query}) group by 1"))
     # Tables in one folder may be shards of one moment, but then they would not disagree.
     return _not_before_another(parts, [ends.get(part.number) for part in parts])
 

@@ -20,6 +20,7 @@ from ledgerlib.reading.files import flattened
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Scan
 from ledgerlib.reading.schema import Table
+from ledgerlib.reading.spellings import Typed
 from ledgerlib.reading.typed import Numbered
 from ledgerlib.sources import delivery, loading, outside
 from ledgerlib.sources.source import Source
@@ -65,16 +66,18 @@ def read_source(session: SparkSession, exports: Sequence[Any], config: Config) -
     def read_alike(table: Table, alike: Sequence[Numbered]) -> str:
         first = alike[0].part
         if not manner(alike[0]):
-            db.send(name := staging_name(), typed.read(db.staging, table, alike, config.input))
+            db.send(
+                name := staging_name(), typed.read(db.staging, table, alike, config.input).query
+            )
             return name
         with plain_errors(f"{first.label} cannot be read"):
             is_frame = first.scan in frames
             rows = snapshot(first.scan) if is_frame else files.rows([each.part for each in alike])
             return _parsed(db, rows, table, alike, config.input)
 
-    def read(table: Table, parts: Sequence[Numbered]) -> str:
+    def read(table: Table, parts: Sequence[Numbered]) -> Typed:
         relations = [read_alike(table, list(alike)) for _, alike in groupby(parts, manner)]
-        return _widened(db, table, typed.union(db, relations))
+        return Typed(_widened(db, table, typed.union(db, relations)))
 
     systems = delivery.systems(config, parts)
     delivered = delivery.recognised(db, systems, parts, named, read)
@@ -111,7 +114,7 @@ def _parsed(
     fields = fields_of(table, parts, "_which", settings)
     given = {field.column: field.given for field in fields} | {"which": "_which", "nth": "_index"}
     texts = db.view(staging_name(), f"select {selected(given)} from {relation}")
-    values = computed.parse(table, tolerant.Given(db, texts, parts, settings), fields)
+    values = computed.parse(table, tolerant.Given(db, texts, parts, settings), fields).query
     return db.view(staging_name(), f"select * from {typed.placed(f'({values})', alike)}")
 
 

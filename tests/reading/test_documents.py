@@ -88,6 +88,6 @@ def test_documents_arrive_as_written_each_with_its_file(tmp_path):
     db, table = Database(), Table("t", {"id": Column(), "whole": Column("json")})
     parts, _ = find_parts(db, [tmp_path], InputSettings(), ())
     numbered = [typed.Numbered(n, 0, part) for n, part in enumerate(parts)]
-    query = typed.read(db, table, numbered, InputSettings())
+    query = typed.read(db, table, numbered, InputSettings()).query
     got = db.rows(f'select whole, file, "row" from ({query}) order by part')
     assert got == [(text, f"key-{n}.json", 1) for n, text in enumerate(texts)]
