@@ -38,7 +38,10 @@ def call_in(source: Source, earlier: Findings, new_legs: Raw) -> tuple[Findings,
             after[loan.id] = replace(owed, status="new")
         elif (loan.account, loan.seq) in purged:
             del after[loan.id]
-        elif _lent(loan) not in explained[loan.account, loan.asset]:
+        elif not any(
+            skew.agree(_lent(loan), sums, source.tolerance)
+            for sums in explained[loan.account, loan.asset]
+        ):
             message = f"{loan.facts.get('fault', loan.message)} The next rows do not explain it."
             after[loan.id] = replace(owed, message=message, acknowledged=None, status="new")
             unexplained.append(after[loan.id])

@@ -50,6 +50,7 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
             "openings": rows,
             "opened": postings.opened(),
             "last": last,
+            "tolerance": source.tolerance,
         }
         seconds = skew.allowance(source.config).total_seconds()
         rows = db.table(

@@ -28,7 +28,7 @@ with differing as (
     select account, asset, cut, opened.amount - openings.amount as gap,
         opened.held - openings.held as held_gap
     from $openings as openings join ($opened) as opened using (account, asset)
-    where cut is not null and (gap <> 0 or held_gap <> 0)
+    where cut is not null and (abs(gap) > $tolerance or abs(held_gap) > $tolerance)
 ), cuts as (
     select cut, (select max(recorded) from exported where seq <= cut) as ended,
         (select min(recorded) from exported where seq > cut) as resumed
@@ -49,8 +49,8 @@ with differing as (
     select differing.account, differing.asset, first.moved, first.set_aside
     from differing join offsets as first using (account, asset, cut)
     join offsets as tonight on tonight.account = differing.account and tonight.asset = differing.asset
-    where tonight.cut = $last and tonight.moved - first.moved = gap
-        and tonight.set_aside - first.set_aside = held_gap
+    where tonight.cut = $last and abs(tonight.moved - first.moved - gap) <= $tolerance
+        and abs(tonight.set_aside - first.set_aside - held_gap) <= $tolerance
     qualify row_number() over (
         partition by differing.account, differing.asset
         order by tonight.moved <> 0 or tonight.set_aside <> 0, abs(first.moved), abs(first.set_aside)

@@ -1,7 +1,7 @@
 -- name: offending
 with broken as (
     select account, asset, seq, leg, previous_seq, excess - coalesce(previous_excess, opening) as gap
-    from $replayed where excess <> coalesce(previous_excess, opening)
+    from $replayed where abs(excess - coalesce(previous_excess, opening)) > $tolerance
 )
 select '{account} has a stated {found} {asset} after {ref}, where the rows lead to {expected}: '
         || case when gap > 0 then '{size} appeared' else '{size} vanished' end

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from ledgerlib.checks import outliers, oversupply, skew, twins
+from ledgerlib.checks import outliers, oversupply, setup, skew, twins
 from ledgerlib.checks.scope import Scope
 from ledgerlib.core.config import Config
 from ledgerlib.core.errors import unknown
@@ -39,13 +39,13 @@ def _query(check: str, name: str = "offending", /, **values: object) -> str:
 
 
 def _on_replay(check: str, scope: Scope, **values: object) -> str:
-    return _query(
-        check, "offending", replayed=scope.replayed, legs=scope.narrowed("holding"), **values
-    )
+    values |= {"replayed": scope.replayed, "legs": scope.narrowed("holding")}
+    return _query(check, tolerance=scope.tolerance, **values)
 
 
 def _unbalanced(scope: Scope) -> list[Probe]:
-    probes = [Probe(_query("unbalanced", rows=scope.narrowed("entry")), scope.examined("entry"))]
+    query = _query("unbalanced", rows=scope.narrowed("entry"), tolerance=scope.tolerance)
+    probes = [setup.abridged(scope, "unbalanced", query, scope.examined("entry"))]
     if scope.source.lone_halves:
         probes.append(Probe(_query("unbalanced", "lost_halves", halves=scope.halves), 0))
     return probes
@@ -66,7 +66,8 @@ def _balance_drift(scope: Scope) -> list[Probe]:
 
 
 def _broken_chain(scope: Scope) -> list[Probe]:
-    return [Probe(_on_replay("broken-chain", scope), scope.examined("stated_rows"))]
+    query = _on_replay("broken-chain", scope)
+    return [setup.abridged(scope, "broken-chain", query, scope.examined("stated_rows"))]
 
 
 def _overdraft(scope: Scope) -> list[Probe]:
@@ -79,7 +80,7 @@ def _overdraft(scope: Scope) -> list[Probe]:
         and scope.source.has_statements
     ):
         pooled = Probe(
-            _query("overdraft", "by_closing_balances", **values),
+            _query("overdraft", "by_closing_balances", tolerance=scope.tolerance, **values),
             "select count(*) from statements",
         )
     if not (parcels := scope.parcels):
@@ -109,7 +110,8 @@ def _over_refund(scope: Scope) -> list[Probe]:
         return []
     refunds = scope.db.table("refunds", _query("over-refund", "refunds"))
     examined = scope.db.value(f"select count(distinct entry) from {refunds}")
-    return [Probe(_query("over-refund", refunds=refunds) if examined else "", examined)]
+    query = _query("over-refund", refunds=refunds, tolerance=scope.tolerance)
+    return [Probe(query if examined else "", examined)]
 
 
 def _stale_epoch(scope: Scope) -> list[Probe]:

@@ -38,6 +38,6 @@ select '{ref} brings the refunds of {related_ref} to {found} {asset}, where it w
     ref, related_ref, account, asset, kind, seq, time, origins as "rows", original as expected,
     so_far as found, least(refunded, so_far - original) as size,
     least(refunded, so_far - original) * case when pays then 1 else -1 end as excess, pays as received
-from summed where refunded > 0 and so_far > original and in_all > original
+from summed where refunded > 0 and so_far - original > $tolerance and in_all - original > $tolerance
 -- Of an entry with several sides, the one who gained is named.
 qualify row_number() over (partition by entry order by pays desc, refunded desc, account, asset) = 1

@@ -8,7 +8,7 @@ with levels as (
     select *, level - greatest(set_aside, 0) as available, coalesce($is_exempt, false) as exempt
     from levels join (select account, asset, seq, leg, ref, kind, time, origin from $legs) as texts
         using (account, asset, seq, leg)
-    where level < 0 or level < set_aside
+    where greatest(set_aside, 0) - level > $tolerance
 ), judged as (
     -- Paying off what an exempt kind took is no fault, and spending before it is paid off is one.
     select * from short qualify exempt or delta < held or not bool_or(exempt) over $so_far
@@ -21,7 +21,7 @@ select case when min(level) < 0
     case when min(level) < 0 then min(level) else min(available) end as found,
     abs(case when min(level) < 0 then min(level) else min(available) end) as size,
     min(seq) as seq, min_by(time, seq) as time, [min_by(origin, seq)] as "rows",
-    count(case when available - delta + held >= 0 then 1 end) as times,
+    count(case when available - delta + held >= -$tolerance then 1 end) as times,
     count(case when delta < held then 1 end) as legs,
     coalesce(min(balance) < 0, false) as stated_too, min_by(kind, seq) as kind,
     case when exempt then 'exempt' else '' end as id_ref
@@ -35,7 +35,7 @@ with levels as (
         sum(delta) over $so_far as level, coalesce($is_exempt, false) as exempt
     from postings where class = 'holder'
 ), judged as (
-    select * from levels where level < 0
+    select * from levels where level < -$tolerance
     qualify exempt or delta < 0 or not bool_or(exempt) over $so_far
 )
 select 'Worked back from the balance table, {account} fell to {found} {asset}, unless that table '

@@ -15,4 +15,4 @@ def probes(scope: Scope) -> list[Probe]:
     patterns = sorted(caps, key=lambda pattern: ("*" in pattern, -len(pattern), pattern))
     cases = " ".join(f"when {matches('asset', [p])} then {literal(caps[p])}" for p in patterns)
     values = {"capped": matches("asset", patterns), "cap": Raw(f"(case {cases} end)")}
-    return [Probe(sql("offending", **values), sql("examined", **values))]
+    return [Probe(sql("offending", tolerance=scope.tolerance, **values), sql("examined", **values))]

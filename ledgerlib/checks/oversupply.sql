@@ -23,7 +23,7 @@ with moves as (
     from levels
 ), passed as (
     select asset, max(supply) as peak, min(done) as first_done
-    from supplies where supply > $cap group by asset
+    from supplies where supply - $tolerance > $cap group by asset
 ), journalled as (
     select asset, peak, max(seq) as seq, max_by(ref, seq) as ref, max_by(time, seq) as time,
         min(account) as last_account, array_agg(origin) as origins
@@ -35,7 +35,7 @@ with moves as (
         select asset, account, max(balance) as balance, min(origin) as origin from statements
         where $capped and class in ('holder', 'escrow') and balance > 0 group by asset, account
     ) as holdings
-    group by asset having sum(balance) > $cap
+    group by asset having sum(balance) - $tolerance > $cap
 )
 select case when peak is not null
             then 'The supply of {asset} passed its cap of {expected} when {ref} paid {last_account}, '

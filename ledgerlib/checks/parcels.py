@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import duckdb
 
@@ -22,16 +23,17 @@ class Parcels:
     paired: int
     overdrawn: int
     notes: Sequence[str]
+    tolerance: Decimal
 
     def query(self, name: str, **values: object) -> Raw:
-        return sql(name, parcels=self.parcels, escrow_legs=self.escrow_legs, **values)
+        values |= {"parcels": self.parcels, "escrow_legs": self.escrow_legs}
+        return sql(name, tolerance=self.tolerance, **values)
 
 
 def match(db: Database, source: Source) -> Parcels:
     legs = _with_ids(db, source.config.checks.parcel_pattern)
-    parcels = db.table(
-        "parcels", sql("parcels", escrow_legs=legs, from_zero=source.opening == "zero")
-    )
+    values = {"from_zero": source.opening == "zero", "tolerance": source.tolerance}
+    parcels = db.table("parcels", sql("parcels", escrow_legs=legs, **values))
     accounts = db.rows(sql("summary", parcels=parcels))
     return Parcels(
         parcels,
@@ -40,6 +42,7 @@ def match(db: Database, source: Source) -> Parcels:
         paired=sum(paired for _, paired, _, _ in accounts),
         overdrawn=sum(over for *_, over in accounts),
         notes=[_on_pool(account, paired) for account, paired, pooled, _ in accounts if pooled],
+        tolerance=source.tolerance,
     )
 
 

@@ -31,7 +31,8 @@ with summed as (
         bool_and(declared) as declared, min(kind) as one_kind, max(kind) as other_kind
     from $escrow_legs as escrow_legs group by account, asset, parcel
 ), judged as (
-    select *, case when put = 0 then 'orphan' when put = taken or released_whole then 'exact'
+    select *, case when put = 0 then 'orphan'
+        when abs(put - taken) <= $tolerance or released_whole then 'exact'
         when taken > put then 'over' when taken > 0 and moves = 2 then 'short' else 'open' end as fit
     from summed
 ), by_kind as (
@@ -73,12 +74,13 @@ from $parcels group by account order by account
 -- Mid-history, a parcel may have had a deposit before the first row, so only a whole repeat counts.
 with bad as (
     select account, asset, parcel, put, taken from $parcels
-    where paired and taken > put and ($from_zero or (released_whole and taken % put = 0))
+    where paired and taken - put > $tolerance
+        and ($from_zero or (released_whole and taken % put = 0))
 ), moves as (
     select account, asset, parcel, put, taken, seq, leg,
         delta < 0 and sum(greatest(-delta, 0)) over (
             partition by account, asset, parcel order by seq, leg rows unbounded preceding
-        ) > put as beyond
+        ) - put > $tolerance as beyond
     from $escrow_legs as escrow_legs join bad using (account, asset, parcel)
 ), located as (
     select moves.*, ref, entry, time, origin from moves join movements using (seq, leg, account, asset)
@@ -105,7 +107,7 @@ with old as (
     select account, asset, parcel, seq, put - taken as found,
         epoch(last_time) - epoch(last_moved) as open_seconds
     from $parcels cross join (select max(recorded) as last_time from movements) as clock
-    where paired and put > taken and epoch(last_time) - epoch(last_moved) > $seconds
+    where paired and put - taken > $tolerance and epoch(last_time) - epoch(last_moved) > $seconds
 )
 select 'The parcel {parcel} has kept {found} {asset} in {account} for {open_seconds}.' as message,
     min(ref) as ref, account, asset, parcel, parcel as variant, '' as id_ref, 0 as expected, found,

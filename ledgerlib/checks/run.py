@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ledgerlib.checks import causes, exempt, rules, twins, wording
+from ledgerlib.checks import causes, exempt, rules, setup, twins, wording
 from ledgerlib.checks.catalogue import BY_NAME, CHECKS, Check, names_in
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
@@ -66,7 +66,8 @@ def run_checks(
                 outcome.results.append(_result(check, int(examined), found, source))
                 outcome.findings.extend(found)
             outcome.notes.extend(n for p in probes for n in p.notes if n not in outcome.notes)
-    causes.link(outcome.findings)
+        causes.link(outcome.findings)
+        setup.link(scope, outcome.results, outcome.findings)
     return outcome
 
 

@@ -39,6 +39,7 @@ class Scope:
         """`settled` is the last `seq` that an earlier table of balances was allowed to lack."""
         self._settled = settled
         self.db, self.source, self.config = db, source, source.config
+        self.tolerance = source.tolerance
         self.from_zero = source.opening == "zero"
         self._screen = screen
         self._examined: dict[str, int] = {}
@@ -83,15 +84,21 @@ class Scope:
     def comparison(self) -> Comparison:
         db = self.db
         stated = self.suspects.statements(db) if self.suspects else Raw("statements")
-        values = {"from_zero": self.from_zero, "states_world": self.states_world}
+        values = {
+            "from_zero": self.from_zero,
+            "states_world": self.states_world,
+            "tolerance": self.tolerance,
+        }
         query = sql(
             "gaps", replayed=self.replayed, stated=stated, is_stated=self.source.is_stated, **values
         )
         if not self.source.has_statements:
             query = Raw(f"select * from ({query}) limit 0")
         gaps = db.table("gaps", query)
-        lagging = skew.lagging(db, gaps, self.replayed, self.states_world, self._settled)
-        query = sql("drift", gaps=gaps, lagging=lagging, states_world=self.states_world)
+        lagging = skew.lagging(
+            db, gaps, self.replayed, self.states_world, self._settled, self.tolerance
+        )
+        query = sql("drift", gaps=gaps, lagging=lagging, **values)
         return Comparison(db.table("drift", query), lagging)
 
     @property

@@ -83,7 +83,8 @@ with totals as (
     where ($from_zero or total is not null) and $is_stated
 )
 select * from compared
-where (gap <> 0 or held_gap <> 0) and (class = 'holder' or ($states_world and class <> 'unseen'))
+where greatest(abs(gap), abs(held_gap)) > $tolerance
+    and (class = 'holder' or ($states_world and class <> 'unseen'))
 
 -- name: drift
 with behind as (
@@ -94,7 +95,8 @@ select gaps.* replace (
     gap + coalesce(behind.delta, 0) as gap, held_gap + coalesce(behind.held, 0) as held_gap
 )
 from $gaps as gaps left join behind on behind.account = gaps.account and behind.asset = gaps.asset
-where gap + coalesce(behind.delta, 0) <> 0 or held_gap + coalesce(behind.held, 0) <> 0
+where abs(gap + coalesce(behind.delta, 0)) > $tolerance
+    or abs(held_gap + coalesce(behind.held, 0)) > $tolerance
 
 -- name: halves
 with lone as (

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import NamedTuple
 
 from ledgerlib.core.config import Config
@@ -35,6 +36,10 @@ def allowance(config: Config) -> timedelta:
     return timedelta(minutes=config.checks.skew_minutes or 60)
 
 
+def agree(one: Sequence[Amount], other: Sequence[Amount], tolerance: Decimal) -> bool:
+    return all(-tolerance <= a - b <= tolerance for a, b in zip(one, other, strict=True))
+
+
 def written_later(db: Database, drift: Raw, config: Config) -> tuple[datetime | None, bool]:
     """The journal's end, if the table's own times run a little past it.
 
@@ -48,12 +53,20 @@ def written_later(db: Database, drift: Raw, config: Config) -> tuple[datetime | 
     return None, False
 
 
-def lagging(db: Database, gaps: Raw, replayed: Raw, states_world: bool, settled: int | None) -> Raw:
+def lagging(
+    db: Database,
+    gaps: Raw,
+    replayed: Raw,
+    states_world: bool,
+    settled: int | None,
+    tolerance: Decimal,
+) -> Raw:
     """A table of the last rows of the journal after `settled` that the stated balances lack."""
     chosen, after = "false", -(2**63) + 1 if settled is None else settled
     if db.value(f"select count(*) from {gaps}"):
-        for seq, recorded in db.rows(sql("best_cut", gaps=gaps, replayed=replayed, settled=after)):
-            first, entries = _around(db, seq, recorded, gaps, states_world, after)
+        best_cut = sql("best_cut", gaps=gaps, replayed=replayed, settled=after, tolerance=tolerance)
+        for seq, recorded in db.rows(best_cut):
+            first, entries = _around(db, seq, recorded, gaps, states_world, after, tolerance)
             if entries:
                 listed = db.put("lagging_entries", {"entry": "varchar"}, zip(entries))
                 chosen = f"seq >= {first} and entry in (select entry from {listed})"
@@ -64,7 +77,13 @@ def lagging(db: Database, gaps: Raw, replayed: Raw, states_world: bool, settled:
 
 
 def _around(
-    db: Database, cut: int, recorded: datetime | None, table: Raw, states_world: bool, settled: int
+    db: Database,
+    cut: int,
+    recorded: datetime | None,
+    table: Raw,
+    states_world: bool,
+    settled: int,
+    tolerance: Decimal,
 ) -> tuple[int, set[str]]:
     """The first row that may lag, and the lagging entries, for a cut just before `cut`."""
     earliest = latest = None
@@ -78,14 +97,17 @@ def _around(
     if db.value(sql("holdings_after", tail=tail, enough=50 * len(gaps))) > 2 * len(gaps) + 10:
         return first, set()
     rows = [Row(*row) for row in db.rows(f"{tail} order by seq desc, leg desc")]
-    lagging = _least_lagging(rows, {holding: (-a, -b) for holding, (a, b) in gaps.items()})
+    behind = {holding: (-a, -b) for holding, (a, b) in gaps.items()}
+    lagging = _least_lagging(rows, behind, tolerance)
     everything = first == db.value("select min(seq) from legs") and all(
         row.entry in lagging for row in rows
     )
     return first, set() if everything else lagging
 
 
-def _least_lagging(newest_first: Sequence[Row], behind: Mapping[Holding, Gap]) -> set[str]:
+def _least_lagging(
+    newest_first: Sequence[Row], behind: Mapping[Holding, Gap], tolerance: Decimal
+) -> set[str]:
     """The fewest whole entries that leave each holding short of only its last rows.
 
     A drifting holding that no such rows explain stays drift. If a holding that agreed would come
@@ -101,7 +123,7 @@ def _least_lagging(newest_first: Sequence[Row], behind: Mapping[Holding, Gap]) -
     explained = False
     while waiting:
         holding, _ = waiting.popitem()
-        last_rows = _explaining(rows_of[holding], lagging, behind.get(holding, (0, 0)))
+        last_rows = _explaining(rows_of[holding], lagging, behind.get(holding, (0, 0)), tolerance)
         if last_rows is None and holding not in behind:
             return set()
         explained = explained or bool(last_rows)
@@ -111,7 +133,9 @@ def _least_lagging(newest_first: Sequence[Row], behind: Mapping[Holding, Gap]) -
     return lagging if explained else set()
 
 
-def _explaining(newest_first: list[Row], lagging: set[str], gap: Gap) -> list[Row] | None:
+def _explaining(
+    newest_first: list[Row], lagging: set[str], gap: Gap, tolerance: Decimal
+) -> list[Row] | None:
     """The shortest run of last rows that has every lagging one and adds up to the gap."""
     needed = max((n for n, row in enumerate(newest_first, 1) if row.entry in lagging), default=0)
     if not needed and gap == (0, 0):
@@ -120,6 +144,6 @@ def _explaining(newest_first: list[Row], lagging: set[str], gap: Gap) -> list[Ro
     held: Amount = 0
     for taken, row in enumerate(newest_first, 1):
         delta, held = delta + row.delta, held + row.held
-        if taken >= needed and (delta, held) == gap:
+        if taken >= needed and agree((delta, held), gap, tolerance):
             return newest_first[:taken]
     return None

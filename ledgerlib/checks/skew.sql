@@ -2,8 +2,10 @@
 -- The latest row just before which most of the drifting holdings agreed with the stated.
 with turns as (
     select replayed.seq, recorded,
-        cast(running - delta = gaps.balance and set_aside - replayed.held = gaps.held as integer)
-            - cast(running = gaps.balance and set_aside = gaps.held as integer) as turn
+        cast(abs(running - delta - gaps.balance) <= $tolerance
+            and abs(set_aside - replayed.held - gaps.held) <= $tolerance as integer)
+        - cast(abs(running - gaps.balance) <= $tolerance
+            and abs(set_aside - gaps.held) <= $tolerance as integer) as turn
     from $replayed as replayed join $gaps as gaps on gaps.account = replayed.account and gaps.asset = replayed.asset
 ), agreeing as (
     select seq, recorded, sum(turn) over (order by seq desc) as holdings from turns

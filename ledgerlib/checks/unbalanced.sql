@@ -1,7 +1,7 @@
 -- name: offending
 with bad as (
     select entry, asset, sum(delta) as found from $rows where paired
-    group by entry, asset having sum(delta) <> 0
+    group by entry, asset having abs(sum(delta)) > $tolerance
 )
 select case when found > 0
         then 'The legs of {ref} sum to +{found} {asset}, so value appeared from nowhere ({account}).'

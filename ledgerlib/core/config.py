@@ -93,6 +93,7 @@ class AccountSettings:
 
 @dataclass(frozen=True)
 class CheckSettings:
+    tolerance: Decimal = Decimal(0)  # the largest gap between two amounts that is no finding
     hold_hours: float = 24
     parcel_days: float = 7
     parcel_pattern: str | None = None  # its first group finds a parcel's id in a ref
@@ -238,7 +239,7 @@ def _validated(settings: Mapping[str, Any], label: str, text: str = "") -> Confi
     _refuse_bad_names(list(config.tables), "tables", label)
     for section in ("checks", "economy", "archive"):
         for key, value in vars(getattr(config, section)).items():
-            if isinstance(value, int | float) and not 0 <= value <= _LONGEST_SPAN:
+            if isinstance(value, int | float | Decimal) and not 0 <= value <= _LONGEST_SPAN:
                 raise InputError(
                     f"{label}: [{section}] {key} is {value}. Give from 0 to {_LONGEST_SPAN:,}."
                 )

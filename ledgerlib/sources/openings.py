@@ -1,5 +1,7 @@
 """Whether a journal starts from zero, by what its stated balances show."""
 
+from decimal import Decimal
+
 from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
@@ -29,7 +31,12 @@ _MEANINGS = {
 
 
 def decide(
-    db: Database, config: Config, built: Built, has_balance: bool, decided: bool | None
+    db: Database,
+    config: Config,
+    built: Built,
+    has_balance: bool,
+    decided: bool | None,
+    tolerance: Decimal,
 ) -> tuple[Opening, list[str]]:
     """The openings, and what to say of them. An archive has `decided` if they are zero."""
     if opening := config.journal.opening:
@@ -37,9 +44,9 @@ def decide(
     has_statements = built.stated_balances is not None
     from_zero = built.from_zero if decided is None else decided
     if from_zero is None and has_balance:
-        from_zero = _by_running_balances(db, built)
+        from_zero = _by_running_balances(db, built, tolerance)
     if from_zero is None and has_statements:
-        from_zero = _by_closing_balances(db, built)
+        from_zero = _by_closing_balances(db, built, tolerance)
     if from_zero is False:
         opening = "stated" if has_balance or has_statements else "unknown"
         return opening, [_MID_HISTORY, *_MEANINGS[opening]]
@@ -48,10 +55,10 @@ def decide(
     return "zero", [_on_going_below_zero(db) or _TAKEN_FOR_ZERO]
 
 
-def _by_running_balances(db: Database, built: Built) -> bool | None:
+def _by_running_balances(db: Database, built: Built, tolerance: Decimal) -> bool | None:
     """By whether each holding's first stated balance is just its rows so far."""
     first, last = _first_rows(db)
-    starts = db.rows(sql("open_at_start", last=last, so_far=so_far()))
+    starts = db.rows(sql("open_at_start", last=last, tolerance=tolerance, so_far=so_far()))
     if not (was_open := [flag for (flag,) in starts]):
         return None
     opened, from_one = sum(was_open), built.numbered and first <= 1
@@ -62,11 +69,11 @@ def _by_running_balances(db: Database, built: Built) -> bool | None:
     return not (starts_late or mostly_open)
 
 
-def _by_closing_balances(db: Database, built: Built) -> bool:
+def _by_closing_balances(db: Database, built: Built, tolerance: Decimal) -> bool:
     """A table that mostly differs fits a cut history or a wrong one. The numbering says which."""
     if built.numbered and _first_rows(db)[0] <= 1:
         return True
-    holdings, differing = db.rows(sql("against_closing", most=_FIRST_ROWS))[0]
+    holdings, differing = db.rows(sql("against_closing", most=_FIRST_ROWS, tolerance=tolerance))[0]
     from_zero = bool(differing < _SEVERAL or 2 * differing <= holdings)
     if not from_zero and not built.numbered:
         raise InputError(

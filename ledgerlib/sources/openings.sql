@@ -3,7 +3,7 @@ select min(seq), max(seq) from (select seq from exported where not implied order
 
 -- name: open_at_start
 with summed as (
-    select account, asset, seq, balance <> sum(delta) over $so_far as was_open
+    select account, asset, seq, abs(balance - sum(delta) over $so_far) > $tolerance as was_open
     from exported where seq <= $last and not implied
 )
 select min_by(was_open, seq) from summed where was_open is not null
@@ -17,7 +17,7 @@ with stated as (
     select account, asset, sum(delta) as total
     from exported semi join stated using (account, asset) group by account, asset
 )
-select count(*), count(case when balance <> coalesce(total, 0) then 1 end)
+select count(*), count(case when abs(balance - coalesce(total, 0)) > $tolerance then 1 end)
 from stated left join totals using (account, asset)
 
 -- name: below_zero

@@ -6,7 +6,7 @@ from typing import Any
 from ledgerlib.core.config import AccountSettings, Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
-from ledgerlib.core.exact import decimal_places
+from ledgerlib.core.exact import decimal_places, rounded_down
 from ledgerlib.core.model import (
     LEG_DEFAULTS,
     OPENING,
@@ -16,7 +16,7 @@ from ledgerlib.core.model import (
     UNSEEN,
 )
 from ledgerlib.core.sql import Queries, Raw, identifier, matches, selected
-from ledgerlib.reading.typed import widest
+from ledgerlib.reading.typed import common_type
 from ledgerlib.sources import openings
 from ledgerlib.sources.source import Reading, Source
 from ledgerlib.sources.system import Built
@@ -43,8 +43,9 @@ def complete(
         nulls = ", ".join(f"cast(null as {type_}) as {c}" for c, type_ in columns.items())
         db.view(name, getattr(built, name) or f"select {nulls} where false")
     given, stated = db.columns("legs"), db.columns("stated_balances")
-    amounts = [given[c] for c in ("delta", "held", "balance") if c in given]
-    amount = Raw(widest([*amounts, stated["balance"], stated["held"]]))
+    amounts = [("legs", c, given[c]) for c in ("delta", "held", "balance") if c in given]
+    amounts += [("stated_balances", c, stated[c]) for c in ("balance", "held")]
+    amount = Raw(common_type(db, amounts))
     defaults = [f"{value} as {c}" for c, value in LEG_DEFAULTS.items() if c not in given]
     renamed = {name.lower(): kept for name, kept in built.kept_as.items()}
     own = [f"{identifier(c)} as {identifier(renamed.get(c.lower(), c))}" for c in given]
@@ -66,13 +67,19 @@ def complete(
     if amount.startswith("decimal(38"):
         _refuse_long_sums(db, amount)
 
-    opening, notes = openings.decide(db, config, built, "balance" in given, from_zero)
+    tolerance = rounded_down(config.checks.tolerance, amount)
+    opening, notes = openings.decide(db, config, built, "balance" in given, from_zero, tolerance)
     db.view("extent", sql("extent", from_zero=opening == "zero"))
     notes = [*reading.notes, *built.notes, *notes]
     if reducer is not None and "states" not in built.extras:
         notes.append("The reducer was not used: the sources hold no records for it to fold.")
     reading = replace(reading, order=built.order, opening=opening, notes=tuple(notes))
-    facts: dict[str, Any] = {"given": frozenset(given), "amount_type": amount, "size": size}
+    facts: dict[str, Any] = {
+        "given": frozenset(given),
+        "amount_type": amount,
+        "size": size,
+        "tolerance": tolerance,
+    }
     facts |= {"db": db, "config": config, "reducer": reducer, "purged_legs": sql("none_purged")}
     return relate(Source(**vars(built), reading=reading, **facts))
 

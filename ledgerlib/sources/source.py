@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -56,6 +57,7 @@ class Source(Built):
     reading: Reading
     given: Collection[str]  # the columns of `legs` that the system supplied
     amount_type: str
+    tolerance: Decimal  # `[checks] tolerance`, to the places that amounts have
     purged_legs: Raw  # `seq, entry, ref, account, last_seq`, which is where that history ends
     size: int  # how many legs there are, up to 100,000, which is enough to tell a large journal
     unsent: Sequence[str] = ()  # `[tables]` that an archive has had, and its latest export lacks

@@ -131,7 +131,10 @@ def test_two_exports_use_the_balances_of_the_later_one_in_either_order(tmp_path)
 
 def test_a_flood_of_findings_leaves_the_text_short_and_hides_no_check(tmp_path):
     rows = [{"ref": f"r{n}", "account": "ann", "delta": 1000 + n} for n in range(3000)]
-    rows += [{"ref": "x", "account": "bo", "delta": -1}, {"ref": "x", "account": "cy", "delta": 1}]
+    rows += [
+        {"ref": "x", "account": "bo", "delta": -1},
+        {"ref": "x", "account": "world/shop", "delta": 1},
+    ]
     report = ledgerlib.load(saved(tmp_path / "journal.csv", rows)).verify(only=FIVE)
     text = report.to_text()
     assert len(text.splitlines()) < 150

@@ -10,13 +10,13 @@ from ledgerlib.checks.screen.holdings import Replay
 from ledgerlib.core.arrays import Array, Columns, locate, starts
 
 
-def relevant_rows(replay: Replay, stated: Columns, from_zero: bool) -> Columns:
+def relevant_rows(replay: Replay, stated: Columns, from_zero: bool, tolerance: int) -> Columns:
     """Each such row's `key` and `seq`, and the sums of the holding's rows left out before it."""
     keep = replay.short | replay.each(replay.huge)
     keep[1:] |= replay.short[:-1]  # the next row tells whether an escrow's entry was over
     keep[replay.lasts] = True
     keep[_breaks(replay, from_zero)] = True
-    keep |= _agreeing(replay, stated)
+    keep |= _agreeing(replay, stated, tolerance)
     # Rows are fetched by `seq`, which the legs of one source row share.
     firsts = starts(replay.keys, replay.seq)
     kept = np.logical_or.reduceat(keep, firsts)
@@ -47,12 +47,14 @@ def _breaks(replay: Replay, from_zero: bool) -> Array:
     return rows.take(np.concatenate([opening, after, after - 1]))
 
 
-def _agreeing(replay: Replay, stated: Columns) -> Array:
+def _agreeing(replay: Replay, stated: Columns, tolerance: int) -> Array:
     """The rows just before or after which the holding had its stated balance: see `skew`."""
     places, seen = locate(stated["key"], replay.holdings)
     balance = np.zeros(len(seen), np.int64)
     balance[seen] = stated["balance"].take(places[seen])
     stated_twice = np.searchsorted(stated["key"], replay.holdings, "right") - places > 1
     gap = replay.running - replay.each(balance)
-    agreeing: Array = (gap == 0) | (gap == replay.delta) | replay.each(stated_twice)
+    agreeing: Array = (np.minimum(abs(gap), abs(gap - replay.delta)) <= tolerance) | replay.each(
+        stated_twice
+    )
     return agreeing

@@ -18,6 +18,7 @@ from ledgerlib.checks.screen.relevant import relevant_rows
 from ledgerlib.checks.screen.suspects import Suspects
 from ledgerlib.core import progress
 from ledgerlib.core.arrays import NONE, Array, Columns, distinct, joined, ranges
+from ledgerlib.core.exact import whole_units
 from ledgerlib.core.model import ESCROW, HOLDER
 from ledgerlib.sources.source import Source
 
@@ -182,7 +183,8 @@ class _Run:
         part.hashes["holding"] = distinct(part.carried["holding"], drifting)
         legs = blocks.find(self._all("holding"), part.hashes["holding"])
         replay = holdings.Replay(legs, holdings.empty(), from_zero)
-        part.relevant = relevant_rows(replay, stated, from_zero)
+        tolerance = min(whole_units(self._source.tolerance, self._source.amount_type), scan.HUGE)
+        part.relevant = relevant_rows(replay, stated, from_zero, tolerance)
         part.seqs.append(part.relevant["seq"])
 
     def _all(self, group: str) -> list[Block]:
