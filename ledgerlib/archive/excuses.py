@@ -5,7 +5,7 @@ loan in: what is still there is an error, and so is a gap that its first rows do
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ledgerlib.archive.records import Findings, amount, is_covered
@@ -25,18 +25,21 @@ _CUT = "The export may have cut it off."
 _NEWER = "The table may have been exported after the journal."
 
 
-def call_in(source: Source, earlier: Findings, new_legs: Raw) -> tuple[Findings, list[Finding]]:
-    """Last night's findings once the loans are due, and the gaps that nothing has explained."""
+def call_in(
+    source: Source, earlier: Findings, new_legs: Raw, purged: Collection[str]
+) -> tuple[Findings, list[Finding]]:
+    """Last night's findings once the loans are due, and the gaps that nothing has explained.
+
+    The rows that would have explained a gap went with those who were `purged` tonight.
+    """
     after, unexplained = dict(earlier), []
     loans = [finding for finding in earlier.values() if finding.facts.get("excuse")]
     explained = _first_sums(source, [f for f in loans if f.check == "balance-drift"], new_legs)
-    # The rows that would have explained a gap may have gone in a purge.
-    purged = set(source.db.rows(f"select account, seq from {source.purged_legs}") if loans else ())
     for loan in loans:
         owed = replace(loan, severity="error", facts={**loan.facts, "excuse": None})
         if loan.check != "balance-drift":
             after[loan.id] = replace(owed, status="new")
-        elif (loan.account, loan.seq) in purged:
+        elif loan.account in purged:
             del after[loan.id]
         elif not any(
             skew.agree(_lent(loan), sums, source.tolerance)
@@ -52,15 +55,21 @@ def call_in(source: Source, earlier: Findings, new_legs: Raw) -> tuple[Findings,
     return after, unexplained
 
 
-def lend(source: Source, findings: list[Finding], earlier: Findings) -> None:
-    """Lower each error that has an excuse, unless it was an error before."""
+def lend(source: Source, findings: list[Finding], earlier: Findings, is_frozen: bool) -> None:
+    """Lower each error that has an excuse, unless it was an error before.
+
+    A table is not newer than the journal if it `is_frozen`, or where it lacks what the last lacked.
+    """
+    lagged = (each for before in earlier.values() for each in before.facts.get("lagging", ()))
+    lacked = {(account, asset, amount(gap)) for account, asset, gap in lagged}
     excuses = dict(_cut_entries(source, findings))
     firsts: dict[str, str] = {}
     for finding in findings:
         facts, before = finding.facts, earlier.get(finding.id)
         excuse = facts.pop("excuse", None) or excuses.get(finding.id)
+        is_older = is_frozen or (finding.account, finding.asset, facts.get("gap")) in lacked
         may_be_newer = source.config.checks.skew_minutes and facts.get("needs_state")
-        if not excuse and may_be_newer and finding.severity == "error":
+        if not excuse and may_be_newer and not is_older and finding.severity == "error":
             excuse = _NEWER
         if not excuse:
             continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -28,6 +28,8 @@ class Past:
     nights: list[Night]
     new_legs: Raw | None  # those that have come since
     moved_on: bool  # some of them go past the archive's end
+    purged: Collection[str]  # the holders whom they show to be purged
+    is_frozen: bool  # they came with the same table of balances as the last
     rejudges_state: bool  # the tables of balances and holds are all there, and can tell more
     settled: int | None  # the last `seq` that an earlier table of balances was allowed to lack
     judged: Mapping[str, int]  # the last `seq` that each statistical check has seen
@@ -37,10 +39,10 @@ class Past:
         earlier = {id_: replace(f, status=None) for id_, f in self.earlier.items()}
         findings = [finding for finding in outcome.findings if not self._was_judged(finding)]
         if self.moved_on and self.new_legs:
-            earlier, unexplained = excuses.call_in(self.source, earlier, self.new_legs)
+            earlier, unexplained = excuses.call_in(self.source, earlier, self.new_legs, self.purged)
             current = {finding.id for finding in findings}
             findings += [replace(each) for each in unexplained if each.id not in current]
-        excuses.lend(self.source, findings, earlier)
+        excuses.lend(self.source, findings, earlier, self.is_frozen)
         for finding in findings:
             _compare(finding, earlier.get(finding.id))
 

@@ -18,7 +18,7 @@ Findings = dict[str, Finding]  # by id
 STATISTICAL = {check.name for check in CHECKS if check.statistical}
 # The facts that tell whether a finding has changed, and that let it be traced.
 _AMOUNTS = ("size", "times", "legs", "gap", "held_gap", "excess")
-_WORDS = ("excuse", "fault", "covers")
+_WORDS = ("excuse", "fault", "covers", "lagging")
 _ON_STATE = ("balance-drift", "export-skew", "oversupply")  # they read the table of balances
 
 

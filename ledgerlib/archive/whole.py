@@ -77,7 +77,8 @@ def joined(
     unscreened = new_legs or sql("no_legs")
     if opened.added:
         unscreened = sql("with_openings", new=unscreened, added=opened.added)
-    past = _past(source, folder, new_legs, growths, has_new_table)
+    purged = {account for account, _ in {*manifest["purges"]} - {*db.rows(earlier.purges)}}
+    past = _past(source, folder, new_legs, growths, chosen.digest, purged)
     return Joined(source, past, delivery, growths, chosen, worked_out, unscreened)
 
 
@@ -136,9 +137,10 @@ def _past(
     folder: Folder,
     new_legs: Raw | None,
     growths: Mapping[str, Growth],
-    has_new_table: bool,
+    digest: str | None,
+    purged: set[str],
 ) -> Past:
-    manifest = folder.manifest
+    manifest, has_new_table = folder.manifest, digest is not None
     is_reconfigured = stored_config(source.config) != manifest.get("config")
     has_all_tables = set(manifest["tables"]) <= set(source.extras)
     tells_more = has_new_table or is_reconfigured or not source.has_statements
@@ -148,6 +150,8 @@ def _past(
         memory.nights(folder),
         new_legs,
         moved_on=any(growth.moved_on for growth in growths.values()),
+        purged=purged,
+        is_frozen=[digest] == manifest.get("seen", [])[-1:],
         rejudges_state=has_all_tables and tells_more,
         settled=manifest.get("table_seq" if has_new_table else "settled_seq"),
         judged={} if is_reconfigured else manifest.get("judged", {}),

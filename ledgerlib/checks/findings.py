@@ -34,6 +34,7 @@ class Facts(TypedDict, total=False):
     accounts: list[str]
     needs_state: bool  # it cannot be judged without the tables of balances and holds
     excuse: str | None  # how a healthy export could look so. An archive holds it to that
+    lagging: list[list[str]]  # export-skew: each account and asset, and its gap
     fault: str  # the message without that excuse
     log: str  # rewritten-history: the table, and in `variant` the row's key
     variant: str | None

@@ -1,5 +1,6 @@
 """Each excuse has a bound, and the export that goes past it calls it in."""
 
+import pandas as pd
 import pytest
 
 import ledgerlib
@@ -136,14 +137,23 @@ def test_a_rewritten_row_can_be_adopted_and_rewritten_again(night, tmp_path):
 
 
 def test_a_statistical_warning_stands_as_it_was_first_worded(tmp_path):
-    rows = ledgerlib.simulate(seed=1).journal().sql("select * from postings order by seq")
-    rows = rows[["seq", "time", "ref", "account", "asset", "delta", "kind"]]
-    rows["seq"] = range(1, len(rows) + 1)
-    last_days = rows.time > rows.time.max() - (rows.time.max() - rows.time.min()) / 20
-    first, second = (
-        ledgerlib.nightly(part, archive=tmp_path, only="outlier,retry-twin")
-        for part in (rows[~last_days], rows[last_days])
-    )
-    before = {(f.id, f.message, "standing") for f in first.findings}
-    assert before
-    assert before <= {(f.id, f.message, f.status) for f in second.findings}
+    def night(*rows):
+        frame = pd.DataFrame(rows, columns=["seq", "time", "ref", "account", "delta"])
+        config = {"journal": {"one_sided": True}}
+        return ledgerlib.nightly(frame, archive=tmp_path, config=config, only="outlier,retry-twin")
+
+    def loot(n):
+        return n, 1_772_000_000 + 2000 * n, f"loot:{n}", f"p{n % 20}", 1 + n * 7 % 60
+
+    first = night(*map(loot, range(400)), (400, loot(399)[1] + 2, "loot:again", *loot(399)[3:]))
+    second = night(*map(loot, range(401, 900)))
+    assert [f.check for f in first.findings] == ["retry-twin"]
+    assert [(f.id, f.message, f.status) for f in second.findings] == [
+        (f.id, f.message, "standing") for f in first.findings
+    ]
+
+
+@pytest.mark.parametrize("second_table", [9, 10])
+def test_what_a_table_lacked_last_night_is_not_excused_as_a_newer_one(night, second_table):
+    assert night(paid(1, "a", 9) + paid(3, "b", 5), gold(ann=9), config=SKEWED).ok
+    assert not night(paid(5, "c", 1), gold(ann=second_table), config=SKEWED).ok
