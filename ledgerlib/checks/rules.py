@@ -84,7 +84,8 @@ def _records(rule: Rule, scope: Scope, query: str) -> Iterator[Record]:
         raise unknown("column", name, columns)
     names = scope.source.player_names
     # In order, since findings that share a key are told apart by their places.
-    for batch in scope.db.records(f"select {selected(columns)} from {rows} order by all"):
+    places = ", ".join(str(place) for place in range(1, len(columns) + 1))
+    for batch in scope.db.records(f"select {selected(columns)} from {rows} order by {places}"):
         for given in batch:
             row = {name: _plain(value) for name, value in given.items()}
             yield _record(rule, row, key, names)

@@ -55,7 +55,8 @@ def attach(source: Source, outside: Outside) -> Source:
         if db.has(name.lower()):
             raise InputError(f"[tables] {name} is the name of one of ledgerlib's own. Rename it.")
         if name in outside.rows:
-            db.view(identifier(name), f"select * from {outside.rows[name]}")
+            handle = identifier(name) if db.local else name.lower()  # Spark adds its own quotes
+            db.view(handle, f"select * from {outside.rows[name]}")
     if source.config.rules and db.local:
         db.run(sql("number"))
     reading = replace(source.reading, files={**source.reading.files, **outside.files})

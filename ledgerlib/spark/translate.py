@@ -113,6 +113,8 @@ def _same_meaning(node: exp.Expr) -> exp.Expr:
             return _spark("unix_micros(:a)", *node.expressions)
         case exp.Anonymous() if node.name.lower() == "hash":  # Spark's own has only 32 bits
             return exp.Anonymous(this="xxhash64", expressions=node.expressions)
+        case exp.Anonymous() if node.name.lower() == "count_star":  # as DuckDB writes it back
+            return _spark("count(*)")
         case exp.Anonymous() if node.name.lower() == "strlen":
             return _spark("octet_length(:a)", *node.expressions)
         case exp.Anonymous() if node.name.lower() == "error":
