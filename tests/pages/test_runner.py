@@ -140,7 +140,9 @@ def test_a_mistyped_command_takes_down_its_own_report_only(words, last_night, tm
     out = shutil.copytree(last_night, tmp_path / "out")
     assert status_of(*words.split(), "--out", out) == 2
     assert "This run could not be done" in (out / "reconcile.html").read_text(encoding="utf-8")
-    assert {path.name for path in out.iterdir()} == {"reconcile.html", "economy.html", "notes.html"}
+    assert "COULD NOT RUN" in (out / "summary.md").read_text(encoding="utf-8")
+    left = {"reconcile.html", "summary.md", "economy.html", "notes.html"}
+    assert {path.name for path in out.iterdir()} == left
     for other in ("economy.html", "notes.html"):
         assert (out / other).read_bytes() == (last_night / other).read_bytes()
 
