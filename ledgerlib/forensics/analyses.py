@@ -175,7 +175,7 @@ class Forensics:
         if account and leads:
             # A parcel's finding names the escrow, and its refs lead to the player.
             refs = {ref for finding, _ in leads for ref in finding.refs}
-            own = {r.ref for r in self._books.of_refs(refs) if r.account == account and r.delta > 0}
+            own = {r.ref for r in self._books.of_refs(refs) if r.account == account}
             leads = [
                 Cause(finding, more)
                 for finding, more in leads

@@ -127,7 +127,7 @@ class Case:
         """`account, name, asset, short, how`: who was left with less by the findings."""
         gains = [seed for seed in self.excess.seeds if self.findings and not seed.borrowed]
         payments = {
-            "They were charged again.": self.excess.charges,
+            "They were charged in error.": self.excess.charges,
             "Another player got it.": gains,
         }
         paid = [

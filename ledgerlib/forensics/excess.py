@@ -55,7 +55,7 @@ class Correction(NamedTuple):
 @dataclass
 class Excess:
     seeds: list[Seed] = field(default_factory=list)
-    charges: list[Seed] = field(default_factory=list)  # what repeated entries paid to the world
+    charges: list[Seed] = field(default_factory=list)  # what bad ops paid to the world
     phantoms: list[Phantom] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
@@ -172,7 +172,7 @@ def _reported(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     if (missing := units - sum(seed.units for seed in found.seeds)) > 0:
         size = f"{digits(books.amount(missing), ',')} {finding.asset}"
         found.notes.append(f"{size} of {finding.id} is in no row that it names, so is left out.")
-    return found
+    return _sorted_out(found)
 
 
 def _unbalanced(books: Books, cause: Cause, rows: list[Row]) -> Excess:
@@ -190,9 +190,14 @@ def _copies(books: Books, cause: Cause, rows: list[Row]) -> Excess:
         rows = [row for row in rows if row.entry != rows[0].entry]
     else:
         rows = _entry_at(finding, rows)
-    gains = paid_out(row for row in rows if row.class_ in ("holder", "escrow")).seeds
-    charges = paid_out(row for row in rows if row.class_ == "world").seeds
-    return _misrecorded(books, cause) or Excess(gains, charges)
+    return _misrecorded(books, cause) or _sorted_out(paid_out(rows))
+
+
+def _sorted_out(paid: Excess) -> Excess:
+    """What went to the world is nobody's gain. It is a charge."""
+    gains = [seed for seed in paid.seeds if seed.row.class_ in ("holder", "escrow")]
+    charges = [seed for seed in paid.seeds if seed.row.class_ == "world"]
+    return Excess(gains, charges, notes=paid.notes)
 
 
 def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]) -> Excess:

@@ -7,7 +7,10 @@ from ledgerlib.core.markup import Html, banner, joined, table
 from ledgerlib.core.text import cell, count
 from ledgerlib.pages.blocks import trimmed
 
-_SHOWN = ["time", "delta", "asset", "counterparty", "same_owner", "balance", "held", "ref", "memo"]
+_SHOWN = [
+    *("time", "kind", "delta", "asset", "counterparty", "same_owner"),
+    *("balance", "held", "ref", "memo"),
+]
 
 
 def headline(timeline: pd.DataFrame, losses: pd.DataFrame, start: str, end: str) -> Html:
