@@ -69,6 +69,8 @@ def link(scope: Scope, results: Sequence[CheckResult], findings: Sequence[Findin
         own = [f for f in errors if f.check == result.check and f.id not in noisy]
         # Those that another check explains are no sign of anything more.
         own = [f for f in own if checks.get(f.cause or f.id) == result.check]
+        # Nor is a parcel that was released twice: it is no holding, and its deposit is on record.
+        own = [f for f in own if "parcel" not in f.facts]
         is_whole = not any(finding.check == result.check for finding in noise)
         failing = (is_whole and _unabridged(own)) or len(own)
         if own and (advice := _advice(scope, result, own, failing)):
@@ -147,4 +149,5 @@ def _gather(findings: Sequence[Finding], group: Sequence[Finding], said: str) ->
     if times := _unabridged(group):
         said += f" Only the largest {MOST_LISTED:,} of {times:,} are listed."
     root.cause, root.message = None, f"{said} For example: {root.message}"
+    root.facts["of_setup"] = True
     root.next_step = "Mend the config and run again, before taking any of these for a loss."

@@ -166,22 +166,22 @@ class Forensics:
         """What deserves a case, worst first: errors, then warnings of value got for nothing."""
         account = account and lookup.account(self._source, account)
         asset = asset and lookup.asset(self._db, asset)
-        leads = [
-            cause
+        groups = [
+            [part for part in cause.parts if asset in (None, part.finding.asset)]
             for cause in self.report.causes()
-            if (cause.finding.severity == "error" or _pays_for_nothing(cause.finding))
-            and asset in (None, cause.finding.asset)
+            if cause.finding.severity == "error" or _pays_for_nothing(cause.finding)
         ]
-        if account and leads:
+        if account:
             # A parcel's finding names the escrow, and its refs lead to the player.
-            refs = {ref for finding, _ in leads for ref in finding.refs}
-            own = {r.ref for r in self._books.of_refs(refs) if r.account == account}
-            leads = [
-                Cause(finding, more)
-                for finding, more in leads
-                if own & set(finding.refs) or account in {f.account for f in (finding, *more)}
-            ]
-        return [finding for finding, _ in leads]
+            refs = {ref for parts in groups for finding, _ in parts for ref in finding.refs}
+            own = {row.ref for row in self._books.of_refs(refs) if row.account == account}
+
+            def involves(part: Cause) -> bool:
+                named = {each.account for each in (part.finding, *part.consequences)}
+                return account in named or not own.isdisjoint(part.finding.refs)
+
+            groups = [list(filter(involves, parts)) for parts in groups]
+        return [parts[0].finding for parts in groups if parts]
 
     def name(self, account: str) -> str:
         """The player's name, or the account's id if the export has none."""
@@ -194,6 +194,8 @@ class Forensics:
         return [f for f in roots if (f.check, f.account, f.asset) in keys]
 
     def _asset_or_currency(self, given: str | None) -> str:
+        if not given and not self._source.size:
+            return ""  # such as records with no reducer, which have findings all the same
         return self.asset(given) if given else self._journal.economy.asset()
 
     def _excess_of(self, refs: set[str]) -> list[excess.Excess]:
@@ -246,5 +248,5 @@ class Forensics:
 
 def _pays_for_nothing(finding: Finding) -> bool:
     """A purchase made twice may well be meant, and is paid for either way."""
-    suspect = finding.check in excess.SUSPECT_PAYOUTS or (finding.facts.get("excess") or 0) > 0
+    suspect = finding.check in ("outlier", "retry-twin") or (finding.facts.get("excess") or 0) > 0
     return suspect and not finding.facts.get("chosen")

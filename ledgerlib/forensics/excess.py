@@ -14,7 +14,6 @@ from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.taint import Seed
 
 Place = Literal["journal", "stated balances", "both"]
-SUSPECT_PAYOUTS = "outlier", "retry-twin"
 
 _UNDERPAID = "They were overcharged, or not paid in full."
 _VANISHED = "It left one account and reached no other."
@@ -90,7 +89,7 @@ def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -
         "balance-drift": partial(_drift, breaks=gaps["broken-chain"]),
         "broken-chain": partial(_broken_chain, drifts=gaps["balance-drift"]),
     }
-    refs = {ref for cause in causes for finding, _ in _faults(cause) for ref in finding.refs}
+    refs = {ref for finding, _ in causes for ref in finding.refs}
     named = books.of_refs(refs)
     by_ref: dict[str, list[Row]] = {ref: [] for ref in refs}
     # The halves of a transfer have a ref each, and belong together.
@@ -100,19 +99,14 @@ def of_causes(books: Books, causes: Sequence[Cause], every: Sequence[Finding]) -
         by_ref[row.ref] += [row, *(r for r in halves.get(row.entry, ()) if r.ref != row.ref)]
 
     def read(fault: Cause) -> Excess:
+        if fault.finding.facts.get("of_setup"):  # the export is misread, so no amount is true
+            return Excess()
         own = {row.id: row for ref in fault.finding.refs for row in by_ref[ref]}
         rows = sorted(own.values(), key=lambda row: row.seq)
         check = "" if fault.finding.facts.get("received") else fault.finding.check
         return readings.get(check, _reported)(books, fault, rows)
 
-    return [joined(map(read, _faults(cause))) for cause in causes]
-
-
-def _faults(cause: Cause) -> list[Cause]:
-    """An error's consequences are about its own excess. Each warning of one exploit has its own."""
-    if cause.finding.check not in SUSPECT_PAYOUTS:
-        return [cause]
-    return [Cause(finding, []) for finding in (cause.finding, *cause.consequences)]
+    return list(map(read, causes))
 
 
 def _units(books: Books, finding: Finding, fact: Literal["gap", "held_gap", "excess"]) -> int:

@@ -68,7 +68,8 @@ def _banner(case: Case) -> Html:
             "This is all that was paid out, faulty or not." if gained else "Nothing was paid out."
         )
         return banner(f"{gained or 'Nothing'} to follow", text, "quiet")
-    worst, many = case.findings[0], len(case.findings)
+    worst = min(case.findings, key=lambda finding: (bool(finding.acknowledged), finding.severity))
+    many = len(case.findings)
     word, *others = {_GAINS.get(nature, "too much") for nature in case.natures} or [""]
     if any(finding.severity == "warning" for finding in case.findings):
         word, others = "in question", []
@@ -76,7 +77,7 @@ def _banner(case: Case) -> Html:
     if lost and case.natures != {"moved"}:
         titles.append(f"{lost} short")
     title = ", and ".join(titles) or f"{worst.check}: no amount to follow"
-    lead = f"From {many:,} findings, of which this is the worst: " if many > 1 else ""
+    lead = f"From {many:,} findings, led by this one: " if many > 1 else ""
     text = f"{lead}{worst.message} ({worst.check}, {worst.id})"
     if worst.acknowledged:
         return banner(f"Acknowledged: {title}", f"{text} The reason: {worst.acknowledged}", "quiet")

@@ -70,3 +70,11 @@ def test_an_exploit_of_many_warnings_is_followed_whole_on_later_nights_too(tmp_p
         case = journal.forensics.case(finding=journal.forensics.leads(*played.makers))
         assert case.summary()["excess"].sum() == pytest.approx(sum(played.bad.values()), rel=0.1)
         assert case.plan().entries.empty
+
+
+def test_nobody_is_charged_for_a_fault_of_set_up():
+    """Here the ref names the quest, and not one payment."""
+    rewards = [pay(f"quest:{n % 40}", LOOT, f"p{n}", 10, at=n * 999) for n in range(120)]
+    forensics = game(*rewards).forensics
+    assert len(forensics.leads()) == 1
+    assert told(forensics.case(finding="repeated-ref")) == (0, {}, {})

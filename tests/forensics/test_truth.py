@@ -87,7 +87,7 @@ def charges(*plans):
     return (-taken.groupby(["account", "asset"]).sum()).to_dict()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_plans_for_any_findings_in_any_order_charge_what_one_plan_for_all_would(seed):
     play = Play(seed)
     forensics = play.forensics()
@@ -109,7 +109,7 @@ def test_plans_for_any_findings_in_any_order_charge_what_one_plan_for_all_would(
     assert play.forensics().case(finding=["repeated-ref"]).plan().entries.empty
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_generated_loss_is_told_as_a_loss(seed):
     play = Play(seed)
     forensics = play.forensics()

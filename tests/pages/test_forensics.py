@@ -105,3 +105,7 @@ def test_the_cells_only_ask_and_chart():
     trees = [ast.parse(cell.source) for cell in cells if cell.cell_type == "code"]
     logic = ast.If, ast.IfExp, ast.For, ast.While, ast.comprehension
     assert not [node for tree in trees for node in ast.walk(tree) if isinstance(node, logic)]
+
+
+def test_records_with_no_reducer_still_show_their_findings():
+    assert "no amount to follow" in page(source=DATA / "roblox/faulty")
