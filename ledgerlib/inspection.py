@@ -18,7 +18,7 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count, printable, short
 from ledgerlib.journal import Journal
 from ledgerlib.sources import delivery
-from ledgerlib.sources.inspect import draft, folder
+from ledgerlib.sources.inspect import draft, folder, names
 from ledgerlib.sources.inspect.draft import Question, Section
 from ledgerlib.sources.inspect.sample import Sample
 
@@ -30,7 +30,7 @@ def inspect(*sources: Any, config: ConfigLike = None, reducer: Any = None) -> In
     """Work out a config from the data. One that is given says how to read, or is previewed."""
     settings = read_config(config)
     db = Database(settings.engine.memory)
-    parts, _ = delivery.find(db, sources, settings)
+    parts, _ = delivery.find(db, sources, settings, names.Likely)
     if settings.columns or settings.logs:
         said = "The config that was given maps these files already."
     elif system := delivery.known_system(parts):

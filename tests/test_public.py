@@ -118,3 +118,18 @@ def test_eve_online_has_a_faucet_and_a_sink_in_one_row():
     assert december["Commodity (Market)"] == Decimal("54951425838143.64")
     assert december["Bounty Prizes"] == 34965805751814
     assert errors(journal.verify()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "faucet", "sink"),
+    [
+        ("csgo-money", ["delta", "asset", "time_format"], "540250", "343550"),
+        ("eve-mer", ["account"], "1970940119653373.82", "1201729168989125.34"),
+        ("token-history", [], "6001000", "1000"),
+    ],
+)
+def test_the_first_answers_of_inspect_give_the_known_totals(name, asked, faucet, sink):
+    found = ledgerlib.inspect(PUBLIC / name)
+    assert [question.setting for question in found.questions] == asked
+    flows = found.answer({each: each.answers[0] for each in found.questions}).journal.flows("all")
+    assert (sum(flows.faucet), sum(flows.sink)) == (Decimal(faucet), Decimal(sink))

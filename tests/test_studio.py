@@ -84,3 +84,14 @@ def test_each_exploit_is_found_and_is_one_cause(game):
     }
     [loop] = loops.itertuples()
     assert (loop.profit, set(loop.accounts)) == (5, who["arbitrage"])
+
+
+def test_inspect_needs_only_the_test_account_and_the_auction_confirmed():
+    gold = json.loads((STUDIO / "answers.json").read_text())["healthy"]["gold"]
+    assert not ledgerlib.inspect(STUDIO / "healthy/wallet_log.csv.gz").questions
+    found = ledgerlib.inspect(STUDIO / "healthy")
+    assert [question.setting for question in found.questions] == ["against", "world"]
+    journal = found.answer({each: each.answers[0] for each in found.questions}).journal
+    flows = journal.flows("all").query("asset == 'gold'")
+    assert (flows.faucet.sum(), flows.sink.sum()) == (gold["faucet"], gold["sink"])
+    assert journal.verify().ok

@@ -17,7 +17,7 @@ from ledgerlib.reading.spellings import Proved, Typed
 from ledgerlib.reading.typed import Numbered, Read
 from ledgerlib.sources import pithy, postgres, table, vixen
 from ledgerlib.sources.outside import Outside, claim
-from ledgerlib.sources.recognise import fits, sort_parts, unrecognised
+from ledgerlib.sources.recognise import has_log, sort_parts, unrecognised
 from ledgerlib.sources.system import System
 
 
@@ -52,14 +52,13 @@ def systems(config: Config, parts: Sequence[Part]) -> list[System]:
 
 def known_system(parts: Sequence[Part]) -> str | None:
     """The system that wrote these parts, if it is one that needs no config."""
-    for system in systems(Config(), parts)[:-1]:
-        logs = [each for each in system.tables if each.role == "log"]
-        if any(fits(part, log) for part in parts for log in logs):
-            return system.name
-    return None
+    *known, _ = systems(Config(), parts)
+    return next((system.name for system in known if has_log(parts, system.tables)), None)
 
 
-def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Part], set[Path]]:
+def find(
+    db: Database, sources: Sequence[Any], config: Config, known: type[frozenset[str]] = frozenset
+) -> tuple[list[Part], set[Path]]:
     """Every part in the sources, and the files that were asked for by name."""
     progress.step("Finding the tables")
     headers = {t.header(c) for s in systems(config, ()) for t in s.tables for c in t.sources}
@@ -67,8 +66,8 @@ def find(db: Database, sources: Sequence[Any], config: Config) -> tuple[list[Par
         postgres.download(each, db.folder / f"postgres-{at}") if postgres.is_address(each) else each
         for at, each in enumerate(sources)
     ]
-    known = set(map(column_key, [*headers, *COLUMN_NAMES]))
-    return find_parts(db, local, config.input, known, all(log.files for log in config.all_logs))
+    keys = known(map(column_key, [*headers, *COLUMN_NAMES]))
+    return find_parts(db, local, config.input, keys, all(log.files for log in config.all_logs))
 
 
 def receive(

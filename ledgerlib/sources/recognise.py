@@ -91,8 +91,8 @@ def _only_lies_beside(part: Part, table: Table) -> bool:
     return bool(part.foreign and part.origin and suffix(part.origin) and not part.columns)
 
 
-def fits(part: Part, table: Table) -> bool:
-    return _table_of(part, [table]) is not None
+def has_log(parts: Sequence[Part], tables: Sequence[Table]) -> bool:
+    return any((table := _table_of(part, tables)) and table.role == "log" for part in parts)
 
 
 def unrecognised(part: Part) -> InputError:

@@ -1,8 +1,10 @@
 """`inspect` is right or it asks. Right is what a plain replay of the invented game gives."""
 
 import random
+import sqlite3
 import tomllib
 from collections import Counter
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pandas as pd
@@ -108,7 +110,7 @@ def test_a_running_balance_proves_the_mapping_whatever_the_names_and_order(tmp_p
     assert asked(found) == []
     assert balances(found) == have
     assert not errors(found.journal.verify())
-    assert "chains for 100% of rows" in found.config
+    assert "chains for 100% of" in found.config
 
 
 @pytest.mark.parametrize(
@@ -148,6 +150,14 @@ def test_a_wrong_amount_is_not_hidden_by_the_balances_around_it(tmp_path):
     log["before"] = log.balance - log.amount
     log.loc[150, "amount"] += 7
     assert [f.check for f in errors(inspected(tmp_path, log).journal.verify())] == ["broken-chain"]
+
+
+def test_a_row_that_was_never_applied_is_not_filtered_away(tmp_path):
+    log = plain(play(3)[0])
+    log = pd.concat([log, log.tail(1).assign(id=999, type="grant", amount=40)])
+    found = inspected(tmp_path, log)
+    assert "chains for 99% of rows" in found.config
+    assert [f.check for f in errors(found.journal.verify())] == ["broken-chain"]
 
 
 def test_a_column_for_each_currency(tmp_path):
@@ -233,9 +243,9 @@ def test_a_folder_of_a_log_balances_players_and_other_tables(tmp_path):
     log[:60].to_csv(tmp_path / "wallet_01.csv", index=False)
     log[50:].to_csv(tmp_path / "wallet_02.csv", index=False)
     log[["txn_id", "user_id", "amount"]][::9].to_csv(tmp_path / "receipts.csv", index=False)
-    closing = [{"uid": who, "coin": asset, "balance": n} for (who, asset), n in have.items()]
-    closing[0]["balance"] += 1
-    saved(tmp_path / "wallet_state.csv", closing)
+    held = [{"uid": who, "coin": asset, "balance": n} for (who, asset), n in have.items()]
+    held[0]["balance"] += 1
+    saved(tmp_path / "wallet_state.csv", held)
     saved(tmp_path / "people.csv", [{"id": f"p{n}", "os": "ab"[n % 2]} for n in range(6)])
     written(tmp_path, about="who,why\nme,so\n")
     found = ledgerlib.inspect(tmp_path)
@@ -243,6 +253,34 @@ def test_a_folder_of_a_log_balances_players_and_other_tables(tmp_path):
     assert [f.check for f in errors(found.journal.verify())] == ["balance-drift"]
     assert tomllib.loads(found.config)["players"]["keep"] == ["os"]
     assert sorted(found.journal.reading.left_out) == ["about.csv", "receipts.csv"]
+
+
+def test_a_summary_beside_its_log_is_not_counted_twice(tmp_path):
+    log, have = play(11)
+    plain(log).to_csv(tmp_path / "wallet.csv", index=False)
+    spells = log.groupby([log.id // 30, "user_id", "currency"], as_index=False)
+    daily = spells.agg(net=("amount", "sum"), balance=("balance", "last"))
+    daily[["user_id", "currency", "net", "balance"]].to_csv(tmp_path / "daily.csv", index=False)
+    found = ledgerlib.inspect(tmp_path)
+    assert asked(found) == ["where"]
+    assert balances(first_answers(found)) == have
+
+
+def test_a_file_that_lost_its_header_stops_the_preview(tmp_path):
+    log = plain(play(12)[0])
+    log[:90].to_csv(tmp_path / "wallet_1.csv", index=False)
+    log[90:].to_csv(tmp_path / "wallet_2.csv", index=False, header=False)
+    with pytest.raises(InputError, match="wallet_2"):
+        ledgerlib.inspect(tmp_path).preview()
+
+
+def test_a_database_with_names_of_its_own(tmp_path):
+    log, have = play(10)
+    names = {"amount": "coin_change", "balance": "coins_after", "type": "why", "id": "log_id"}
+    with closing(sqlite3.connect(tmp_path / "game.db")) as db:
+        plain(log).rename(columns=names).to_sql("wallet", db, index=False)
+        log[["country"]].to_sql("places", db, index=False)
+    assert balances(ledgerlib.inspect(tmp_path / "game.db")) == have
 
 
 def test_dates_that_read_two_ways_are_asked(tmp_path):

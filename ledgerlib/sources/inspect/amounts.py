@@ -12,6 +12,7 @@ from ledgerlib.sources.inspect.draft import ask
 from ledgerlib.sources.inspect.names import rank, subject, suggests
 from ledgerlib.sources.inspect.sample import FEW, Column, named
 
+_HABIT = 10  # rows
 _FEW_NEGATIVE = 0.05  # as corrections are, among amounts that have no sign
 
 
@@ -37,12 +38,15 @@ def by_chain(chain: Chain, rows: Sequence[Column], head: Sequence[Column]) -> Ch
         # A value that comes later gets no sign, so its row is refused and not guessed at.
         column, ways = found
         cases = [f"when {_is_in(column, ways[ways == s].index)} then {s}" for s in (1, -1)]
-        delta = {"sql": f"case {' '.join(cases)} end * {term}"}
+        sign = f"case {' '.join(cases)} end"
+        delta = {"sql": f"{sign} * {term}"}
+        if chain.share < PROVED and amount.operator in ("+", "-"):  # a fee comes off either way
+            delta = {"sql": f"{sign} * {first.number} - coalesce({amount.columns[1].number}, 0)"}
     charges = [c for c in _amounts(head) if suggests(c.name, "charge") and c not in amount.columns]
     # With no time or number, this may be the balance before each row, read from the wrong end.
     has_direction = chain.seq or signs.mean() > 0.9 or any(c.times is not None for c in head)
     if not delta or not has_direction or chain.share < PROVED or (chain.breaks and charges):
-        text = f"{chain.balance.name} moves by this amount in {percent(chain.share)} of rows"
+        text = f"{chain.balance.name} moves by {amount.words} in {percent(chain.share)} of rows"
         text += "" if delta and has_direction else ", but nothing proves the sign of them all"
         answers = [*([delta] if delta else []), *_likely(head, amount.columns)]
         delta = ask(f"{text}. What does a row add to its account?", answers)
@@ -62,7 +66,7 @@ def by_names(columns: Sequence[Column], is_transfer: bool) -> list[Change]:
     are_currencies = not is_transfer and all(suggests(subject(c.name), "money") for c in chosen)
     if not chosen or (len(chosen) > 1 and not are_currencies):
         doubt = "No one column is plainly the amount."
-    elif rivals and not rank(chosen[0].name, "delta"):
+    elif rivals and rank(chosen[0].name, "delta") < 2:
         doubt = f"{chosen[0].name} may or may not allow for {rivals[0].name}."
     elif is_transfer:
         doubt = f"{chosen[0].name} is sometimes negative." if _least(chosen[0]) < 0 else ""
@@ -80,7 +84,10 @@ def counted(chain: Chain | None, rows: Sequence[Column], head: Sequence[Column])
     moved = chain.signs.dropna().abs() if chain else pd.Series(dtype=float)
     statuses = [c for c in head if c.is_class and _is_status(c)]
     if not moved.all() and (found := _explaining(moved, rows, head)):
-        return _is_in(found[0], found[1][found[1] == 1].index)
+        column, ways = found
+        # A row or two that changed nothing may be faults, which a filter would hide.
+        if _is_status(column) or (moved == 0).sum() >= _HABIT:
+            return f"not coalesce({_is_in(column, ways[ways == 0].index)}, false)"
     # A status is no matter if the balance moves under each.
     doubts = [c for c in statuses if moved.mean() < PROVED or not _explaining(moved, rows, [c])]
     if not doubts and not moved.mean() < PROVED:
@@ -183,11 +190,13 @@ def _likely(columns: Sequence[Column], first: Sequence[Column], whole: bool = Fa
         return []
     main, answers = amounts[0], []
     classes = [] if whole or _least(main) < 0 else [c for c in columns if c.is_class]
+    classes = [column for column in classes if not suggests(column.name, "account")]
     for role, column in product(("outgoing", "spending"), classes):
         if spent := [v for v in column.values if suggests(v, "outgoing", role)]:
             answers.append(f"if({_is_in(column, spent)}, -1, 1) * {main.number}")
-    for column in named(classes, "kind")[:1] if not answers else ():
-        answers.append(f"if({_is_in(column, column.values[:1])}, -1, 1) * {main.number}")
+    # With no word for spending among the kinds, this shows how to list them.
+    kinds = [] if answers else named(classes, "kind")[:1]
+    last = [f"if({_is_in(kind, kind.values[:1])}, -1, 1) * {main.number}" for kind in kinds]
     for after, before in zip(named(columns, "balance"), named(columns, "before")[:1], strict=False):
         answers.append(f"{after.number} - {before.number}")
     for other in (c for c in amounts if c.name != main.name):
@@ -195,5 +204,6 @@ def _likely(columns: Sequence[Column], first: Sequence[Column], whole: bool = Fa
             answers.append(f"{main.number} * {other.number}")
         elif suggests(other.name, "charge"):
             answers.append(f"{main.number} - coalesce({other.number}, 0)")
-    negated = [] if whole else [{"sql": f"-{main.number}"}]
-    return [*({"sql": each} for each in answers), *map(plain, amounts), *negated]
+    last += [] if whole else [f"-{main.number}"]
+    plainly = [*map(plain, dict.fromkeys(amounts))][:3]
+    return [*({"sql": each} for each in answers[:3]), *plainly, *({"sql": each} for each in last)]

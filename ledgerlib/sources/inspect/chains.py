@@ -30,6 +30,10 @@ class Formula(NamedTuple):
         terms = [f"coalesce({c.number}, 0)" if c.texts.hasnans else c.number for c in self.columns]
         return f" {self.operator} ".join(terms)
 
+    @property
+    def words(self) -> str:
+        return f" {self.operator} ".join(column.name for column in self.columns)
+
 
 class Chain(NamedTuple):
     balance: Column
@@ -155,7 +159,8 @@ def _is_telling(chain: Chain) -> bool:
     stated = chain.balance.texts.notna() & (chain.amount.values != 0)
     # Among thousands of rows, some key will make a few fit by chance.
     is_chance = len(moves) < _LIKELY**2 * stated.sum() or chain.amount.columns == (chain.balance,)
-    return moves.nunique() > 1 and not is_total and not is_chance and chain.share >= _LIKELY
+    least = _LIKELY if suggests(chain.balance.name, "balance") else PROVED
+    return moves.nunique() > 1 and not is_total and not is_chance and chain.share >= least
 
 
 def _merit(chain: Chain) -> tuple[float, ...]:

@@ -32,7 +32,9 @@ class Question:
     def lines(self) -> list[str]:
         """Each answer, ready to paste."""
         return [
-            f"(or delete `{self.setting}`)" if each is None else f"{self.setting} = {_toml(each)}"
+            f"(no `{self.setting}`: delete its line)"
+            if each is None
+            else f"{self.setting} = {_toml(each)}"
             for each in self.answers
         ]
 
@@ -73,7 +75,8 @@ def written(sections: Sequence[Section], answers: Mapping[Question, Any]) -> str
 
 
 def _lines(section: Section, answers: Mapping[Question, Any]) -> Iterator[str]:
-    yield ""
+    if section.evidence or section.settings:
+        yield ""
     for sentence in section.evidence:
         yield from (f"# {line}" for line in textwrap.wrap(printable(sentence), 98))
     if section.settings:

@@ -36,7 +36,7 @@ def ref(columns: Sequence[Column], moves: pd.DataFrame, time: Column | None) -> 
     if moves["account"].nunique() > 1 and len(moves) >= _SEVERAL:
         for column in (column for column in ids if shares[column] >= PROVED):
             return column
-    pairing = [column for column in ids if shares[column] > 0 and column.name != FILENAME]
+    pairing = [column for column in ids if shares[column] > 0.01 and column.name != FILENAME]
     return next((c for c in pairing + named(ids, "ref") if _is_momentary(c, time)), None)
 
 

@@ -12,10 +12,10 @@ from ledgerlib.core.config import COLUMN_NAMES, InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
-from ledgerlib.reading.parts import Part, matching
+from ledgerlib.reading.parts import Part, Scan, matching
 from ledgerlib.sources.inspect import entries, log
-from ledgerlib.sources.inspect.amounts import plain
-from ledgerlib.sources.inspect.draft import Section, ask, section
+from ledgerlib.sources.inspect.amounts import listed, plain
+from ledgerlib.sources.inspect.draft import Question, Section, ask, section
 from ledgerlib.sources.inspect.log import Log
 from ledgerlib.sources.inspect.names import series, suggests
 from ledgerlib.sources.inspect.roles import keepable
@@ -36,7 +36,7 @@ def draft(
         if not logs or each.is_proved or _is_further(each, logs):
             logs.append(each)
     if not logs:
-        reasons = left_out or [f"{_label(sample)} has no column of amounts." for sample in samples]
+        reasons = [*left_out, *map(_why_no_amounts, samples)]
         raise InputError(" ".join(["No table here can be a journal.", *reasons]))
     others = [sample for sample in samples if all(sample is not each.sample for each in logs)]
     players = next((s for s in others if _is_players(s, logs)), None)
@@ -44,7 +44,7 @@ def draft(
     for each in logs:
         closing = next((s for s in others if _closing(s, each)), None)
         others = [sample for sample in others if sample not in (closing, players)]
-        sections += _of_log(each, closing, parts, is_alone=len(logs) == 1)
+        sections += _of_log(each, closing, parts, logs)
     left_out += [
         f"{_label(s)} {_repeats(s, logs) or 'shows no accounts with amounts'}." for s in others
     ]
@@ -72,6 +72,8 @@ def _sampled(
                 if part.foreign
                 else part.problem or f"{part.label} is empty."
             )
+        elif part.scan == Scan():
+            unread.append(f"{part.label} has no rows, or no column with a likely name.")
         elif table := next((each for each in tables if _is_same_table(part, each[-1])), None):
             table.append(part)
         else:
@@ -79,6 +81,15 @@ def _sampled(
     samples = [Sample(db, alike, settings) for alike in tables]
     unread += [f"{_label(sample)} has no rows." for sample in samples if not sample.size]
     return [sample for sample in samples if sample.size], unread
+
+
+def _why_no_amounts(sample: Sample) -> str:
+    for column in named(sample.head, "delta") + named(sample.head, "amount"):
+        return (
+            f"In {_label(sample)}, {column.name} has {listed(column.values[:1]) or 'nothing'}. If "
+            "that is an amount, map it with an expression that takes the number out of the text."
+        )
+    return f"{_label(sample)} has no column of amounts."
 
 
 def _is_same_table(one: Part, other: Part) -> bool:
@@ -95,11 +106,15 @@ def _label(sample: Sample) -> str:
 def _files(sample: Sample, parts: Sequence[Part]) -> Any:
     """A pattern that will take the next days' files too, if it takes no other table's."""
     labels = [part.label for part in sample.parts]
+    own = set(map(series, labels))
     start = os.path.commonprefix([part.table for part in sample.parts])  # noqa: RUF071
     stem = re.sub(r"[_. -]*\d.*", "", start)
     folders = [] if stem not in ("", "part", "data") else labels[0].split("/")[:-1]
     for pattern in [*map(glob.escape, folders), f"{glob.escape(stem)}*", f"{glob.escape(start)}*"]:
-        if [part.label for part in matching(parts, [pattern]) if not part.problem] == labels:
+        taken = {part.label for part in matching(parts, [pattern])}
+        # A damaged file of the series must stop the load, so it is taken too.
+        strangers = {p.label for p in parts if not p.problem and series(p.label) not in own}
+        if taken >= set(labels) and not taken & strangers:
             return pattern
     return [glob.escape(part.label if part.origin else part.table) for part in sample.parts]
 
@@ -162,10 +177,20 @@ def _is_players(sample: Sample, logs: Sequence[Log]) -> bool:
     return bool(account and account.is_unique and not is_event and not has_figures)
 
 
+def _twin(each: Log, logs: Sequence[Log]) -> Log | None:
+    """An earlier log of the same asset, which this one may only sum up or copy."""
+
+    def assets(log: Log) -> set[str]:
+        of_rows = log.roles["asset"].values if "asset" in log.roles else []
+        return {*of_rows, *(settings["asset"] for settings, _ in log.blocks if settings["asset"])}
+
+    return next((other for other in logs[: logs.index(each)] if assets(other) & assets(each)), None)
+
+
 def _of_log(
-    each: Log, closing: Sample | None, parts: Sequence[Part], is_alone: bool
+    each: Log, closing: Sample | None, parts: Sequence[Part], logs: Sequence[Log]
 ) -> Iterator[Section]:
-    sample = each.sample
+    sample, is_alone = each.sample, len(logs) == 1
     used = {FILENAME, *(column.name for column in each.used)}
     evidence = [f"{_label(sample)} has {count(sample.size, 'row')}.", *each.evidence]
     if unused := [column.name for column in sample.head if column.name not in used]:
@@ -179,6 +204,13 @@ def _of_log(
         if not is_alone and not settings["asset"] and not columns.get("asset"):
             text = "What is the currency? Logs that name the same one add up."
             settings = settings | {"asset": ask(text, ["units", sample.parts[0].table])}
+        if twin := _twin(each, logs):
+            text = f"{_label(twin.sample)} has the same currency. Does this only repeat it?"
+            own = settings["where"]
+            answers = own.answers if isinstance(own, Question) else [own]
+            settings = settings | {
+                "where": ask(f"{text} If so, no row counts.", ["false", *answers])
+            }
         yield section("[[logs]]", {"files": _files(sample, parts)} | settings, evidence, table)
         yield section(
             "[logs.columns]",

@@ -14,6 +14,7 @@ from ledgerlib.sources.inspect.names import subject, suggests
 from ledgerlib.sources.inspect.roles import (
     assigned,
     doubts,
+    has_two_sides,
     holders,
     keepable,
     kind_by_sign,
@@ -23,7 +24,7 @@ from ledgerlib.sources.inspect.roles import (
 from ledgerlib.sources.inspect.sample import Column, Sample, named
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Log:
     sample: Sample
     roles: Mapping[str, Column]  # those of our columns that are simply one of the table's
@@ -40,6 +41,8 @@ def draft(sample: Sample) -> Log | None:
     """None for a table with no amounts."""
     head = [column for column in sample.head if column.values]
     rows, found = _search(sample, head)
+    if found and found[0].share < PROVED and has_two_sides(head):
+        found = []  # a sender's balance chains only until they receive something
     chain = found[0] if found else None
     proof = chain if chain and chain.share >= PROVED else None
     roles = assigned(head, chain)
@@ -77,11 +80,14 @@ def draft(sample: Sample) -> Log | None:
         settings |= {"one_sided": one_sided, "keep": [column.name for column in kept]}
         blocks.append((settings, columns | own))
 
-    evidence = [*map(_said, found)] or ["No running balance chains, so columns go by their names."]
+    evidence = [_said(each, bool(where)) for each in found] or [
+        "No running balance chains, so columns go by their names."
+    ]
     if cancelled:
         evidence.append(f"By {roles['ref'].name}, {percent(cancelled)} of rows sum to zero.")
     world, is_sure = entries.world(moves, is_implied=one_sided)
-    opening = None if found else entries.opening(moves, roles.get("time"), world)
+    is_in_doubt = any(isinstance(change.delta, Question) for change in changes)
+    opening = None if found or is_in_doubt else entries.opening(moves, roles.get("time"), world)
     used = [*roles.values(), *figures, *kept]
     return Log(sample, roles, blocks, evidence, bool(proof), world, is_sure, opening, used)
 
@@ -120,12 +126,13 @@ def _moves(sample: Sample, roles: Mapping[str, Column], change: Change, where: A
     return pd.concat([sent, moves.assign(account=roles["to"].texts)])
 
 
-def _said(chain: Chain) -> str:
+def _said(chain: Chain, is_filtered: bool) -> str:
+    share = chain.share if is_filtered else chain.share - (chain.signs == 0).sum() / chain.links
+    rows = "the rows that count" if is_filtered else "rows"
     key = " and ".join(column.name for column in sorted(chain.key, key=lambda c: -len(c.values)))
     by = f"by {key}" if key else "as one wallet"
-    amount = f" {chain.amount.operator} ".join(column.name for column in chain.amount.columns)
     order = f", in order of {chain.seq.name}" if chain.seq else ""
     return (
-        f"{chain.balance.name} chains for {percent(chain.share)} of rows {by}{order}. "
-        f"It moves by {amount} ({chain.links:,} tested)."
+        f"{chain.balance.name} chains for {percent(share)} of {rows} {by}{order}. "
+        f"It moves by {chain.amount.words} ({chain.links:,} tested)."
     )

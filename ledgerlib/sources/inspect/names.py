@@ -4,7 +4,7 @@ import re
 
 _MONEY = "gold|gems?|coins?|silver|credits|cash|chips|diamonds?|crystals?|points|tokens|tickets|xp"
 _HOLDER = "account|player|user|char(acter)?|wallet|owner|member|customer|holder|avatar"
-_ID = "(_?(id|uuid|key|address|no))?"
+_ID = "(_?(id|identifier|uuid|key|address|no))?"
 # For each role, patterns from the surest to the weakest.
 _ROLES = {
     "seq": "seq(uence)?(_no|_number)? id|line (.*_)?(event|log|ledger|row|entry|record)_id",
@@ -18,8 +18,8 @@ _ROLES = {
     "to": f"(to|receiver|recipient|payee|target|dest(ination)?|dst)(_({_HOLDER}))?{_ID}",
     "asset": "(asset|currency|coin|token|resource|commodity)(_(code|type|name|symbol|id|address))? "
     ".*_currency|symbol",
-    "item": "item(_?(id|name|code|type))?|sku",
-    "delta": "(.*_)?(delta|change|net)|(delta|change|net)_.*",
+    "item": "item(_?(id|name|code|type|string))?|sku|reward",
+    "delta": "delta|change|net(_amount)? (.*_)?(delta|change|net)|(delta|change|net)_.*",
     "amount": f"amount|value|amt quantity|qty|count .*_amount|amount_.* (.*_)?({_MONEY})",
     "quantity": "(.*_)?(quantity|qty|count)(_.*)?",
     "charge": "(.*_)?(fees?|tax|commission|rake|price|cost|bonus)(_.*)?",
@@ -60,6 +60,14 @@ def rank(text: str, role: str) -> int:
 
 def suggests(text: str, *roles: str) -> bool:
     return any(rank(text, role) for role in roles)
+
+
+class Likely(frozenset[str]):
+    """These headers, and any that a log might have. Readers pass over a table with none."""
+
+    def __contains__(self, header: object) -> bool:
+        roles = ("account", "time", "balance", "delta", "seq", "ref", "asset", "from", "to")
+        return super().__contains__(header) or suggests(str(header), *roles)
 
 
 def series(name: str) -> str:

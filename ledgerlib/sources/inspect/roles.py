@@ -42,7 +42,7 @@ def assigned(head: Sequence[Column], chain: Chain | None) -> dict[str, Column]:
     counters = (c for c in named(head, "seq") if c.is_unique and _runs_with(c, time))
     take("seq", [chain.seq] if chain else counters)
     take("account", named(labels, "account"))
-    if not chain and "account" not in roles and named(labels, "from") and named(labels, "to"):
+    if not chain and has_two_sides(head):
         take("from", named(labels, "from"))
         take("to", named(labels, "to"))
     take("asset", (c for c in named(labels, "asset") if not _is_figure(c)))
@@ -64,7 +64,10 @@ def doubts(
     is_proved = chain is not None and chain.share >= PROVED
     if "account" not in roles and "from" not in roles:
         answers = [*(column.setting for column in holders(spare)), _ONE_WALLET]
-        text = "Which column says whose balance a row changes? The last answer is for one wallet."
+        text = (
+            "Which column says whose balance a row changes? The last answer is for one wallet. "
+            "If rows are transfers, write from, to and amount in place of account and delta."
+        )
         columns["account"] = _ONE_WALLET if is_proved else ask(text, answers)
     varied = [column for column in spare if len(column.values) > 1]
     likely = [c for c in varied if _has_currencies(c) or suggests(c.name, "item", "asset")]
@@ -117,6 +120,10 @@ def kind_by_sign(columns: Sequence[Column], deltas: pd.Series) -> dict[str, Colu
     return {}
 
 
+def has_two_sides(columns: Sequence[Column]) -> bool:
+    return bool(named(columns, "from") and named(columns, "to") and not named(columns, "account"))
+
+
 def others(columns: Sequence[Column], taken: Iterable[Column]) -> list[Column]:
     names = {column.name for column in taken}
     return [column for column in columns if column.name not in names]
@@ -140,5 +147,7 @@ def _has_currencies(column: Column) -> bool:
 def _is_unexplained(column: Column) -> bool:
     if column.name == FILENAME:  # as gold.csv and gems.csv are, but not the days of a series
         return len(set(map(series, column.values))) > 1
-    known = ("status", "attribute", "kind", "name", "account", "to", "ref")
-    return column.is_class and not column.texts.hasnans and not suggests(column.name, *known)
+    known = ("status", "attribute", "kind", "name", "account", "to", "ref", "personal")
+    is_word = column.numbers is None and column.times is None and not column.texts.hasnans
+    repeats = column.is_class or 4 * len(column.values) < len(column.texts)
+    return is_word and repeats and not suggests(column.name, *known)

@@ -204,6 +204,8 @@ class Sample:
             if suggests(name, "time") or texts.str.match(r"\d+[-/.]\d+[-/.]\d").mean() > 0.5:
                 times, formats = self._times(db, rows, texts)
         numbers = numbers if times is None else None
+        if numbers is None and times is None:  # NA may be a country, and None a kind
+            nulls = [word for word in nulls if word.upper() == "NULL"]
         is_header = name in self._headers
         return Column(name, self._fields[name], is_header, texts, numbers, times, nulls, formats)
 
