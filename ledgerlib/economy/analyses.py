@@ -132,7 +132,7 @@ class Economy:
 
         opening + faucet - sink + unseen + unexplained = closing = circulating + dormant + escrow
 
-        A segment's has `transferred` in place of `unseen` and `unexplained`, and no `velocity`.
+        A segment's has `transferred` for `unseen` and `unexplained`, and an empty `velocity`.
         """
         chosen = self._select(asset, start, end, split, where)
         about = {"by": chosen.step(by), "dormant_days": self.tables.config.economy.dormant_days}

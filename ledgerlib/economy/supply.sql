@@ -81,6 +81,7 @@ select period, lag(closing) over (order by place) as opening, faucet, sink,
     closing - opening - (faucet - sink) as transferred, closing,
     closing - dormant - escrow as circulating, dormant, escrow, holders as active_holders,
     case when faucet > 0 then cast(sink as double) / cast(faucet as double) end as sink_ratio,
+    cast(null as double) as velocity,
     cast(faucet - sink as double) / nullif(holders, 0) as net_per_holder
 from lines qualify place > 0 order by place
 

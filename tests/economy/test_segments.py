@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ledgerlib
-from ledgerlib import InputError, cli
+from ledgerlib import InputError, charts, cli
 from tests.journals import DATA, written
 
 LOG = """time,ref,account,delta,kind,level,country,day
@@ -89,6 +89,12 @@ def test_a_balance_moves_with_its_holder(economy):
     assert economy.wealth(active_days=7)["total"].tolist() == [133]
     [row] = economy.supply(by="all", where={"level": 10}).to_dict("records")
     assert [row[x] for x in ("faucet", "sink", "transferred", "closing")] == [30, 2, 32, 60]
+
+
+def test_a_segments_supply_can_be_charted(economy):
+    supply = economy.supply(where={"level": 10})
+    assert supply["velocity"].isna().all()
+    assert charts.pace(supply) is not None
 
 
 def test_the_command(folder, capsys):
