@@ -30,10 +30,12 @@ class Invocation:
     def commands(self, cause: Cause) -> list[Command]:
         """How to look into the cause, and with an archive how to acknowledge it."""
         finding, commands = cause.finding, []
+        # A rule's case has something to follow only if the rule says what was excess.
+        has_case = finding.stake and ("selected" not in finding.facts or "excess" in finding.facts)
         if not (given := self._arguments()):
             case = f'journal.forensics.case(finding="{finding.id}")'
             commands += [Command("Open its case", case)] if finding.asset else []
-        elif finding.asset and finding.stake:
+        elif finding.asset and has_case:
             case = f"ledgerlib report forensics {given} --out case -p finding {finding.id}"
             commands.append(Command("Open its case", case))
         elif finding.account or finding.ref:

@@ -99,11 +99,11 @@ def test_the_config_template_changes_nothing_and_shows_every_setting(tmp_path):
     runner.init(tmp_path)
     assert read_config(tmp_path / "ledgerlib.toml") == Config()
     template = (tmp_path / "ledgerlib.toml").read_text()
-    settings = tomllib.loads(re.sub(r"^# (\S+ = )", r"\1", template, flags=re.MULTILINE))
+    settings = tomllib.loads(re.sub(r"^# (\S+ = |\[\[)", r"\1", template, flags=re.MULTILINE))
     assert read_config(settings).journal.one_sided
     for section in fields(Config):
         assert set(getattr(section.default, "__dataclass_fields__", ())) <= set(
-            settings[section.name]
+            settings.get(section.name, ())
         )
 
 
