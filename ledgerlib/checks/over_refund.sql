@@ -14,9 +14,11 @@ qualify class = 'holder' and not bool_or(class = 'escrow') over (partition by en
 -- name: offending
 -- What players get back is held against what they paid, and what they give back against what they got.
 with named as (
-    select ref as related_ref, asset, delta < 0 as pays, sum(abs(delta)) as original from movements
+    select ref as related_ref, asset, delta < 0 as pays, sum(abs(delta)) as original,
+        count(*) over (partition by ref, asset) as ways
+    from movements
     where class = 'holder' and ref in (select related_ref from $refunds as refunds) and delta <> 0
-    group by 1, 2, 3
+    group by ref, asset, delta < 0
 ), undone as (
     select related_ref, entry, account, asset, sum(delta) as delta, min(seq) as seq, min(ref) as ref,
         min(kind) as kind, min(time) as time, array_agg(origin) as origins
@@ -25,7 +27,7 @@ with named as (
     -- Where the original went one way only, a refund the same way takes back an earlier one.
     select undone.*, pays, original, case when pays then delta else -delta end as refunded
     from undone join named using (related_ref, asset)
-    qualify pays = (delta > 0) or count(*) over (partition by entry, account, asset, related_ref) = 1
+    where pays = (delta > 0) or ways = 1
 ), summed as (
     select *, sum(refunded) over (
         partition by related_ref, asset, pays order by seq, account rows unbounded preceding

@@ -23,13 +23,11 @@ with parcelled as (
     )
     group by deal, account
 ), unpaid as (
-    select deal, account, net,
-        count(case when net < 0 then 1 end) over (partition by deal) as givers,
-        count(case when net > 0 then 1 end) over (partition by deal) as takers
-    from sides
-    qualify not bool_or((net < 0 and got_other) or (net > 0 and gave_other)) over (partition by deal)
+    select deal, account, net from sides
+    window whole as (partition by deal)
+    qualify not bool_or((net < 0 and got_other) or (net > 0 and gave_other)) over whole
         -- With several on each side, nothing says who paid whom.
-        and least(givers, takers) = 1
+        and least(count(case when net < 0 then 1 end) over whole, count(case when net > 0 then 1 end) over whole) = 1
 ), pairs as (
     select giver.account as giver, taker.account as taker, count(*) as gifts,
         sum(least(-giver.net, taker.net)) as amount

@@ -78,6 +78,37 @@ def test_outliers(spark):
     assert {finding.account for finding in ours.findings} == {"ann", "bo"}
 
 
+def test_exploits(spark):
+    rows = [
+        ("buy:1", "kit", "world/shop", "gold", 9, None),
+        ("pay:1", "kit", "bo", "gold", -4, None),
+    ]
+    rows += [(f"refund:{n}", "world/shop", "kit", "gold", 9, "buy:1") for n in (1, 2)]
+    rows += [(f"iap:{n}", "world/iap", "kit", "gems", 500, None) for n in range(8)]
+    for n in range(5):
+        for kind, *row in [
+            ("quest", "world/quest", f"bot{n}", "gold", 90),
+            ("buy", f"bot{n}", "world/shop", "gold", 2),
+            ("buy", "world/shop", f"bot{n}", "ore", 1),
+            ("sell", f"bot{n}", "world/shop", "ore", 1),
+            ("sell", "world/shop", f"bot{n}", "gold", 3),
+            ("gift", f"bot{n}", "main", "gold", 80),
+        ]:
+            rows.append((f"{kind}:b{n}", *row, None))
+    frame = pd.DataFrame(rows, columns=["ref", "from", "to", "asset", "amount", "related_ref"])
+    seconds = 30 * frame["ref"].factorize()[0]
+    frame["time"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(seconds, unit="s")
+    journals = both(spark, frame)
+    checks = ["negative-amount", "over-refund", "retry-twin"]
+    ours, theirs = (journal.verify(checks) for journal in journals)
+    assert ours.to_json() == theirs.to_json()
+    assert {finding.check for finding in ours.findings} == set(checks)
+    for method in ("funnels", "loops"):
+        ours, theirs = (getattr(journal.forensics, method)("gold") for journal in journals)
+        pd.testing.assert_frame_equal(ours, theirs)
+        assert len(ours)
+
+
 def test_shuffled_decimals_against_a_plain_replay(spark, agree, tmp_path, monkeypatch):
     monkeypatch.setattr("ledgerlib.spark.engine.SMALL_ROWS", 0)
     rows, stated = random_journal(5, faults=8, unit=Decimal("0.01"))
