@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 from ledgerlib.charts import forensics, reconcile, replay, what_if
-from ledgerlib.charts.economy import changes, flows, pace, ranking, supply, supply_by_export
+from ledgerlib.charts.economy import changes, flows, pace, ranking, shifts, supply, supply_by_export
 from ledgerlib.charts.economy_wealth import (
     groups,
     inequality,
@@ -13,3 +13,4 @@ from ledgerlib.charts.economy_wealth import (
     top_holders,
 )
 from ledgerlib.charts.funnels import ring
+from ledgerlib.charts.shapes import marked

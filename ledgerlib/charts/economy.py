@@ -54,7 +54,8 @@ def flows(frame: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     nets = style.plottable(nets[~nets["day"].isin(huge["day"])], "net")
 
     x, axis = style.time_x("day"), style.amount_axis(f"{asset} a {by}, with sinks below zero")
-    colour = style.series_colour("activity", order).legend(labelLimit=240)
+    among = frame.attrs.get("activities", ())
+    colour = style.series_colour("activity", order, among=among).legend(labelLimit=240)
     tips = [style.day_tip("day", by.capitalize()), alt.Tooltip("activity:N", title="Kind")]
     tips += [alt.Tooltip("flow:N", title="Flow"), style.amount_tip("amount")]
     half = 0.44 * 86_400_000 * days
@@ -195,3 +196,27 @@ def changes(compared: pd.DataFrame, asset: str = "", most: int = 12) -> Drawing:
         colours=dict(zip(causes.values(), style.SERIES[1::-1], strict=True)),
         stacked=True,
     )
+
+
+def shifts(found: pd.DataFrame, flows: pd.DataFrame, most: int = 6) -> Drawing:
+    """`Economy.shifts`, each on its activity's line from `Economy.flows`."""
+    asset, by, panels = asset_of(found), flows.attrs.get("by", "day"), []
+    if found.empty:
+        return note(f"No faucet or sink of {asset} was seen to start, die or change its rate.")
+    dated = shapes.dated(flows).astype({"net": object})
+    nets = dated.pivot_table("net", "day", "activity", "sum", fill_value=0)
+    for shift in found.head(most).to_dict("records"):
+        name = shift["activity"]
+        is_sink = shift["net_a_day_before"] + shift["net_a_day_after"] < 0
+        line = (-nets[name] if is_sink else nets[name]).reset_index(name="value")
+        chart = shapes.lines(
+            line.assign(series=name),
+            f"{'Taken' if is_sink else 'Paid'} by {name}",
+            f"{asset} a {by}",
+            colours=style.colours_of([name], flows.attrs.get("activities", ())),
+            width=330 if len(found) > 1 else style.WIDTH,
+            height=130,
+        )
+        panels.append(shapes.marked(chart, {shift["day"]: shapes.shift_name(shift)}))
+    apart = {"scale": {"color": "independent"}}
+    return alt.ConcatChart(concat=panels, columns=2, resolve=apart)

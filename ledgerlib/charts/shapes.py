@@ -1,7 +1,9 @@
 """Lines and bars, which most charts are made of. In both, one huge value cannot hide the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from math import inf, log10
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -75,11 +77,16 @@ def lines(
     log: bool = False,
     width: int = style.WIDTH,
     height: int = 220,
+    over: str = "",
 ) -> alt.LayerChart:
-    """A line for each `series` of a frame with `day` and `value`. A spike becomes a triangle."""
-    points = style.plottable(frame[["day", "series", "value"]], "value")
+    """A line for each `series` of a frame with `day` and `value`. A spike becomes a triangle.
+
+    Given what it is `over`, such as a level, the frame has a number `step` in place of `day`.
+    """
+    along = "step" if over else "day"
+    points = style.plottable(frame[[along, "series", "value"]], "value")
     order = list(dict.fromkeys(points["series"]))
-    top = inf if log else ceiling(points["value"].abs().groupby(points["day"]).max(), 1 / 3)
+    top = inf if log else ceiling(points["value"].abs().groupby(points[along]).max(), 1 / 3)
     points["spike"] = (points["value"].abs() > top).astype(int)
     points["value"] = points["value"].clip(-1.2 * top, 1.2 * top)
     scale, axis = alt.Scale(zero=zero), style.amount_axis(unit)
@@ -90,18 +97,22 @@ def lines(
         axis = style.amount_axis(f"{unit} (log scale)", values=ticks)
     palette = alt.Scale(domain=order, range=list(colours))
     legend = alt.Legend(title=None, symbolOpacity=1, labelLimit=240) if len(order) > 1 else None
-    days = style.time_x("day")
-    days["axis"]["labelSeparation"] = 12
+    x, x_tip = style.time_x("day"), style.day_tip("day")
+    if over:
+        whole = alt.Axis(title=over, tickMinStep=1, tickCount=8, format=",~f", grid=False)
+        x = alt.X("step:Q", axis=whole, scale=alt.Scale(zero=False))
+        x_tip = alt.Tooltip("step:Q", title=over)
+    x["axis"]["labelSeparation"] = 12
     base = alt.Chart().encode(
-        days,
+        x,
         alt.Y("value:Q", axis=axis, scale=scale),
         alt.Color("series:N", scale=palette, legend=legend),
     )
-    tips = [style.day_tip("day"), alt.Tooltip("series:N", title="Line")]
+    tips = [x_tip, alt.Tooltip("series:N", title="Line")]
     hover = base.encode(tooltip=[*tips, style.amount_tip("value")])
     layers = [
         base.mark_line(interpolate="step-after" if steps else "linear"),
-        hover.mark_circle(size=40, opacity=int(points["day"].nunique() <= 20)),
+        hover.mark_circle(size=40, opacity=int(points[along].nunique() <= 20)),
     ]
     if points["spike"].any():
         marks = hover.mark_point(shape="triangle", filled=True, size=110, opacity=1)
@@ -111,6 +122,43 @@ def lines(
     return alt.LayerChart(
         data=points, layer=layers, title=title(heading, *notes), width=width, height=height
     )
+
+
+def banded(
+    chart: alt.LayerChart, frame: pd.DataFrame, low: str, high: str, colour: str
+) -> alt.LayerChart:
+    """A chart of `lines`, over a band between two columns of a frame."""
+    x = chart.layer[0].encoding.x
+    edges = dated(frame) if "day" in frame else frame.rename(columns={frame.columns[0]: "step"})
+    edges = style.plottable(edges.filter(["day", "step", low, high]), low, high)
+    band = alt.Chart(edges).encode(x, alt.Y(f"{low}:Q", axis=chart.layer[0].encoding.y["axis"]))
+    tips = [chart.layer[1].encoding.tooltip[0], *map(style.amount_tip, (low, high))]
+    area = band.mark_area(color=colour, opacity=0.15).encode(alt.Y2(high))
+    chart.layer = [area, band.mark_circle(opacity=0).encode(tooltip=tips), *chart.layer]
+    return chart
+
+
+def marked(drawing: Drawing, marks: Mapping[date, str]) -> Any:
+    """A chart over time, or each of its panels, with a named line at each of these days."""
+    if isinstance(drawing, alt.ConcatChart):
+        panels = drawing.copy(deep=False)
+        panels.concat = [marked(panel, marks) for panel in drawing.concat]
+        return panels
+    if not marks or not isinstance(drawing, alt.LayerChart):
+        return drawing
+    labels = [f"{day.day} {day:%b}: {name}" for day, name in marks.items()]
+    days = alt.Chart(pd.DataFrame({"day": list(marks), "label": labels}))
+    days = days.encode(style.time_x("day"))
+    label = days.mark_text(y=0, dy=-7, limit=150).encode(text="label:N")
+    chart = drawing.copy(deep=False)
+    chart.layer = [*drawing.layer, days.mark_rule(strokeDash=[4, 3]), label]
+    return chart
+
+
+def shift_name(shift: Mapping[Any, Any]) -> str:
+    """A row of `Economy.shifts`, in two words."""
+    verb = {"new": "began", "stopped": "died"}.get(shift["shift"], shift["shift"])
+    return f"{shift['activity']} {verb}"
 
 
 def bars(

@@ -20,6 +20,8 @@ SINK = "#d55e00"
 INK = "#24292f"
 GREY = "#b4b9c0"
 SERIES = ["#332288", "#44aa99", "#cc6677", "#ddcc77", "#88ccee", "#117733", "#882255", "#999933"]
+# For kinds past the eighth, which are drawn only in periods when they are among the largest.
+_RESERVE = ["#aa4499", "#ee8866", "#0077bb", "#bbcc33", "#663300", "#ffaabb", "#005555", "#ee3377"]
 OTHER = "other"
 WIDTH = 680
 
@@ -79,10 +81,17 @@ def top_and_other(
     return sums.reset_index(), order
 
 
-def series_colour(field: str, order: Sequence[str], title: str | None = None) -> alt.Color:
-    """A colour for each name in `order`, with grey for "other"."""
-    colours = [GREY if name == OTHER else SERIES[i % len(SERIES)] for i, name in enumerate(order)]
-    return alt.Color(f"{field}:N", title=title, scale=alt.Scale(domain=list(order), range=colours))
+def colours_of(names: Sequence[str], among: Sequence[str] = ()) -> list[str]:
+    """A colour for each name by its place `among` all that there are, with grey for "other"."""
+    places, palette = list(dict.fromkeys([*among, *names])), SERIES + _RESERVE
+    return [GREY if n == OTHER else palette[places.index(n) % len(palette)] for n in names]
+
+
+def series_colour(
+    field: str, order: Sequence[str], title: str | None = None, among: Sequence[str] = ()
+) -> alt.Color:
+    scale = alt.Scale(domain=list(order), range=colours_of(order, among))
+    return alt.Color(f"{field}:N", title=title, scale=scale)
 
 
 def amount_axis(title: str | None, **options: Any) -> alt.Axis:

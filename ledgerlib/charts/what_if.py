@@ -7,7 +7,7 @@ from ledgerlib.charts import shapes, style
 from ledgerlib.charts.economy import supply_title
 from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
 from ledgerlib.core.markup import note
-from ledgerlib.core.text import short
+from ledgerlib.core.text import count, day_name, short
 
 _HISTORIES = {"actual": "actual", "what_if": "what if"}
 _COLOURS = ["#6e7781", style.SERIES[6]]
@@ -50,3 +50,33 @@ def kinds(frame: pd.DataFrame, asset: str = "", most: int = 15) -> Drawing:
         "A purchase that nobody could afford leaves its price in the supply.",
         colours={"more supply": style.FAUCET, "less supply": style.SINK},
     )
+
+
+def forecast(coming: pd.DataFrame, past: pd.DataFrame | None = None) -> Drawing:
+    """`Economy.forecast` and its band, after any `Economy.supply`."""
+    asset, last = asset_of(coming), coming.iloc[-1]
+    values = shapes.long(coming, {"supply": "forecast"})
+    if past is not None:
+        values = pd.concat([shapes.long(past, {"closing": "actual"}), values])
+    ends = (
+        f"About {short(last['supply'])} on {day_name(last['day'])}, and probably "
+        f"{short(last['low'])} to {short(last['high'])}."
+    )
+    heading, colours = f"{supply_title(coming, asset)}: forecast", _COLOURS[past is None :]
+    chart = shapes.lines(values, heading, asset, ends, *caveats(coming), colours=colours)
+    return shapes.banded(chart, coming, "low", "high", _COLOURS[1])
+
+
+def backtest(trials: pd.DataFrame) -> Drawing:
+    """`Economy.backtest`: what each method said of a day, beside what came."""
+    asset, misses = asset_of(trials), trials["error"].abs().groupby(trials["method"]).mean()
+    actual = trials.drop_duplicates("day").assign(series="actual", value=lambda rows: rows.actual)
+    said = trials.assign(series=trials["method"], value=trials["forecast"])
+    notes = [
+        f"{method}: missed by {short(miss)} on average"
+        + (", and is used." if method == trials.attrs.get("method") else ".")
+        for method, miss in misses.sort_values().items()
+    ]
+    heading = f"Backtest: each day as forecast {count(trials.attrs['tested_days'], 'day')} before"
+    values, colours = shapes.dated(pd.concat([actual, said])), [style.INK, *style.SERIES[1:]]
+    return shapes.lines(values, heading, asset, *notes, colours=colours, zero=False)

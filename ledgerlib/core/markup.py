@@ -3,6 +3,7 @@
 Styles are inline because JupyterLab drops style sheets from a notebook that it has not run.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
@@ -72,6 +73,34 @@ def banner(title: str, text: str, tone: str) -> Html:
         f'color:{colour}">{escape(title)}</div><div>{escape(text)}</div></div>'
     )
     return Html(markup, f"{title}. {text}")
+
+
+def figures(caption: str, tiles: Iterable[tuple[str, str, str]]) -> Html:
+    """Large figures side by side, each a name, a value and a remark."""
+    boxes = "".join(
+        f'<div style="flex:1 1 9em;padding:6px 12px;border:1px solid {TONES["quiet"]};'
+        f'border-radius:8px"><small style="{MUTED}">{escape(name)}</small><br>'
+        f'<b style="font-size:1.6em">{escape(value)}</b> <small>{escape(remark)}</small></div>'
+        for name, value, remark in tiles
+    )
+    markup = f'<p><small style="{MUTED}">{escape(caption)}</small></p>'
+    return Html(f'{markup}<div style="display:flex;flex-wrap:wrap;gap:8px">{boxes}</div>', caption)
+
+
+def linked(sentences: list[tuple[str, str]]) -> Html:
+    """A list of sentences, each with a link to the section of that heading."""
+    items = "".join(
+        f'<li style="margin:0.4em 0">{escape(text)} '
+        f'<a href="#{escape(section.replace(" ", "-"))}">See&nbsp;the&nbsp;chart</a></li>'
+        for text, section in sentences
+    )
+    plain = "\n".join(text for text, _ in sentences)
+    return Html(f'<ul style="padding-left:1.2em">{items}</ul>', plain)
+
+
+def folded(label: str, block: Html) -> Html:
+    """A block that opens at a click."""
+    return Html(f"<details><summary>{escape(label)}</summary>{block.markup}</details>", label)
 
 
 def table(frame: pd.DataFrame, caption: str = "", limit: int = 25, empty: str = "") -> Html:

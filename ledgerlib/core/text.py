@@ -72,6 +72,11 @@ def duration(seconds: float) -> str:
     return "under a second"
 
 
+def day_name(day: date) -> str:
+    """`25 July`."""
+    return f"{day.day} {day:%B}"
+
+
 def moment(when: str | date) -> datetime:
     """A time that a user gave, in UTC. A bare date is the midnight that starts it."""
     try:

@@ -15,6 +15,7 @@ from ledgerlib.core.model import Amount
 from ledgerlib.economy import forecast, kinds, players, prices, supply, wealth
 from ledgerlib.economy.attributes import read_attribute
 from ledgerlib.economy.segments import Segment, Where, named
+from ledgerlib.economy.shifts import shifts
 from ledgerlib.economy.solve import solve
 from ledgerlib.economy.tables import Day, Selection, Tables, whole_day
 from ledgerlib.economy.what_if import Rates, WhatIf, changeable, what_if
@@ -76,7 +77,8 @@ class Economy:
     ) -> pd.DataFrame:
         """`period, activity, kind, faucet, sink, net`."""
         chosen = self._select(asset, start, end, split, where)
-        return _answer(chosen, lambda part: kinds.flows(part, by), by=chosen.step(by))
+        about = {"by": chosen.step(by), "activities": kinds.by_size(self._select(asset))}
+        return _answer(chosen, lambda part: kinds.flows(part, by), **about)
 
     def ranking(
         self,
@@ -346,12 +348,19 @@ class Economy:
             raise InputError("Give the day of the patch, as 2026-09-10.")
         return _compared(*kinds.around(self._select(asset, start, end, split, where), day))
 
+    def shifts(self, asset: str | None = None, start: Day = None, end: Day = None) -> pd.DataFrame:
+        """`day, until, activity, shift, net_a_day_before, net_a_day_after`: what changed, and when.
+
+        A `shift` is "new", "stopped", "rose" or "fell" or, last, a "burst" that ran `until` a day.
+        """
+        chosen = self._select(asset, start, end)
+        return _labelled(shifts(chosen), chosen)
+
     def turning_point(
         self, asset: str | None = None, start: Day = None, end: Day = None
     ) -> date | None:
-        """The day on which the net flow turned most, if enough of it is dated to tell."""
-        chosen = self._select(asset, start, end)
-        return None if chosen.undated_share > 0.5 else kinds.turning_point(chosen)
+        """The day of the largest of the `shifts` that lasted, if any did."""
+        return next(iter(self.shifts(asset, start, end).query("shift != 'burst'")["day"]), None)
 
     def changeable(self, asset: str | None = None) -> dict[str, list[str]]:
         """The kinds that can be `scaled` or `taxed`, and the `transfers`, largest first."""

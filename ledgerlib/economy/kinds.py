@@ -16,7 +16,6 @@ from ledgerlib.economy.tables import Selection
 sql = Queries(__file__)
 
 SPLITS = ("kind", "memo", "label")
-_FEWEST_DAYS = 3  # on each side of a turning point
 _CHANGES = (
     *("activity", "net_before", "net_after", "change_a_day", "from_players", "from_per_player"),
     *("players_before", "players_after", "per_player_before", "per_player_after"),
@@ -93,18 +92,27 @@ def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFra
     )
 
 
-def turning_point(selection: Selection) -> date | None:
-    """The day that best divides high daily net flows from low ones.
+def by_size(selection: Selection) -> list[str]:
+    """Every activity of the whole journal: the main asset's, largest first, then the others'."""
+    main = selection.tables.asset(None)
+    return [name for (name,) in selection.tables.db.rows(_query("by_size", selection, main=main))]
 
-    It works on ranks, so that one huge grant is no more than one high day.
-    """
-    daily = selection.tables.db.rows(_query("daily_net", selection))
-    if len(daily) < 2 * _FEWEST_DAYS:
-        return None
-    ranks = pd.Series([net for _, net in daily]).rank()
-    lean = (ranks - ranks.mean()).cumsum().abs().iloc[_FEWEST_DAYS - 1 : -_FEWEST_DAYS]
-    day: date = daily[int(lean.argmax()) + _FEWEST_DAYS][0]
-    return day if lean.max() else None
+
+def daily(selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[float]"]:
+    """By day: each activity's net, its players, and the players of any."""
+    db, moves = selection.tables.db, selection.tables.moves
+
+    def by_day(query: str) -> pd.DataFrame:
+        rows = pd.DataFrame(db.rows(query), columns=["day", "activity", "value"]).dropna()
+        rows = rows.astype({"day": "datetime64[s]", "value": float})
+        return rows.pivot_table("value", "day", "activity", "sum", fill_value=0)
+
+    everyone = sql("visits", activity="", moves=moves, where=selection.where)
+    active = by_day(everyone).sum(axis="columns")
+    nets = by_day(_query("daily_net", selection)).reindex(active.index, fill_value=0)
+    players = by_day(_query("visits", selection, moves=moves))
+    # Where only the world's leg names the kind, everyone who was active stands in.
+    return nets, pd.DataFrame({name: players.get(name, active) for name in nets}), active
 
 
 def around(selection: Selection, patch: date) -> tuple[Selection, Selection]:
@@ -144,12 +152,6 @@ def _span(selection: Selection) -> tuple[date, date]:
 def _rates(selection: Selection) -> dict[str, tuple[Amount, float, float]]:
     """Each activity's net, its net a day, and its players a day."""
     first, last = _span(selection)
-    db, moves = selection.tables.db, selection.tables.moves
-    days = (last - first).days + 1
-    visits = dict(db.rows(_query("visits", selection, moves=moves)))
-    nets = {name: net for name, _, _, net in db.rows(_query("ranking", selection))}
-    if nets.keys() - visits.keys():
-        # Where only the world's leg names the kind, everyone who was active stands in.
-        everyone = sql("visits", activity="", moves=moves, where=selection.where)
-        visits = dict.fromkeys(nets, sum(n for _, n in db.rows(everyone))) | visits
-    return {name: (net, float(net) / days, visits[name] / days) for name, net in nets.items()}
+    days, visits = (last - first).days + 1, daily(selection)[1].sum()
+    nets = {name: net for name, _, _, net in selection.tables.db.rows(_query("ranking", selection))}
+    return {name: (n, float(n) / days, visits.get(name, 0) / days) for name, n in nets.items()}

@@ -38,16 +38,20 @@ from ranked group by 1 order by net desc, 1
 
 -- name: visits
 -- A holder counts once for each day on which they took part.
-select activity, count(*) from (
+select day, activity, count(*) from (
     select distinct $activity as activity, holder, day from $moves
     where $where and holder is not null
 ) as visits
-group by activity
+group by day, activity
 
 -- name: repeats
 select count(*) > 1.2 * count(distinct account_id) as repeats from $moves
 where asset = $asset and kind in ($kinds) and holder is not null
 
 -- name: daily_net
-select day, cast(sum(faucet - sink) as double) as net from $flows
-where $where and day is not null group by day order by day
+select day, $activity as activity, faucet - sink as net from $flows where $where
+
+-- name: by_size
+select activity from (select *, $activity as activity from $flows) as labelled group by activity
+order by sum(case when asset = $main then abs(faucet) + abs(sink) else 0 end) desc,
+    count(*) desc, activity

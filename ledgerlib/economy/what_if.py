@@ -174,7 +174,8 @@ def _outcome(db: Database, selection: Selection, changes: Raw, refused: Raw) -> 
     tables, whole = selection.tables, replace(selection, start=None, end=None)
     faucet, sink = _totals(selection, changes, refused)
     values: dict[str, object] = {"moves": tables.moves, "refused": refused, "names": tables.names}
-    values["refusals"] = refusals = db.table("refusals", sql("refusals", **values))
+    refusals = db.table("refusals", sql("refusals", asset=whole.asset, **values))
+    values["refusals"] = refusals
     values["differences"] = db.table("differences", sql("differences", changes=changes, **values))
 
     def compared(key: str, where: str = whole.where) -> Raw:

@@ -150,7 +150,8 @@ with legs as (
 )
 select min(seq) as seq, min(time) as time, min(kind) as kind,
     coalesce(min(holder) filter (short), min(holder)) as holder, min(asset) filter (short) as asset,
-    min(needed) filter (short) as needed, min(had) filter (short) as had
+    min(needed) filter (short) as needed, min(had) filter (short) as had,
+    string_agg(distinct asset, ', ' order by asset) filter (asset <> $asset) as item
 from legs group by entry
 
 -- name: unaffordable
@@ -171,5 +172,5 @@ with firsts as (
     select seq, min(ref) as ref from movements
     where seq between $low and $high and seq in (select seq from firsts) group by seq
 )
-select time, name as holder, kind, ref, asset as short_of, needed, had
+select time, name as holder, kind, ref, asset as short_of, needed, had, item
 from firsts left join refs using (seq) left join ($names) as names using (holder) order by seq

@@ -1,15 +1,19 @@
 """Display the pieces of a page in a notebook."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
+from html import escape
 from inspect import signature
 from typing import Any
 
 import pandas as pd
 from IPython.display import display
 
-from ledgerlib.core.markup import Html, joined, note, table
+from ledgerlib.core.markup import MUTED, Html, joined, note, table
 from ledgerlib.sources.source import Reading
+
+_SETTING = re.compile(r"\[\[?[a-z.]+\]\]? ")
 
 
 def show(*blocks: object) -> None:
@@ -48,3 +52,15 @@ def needs(name: str, unless: str = "") -> Callable[[Callable[..., Any]], Callabl
         return cell
 
     return decorate
+
+
+def without_advice(reading: Reading) -> Html:
+    """The reading for someone who has no config to edit: no sentence that names a setting."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", " ".join([str(reading), *reading.notes]))
+    text = " ".join(sentence for sentence in sentences if not _SETTING.search(sentence))
+    return Html(f'<p><small style="{MUTED}">{escape(text)}</small></p>', text)
+
+
+def advice(reading: Reading) -> Html:
+    """The reading's notes that name a setting."""
+    return joined(*(note(text) for text in reading.notes if _SETTING.search(text)))

@@ -5,9 +5,11 @@ Unattended, there are no controls and each cell is shown once.
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date
-from functools import partial
+from functools import partial, wraps
 from inspect import signature
+from itertools import chain, repeat
 from typing import Any
 
 import altair as alt
@@ -15,16 +17,18 @@ import ipywidgets as widgets
 from IPython.display import DisplayHandle
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.markup import Html, heading
+from ledgerlib.core.markup import Html, heading, note
 from ledgerlib.economy.tables import NeedsOneMachine, whole_day
 from ledgerlib.economy.what_if import Rates, rate
 from ledgerlib.pages.blocks import displayable, show
+from ledgerlib.pages.choices import exported
 from ledgerlib.pages.parameters import live_request
 from ledgerlib.sources.inspect.draft import Question
 
 Cell = Callable[..., Any]
 _OUTPUTS = 4  # a cell that has run can gain no output, so some are kept in reserve
-_RATES = {"scale": (1, 3, 0.05), "tax": (0, 0.5, 0.01)}  # no change, the slider's end, its step
+_RATES = {"scale": (1, 300), "tax": (0, 50)}  # no change, and the slider's end in percent
+_SLIDERS = 12  # the rest are folded away
 
 
 class Controls:
@@ -48,6 +52,18 @@ class Controls:
         self._cells[request["metadata"].get("cellId"), function.__name__] = function, outputs
         return function
 
+    def attempt(self, function: Cell) -> Cell:
+        """A `cell` whose question not every journal can answer. A refusal fails no run."""
+
+        @wraps(function)
+        def answer(*arguments: Any) -> Any:
+            try:
+                return function(*arguments)
+            except InputError as refusal:
+                return str(refusal)
+
+        return self.cell(answer)
+
     def value(self, function: Cell) -> Any:
         """Keep the variable of a function's name set to its result, for several cells to take."""
         self._cells[function.__name__] = function, []
@@ -63,12 +79,11 @@ class Controls:
         return self._control(widgets.Combobox, name, continuous_update=False, **options)
 
     def day(self, name: str, days: tuple[date, date] | None) -> object:
-        """A calendar from the first to the last of the `days`, if the journal has any."""
+        """A calendar, if the journal has any `days`."""
         if not days:
             return None
-        value = whole_day(self._start(name, ""))
-        value = value and min(max(value, days[0]), days[1])
-        return self._control(widgets.DatePicker, name, value=value, min=days[0], max=days[1])
+        # With limits, the box would jump to one as soon as the year's first digit is typed.
+        return self._control(widgets.DatePicker, name, value=whole_day(self._start(name, "")))
 
     def number(self, name: str, most: int) -> object:
         value = self._variables[name] = most
@@ -76,25 +91,50 @@ class Controls:
 
     def rates(self, name: str, kinds: Iterable[str], default: Rates | None = None) -> object:
         """A slider a kind, for the `scale` or the `tax` of a what-if."""
-        given, (unchanged, end, step) = self._start(name, default or {}), _RATES[name]
+        given, (unchanged, end) = self._start(name, default or {}), _RATES[name]
         if not live_request():
             return None
 
-        def moved(kind: str, change: Any) -> None:
-            rates = self._variables[name] | {kind: round(change.new, 4)}
-            self._set(name, {kind: value for kind, value in rates.items() if value != unchanged})
+        def moved(kind: str, percent: float) -> None:
+            self._set(name, self._variables[name] | {kind: f"{percent:g}%"})
 
-        sliders = []
-        for kind in dict.fromkeys([*given, *kinds]):
-            value = float(rate(kind, given.get(kind, unchanged)))
-            slider = widgets.FloatSlider(
-                value, max=max(end, value), step=step, readout_format=".0%"
+        sliders = [
+            _percent_slider(
+                f"{name} {kind}",
+                float(100 * rate(kind, given.get(kind, unchanged))),
+                end,
+                partial(moved, kind),
             )
-            slider.description, slider.continuous_update = f"{name} {kind}", False
-            slider.style.description_width, slider.layout.width = "160px", "420px"
-            slider.observe(partial(moved, kind), "value")
-            sliders.append(slider)
-        return widgets.Box(sliders, layout={"flex_flow": "row wrap"})
+            for kind in dict.fromkeys([*given, *kinds])
+        ]
+        first, rest = (
+            widgets.Box(some, layout={"flex_flow": "row wrap"})
+            for some in (sliders[:_SLIDERS], sliders[_SLIDERS:])
+        )
+        more = widgets.Accordion([rest], titles=[f"{len(rest.children)} smaller kinds"])
+        return widgets.VBox([first, more]) if rest.children else first
+
+    def export(self, notebook: str) -> object:
+        """A button that runs `ledgerlib report` with what the controls have set.
+
+        It runs this notebook as last saved or, where that is not known, the bundled one named.
+        """
+        if not live_request():
+            return None
+        button, status = widgets.Button(description="Export this page"), widgets.HTML()
+
+        def run(_: object) -> None:
+            status.value = "Exporting..."
+            status.value = exported(notebook, self._variables).markup
+
+        button.on_click(run)
+        return widgets.VBox([button, status])
+
+    def withdraw(self, reason: str) -> None:
+        """Take down all that the cells show, and leave the controls nothing to draw again."""
+        for _, outputs in self._cells.values():
+            _fill(outputs, [note(reason)])
+        self._cells.clear()
 
     def answers(self, name: str, questions: Iterable[Question]) -> object:
         """Each of `inspect`'s questions with its likely answers, of which none is chosen yet."""
@@ -122,7 +162,13 @@ class Controls:
         if not live_request():
             return None
         control = kind(description=name, **options)
-        control.observe(lambda change: self._set(name, change.new), "value")
+
+        def changed(change: Any) -> None:
+            # A date box reports the years 2, 20 and 202 on the way to 2026.
+            if not (isinstance(change.new, date) and change.new.year < 1000):
+                self._set(name, change.new)
+
+        control.observe(changed, "value")
         return control
 
     def _set(self, name: str, value: object) -> None:
@@ -137,9 +183,7 @@ class Controls:
                         self._variables[function.__name__] = self._result(function)
                         changed.add(function.__name__)
                         continue
-                    blocks = iter(self._blocks(function))
-                    for output in outputs:
-                        output.update(next(blocks, Html("")))
+                    _fill(outputs, self._blocks(function))
         finally:
             self._redrawing = False
 
@@ -157,3 +201,31 @@ class Controls:
         if isinstance(result := self._result(function), InputError):
             result = str(result)
         return list(displayable(result if isinstance(result, tuple) else [result]))
+
+
+def _fill(outputs: list[Any], blocks: list[object]) -> None:
+    for output, block in zip(outputs, chain(blocks, repeat(Html(""))), strict=False):
+        output.update(block)
+
+
+def _percent_slider(label: str, percent: float, end: int, moved: Callable[[float], None]) -> object:
+    """A slider with a box to type in. Its own readout would take 5% for 500%, and stop at `end`."""
+    slider = widgets.FloatSlider(percent, max=max(end, percent), step=1, readout=False)
+    slider.description, slider.tooltip, slider.continuous_update = label, label, False
+    slider.style.description_width, slider.layout.width = "160px", "340px"
+    box = widgets.Text(f"{percent:g}%", continuous_update=False, layout={"width": "70px"})
+
+    def typed(change: Any) -> None:
+        with suppress(InputError):
+            number = float(rate(label, change.new.strip().removesuffix("%")))
+            slider.max = max(slider.max, number)
+            slider.value = number
+        box.value = f"{slider.value:g}%"
+
+    def slid(change: Any) -> None:
+        box.value = f"{change.new:g}%"
+        moved(change.new)
+
+    box.observe(typed, "value")
+    slider.observe(slid, "value")
+    return widgets.HBox([slider, box])

@@ -1,10 +1,15 @@
 """What the `economy` page says in words and tables, from the frames of `journal.economy`."""
 
+from datetime import date
+
 import pandas as pd
 
+from ledgerlib.charts import shapes
 from ledgerlib.core.markup import Html, joined, note, table
 from ledgerlib.core.text import cell, short
 from ledgerlib.economy.analyses import Economy
+from ledgerlib.economy.tables import Day, whole_day
+from ledgerlib.pages.conclusions import parts_of
 
 _BRIDGE = {
     "opening": "Opening supply",
@@ -20,30 +25,15 @@ _BRIDGE = {
 _NET_BRIDGE = {"opening": "Net change before this period", "closing": "= Net change in all"}
 
 
-def headline(total: pd.DataFrame, ranking: pd.DataFrame, main_faucet: str | None) -> str:
-    """`Economy.supply(by="all")` and `Economy.ranking`, in a few sentences."""
-    [row] = total.to_dict("records")
-    said = [f"Supply went from {short(row['opening'])} to {short(row['closing'])}."]
-    # An opening of zero may be only where the log starts.
-    if total.attrs["opening"] == "unknown" or not row["opening"]:
-        said = [f"The net change in supply was {short(row['closing'] - row['opening'], '+')}."]
-    if row["faucet"] > 0:
-        said.append(f"Sinks took back {row['sink_ratio']:.0%} of what faucets paid.")
-    sides = {"faucets": ranking[ranking["net"] > 0], "sinks": ranking[ranking["net"] < 0][::-1]}
-    for side, ranked in sides.items():
-        largest = ranked[["activity", "net"]].head(3).itertuples(index=False)
-        if named := ", ".join(f"{name} ({short(net, '+')})" for name, net in largest):
-            said.append(f"Largest net {side}: {named}.")
-    if main_faucet and main_faucet != (top := ranking["activity"][0]):
-        said.append(f"{top} pays about once a player; the largest that recurs is {main_faucet}.")
-    return " ".join(said)
-
-
 def bridge(total: pd.DataFrame, stated: object = None) -> Html:
     """`Economy.supply(by="all")` as an account, beside any `Economy.stated_supply`."""
     [row] = total.to_dict("records")
     labels = _BRIDGE | _NET_BRIDGE if total.attrs["opening"] == "unknown" else _BRIDGE
-    lines = [(label.format_map(total.attrs), row[name]) for name, label in labels.items()]
+    lines = [
+        (label.format_map(total.attrs), row[name])
+        for name, label in labels.items()
+        if row[name] or name not in ("unseen", "unexplained")
+    ]
     if stated is not None:
         lines.append(("Supply by the game's own table of balances", stated))
     account = table(pd.DataFrame(lines, columns=["", "amount"], dtype=object))
@@ -51,25 +41,27 @@ def bridge(total: pd.DataFrame, stated: object = None) -> Html:
     return joined(account, note(warning) if row["escrow"] < 0 else None)
 
 
+def marks(shifts: pd.DataFrame, patch: Day) -> dict[date, str]:
+    """The day to mark on the charts: the patch, or else the largest of the shifts that lasted."""
+    if day := whole_day(patch):
+        return {day: "patch"}
+    lasting = shifts[shifts["shift"] != "burst"].head(1)
+    return {row["day"]: shapes.shift_name(row) for row in lasting.to_dict("records")}
+
+
 def largest_change(economy: Economy, changes: pd.DataFrame) -> Html | None:
     """The first row of `Economy.since`, with that activity's breakdown before and after."""
     if not changes["change_a_day"].any():
         return None
-    top, asset = changes.iloc[0], changes.attrs["asset"]
+    top = changes.iloc[0]
     sentence = note(
-        f"The largest change is in {top['activity']}: {short(top['change_a_day'], '+')} a day, as "
-        f"its players went from {short(top['players_before'])} to {short(top['players_after'])} "
-        "a day."
+        f"The largest change is in {top['activity']}: {short(top['change_a_day'], '+')} a day. Of "
+        f"that, {short(top['from_per_player'], '+')} is a change for each player, and "
+        f"{short(top['from_players'], '+')} is from its players going from "
+        f"{short(top['players_before'])} to {short(top['players_after'])} a day."
     )
-    by = economy.breakdown(top["activity"], asset, by=None).columns[0]
-    before, after = (
-        economy.breakdown(top["activity"], asset, first, last, by, 50).set_index(by)["net"]
-        for first, last in (changes.attrs["before"], changes.attrs["after"])
-    )
-    rows = [(p, before.get(p, 0), after.get(p, 0)) for p in before.index.union(after.index)]
-    rows.sort(key=lambda row: -abs(float(row[2]) - float(row[1])))
-    parts = pd.DataFrame(rows, columns=[by, "net before", "net after"], dtype=object)
-    caption = f"{top['activity']}, by {by}"
+    parts = parts_of(economy, changes, top["activity"])
+    caption = f"{top['activity']}, by {parts.columns[0]}"
     return joined(sentence, table(parts, caption, limit=8) if 1 < len(parts) <= 50 else None)
 
 

@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +56,12 @@ def assigned(cell: str) -> list[str]:
     return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
+def declared_in(notebook: Any) -> set[str]:
+    """The names of a notebook's parameters."""
+    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    return {name for cell in cells for name in assigned(cell.source)}
+
+
 def papermill_options() -> dict[str, Any]:
     """The arguments, as typed, of the `papermill` command that started this kernel, if one did.
 
@@ -89,6 +94,12 @@ def is_on(name: str, value: object) -> bool:
     return answers[word]
 
 
+def whole_number(name: str, value: object) -> int:
+    if not (text := _as_text(value).strip()).isdecimal():
+        raise InputError(f"The parameter `{name}` must be a whole number, not {value!r}.")
+    return int(text)
+
+
 def sources(source: object, sample: str = "journal") -> list[str]:
     """The sources in a `source` parameter: one a line; `env:NAME` is read from the environment.
 
@@ -110,10 +121,17 @@ def sources(source: object, sample: str = "journal") -> list[str]:
     return found or [str(SAMPLE / sample)]
 
 
-def open_journal(parameters: Mapping[str, Any], sample: str = "journal") -> Journal:
-    """Load what a notebook's parameters name."""
+def open_journal(parameters: dict[str, Any], sample: str = "journal") -> Journal:
+    """Load what a notebook's parameters name. If that fails, the game loaded before is gone too."""
     options = {name: parameters.get(name) or None for name in ("config", "reducer", "engine")}
-    return load(*sources(parameters.get("source"), sample), **options)
+    try:
+        return load(*sources(parameters.get("source"), sample), **options)
+    except BaseException:
+        if withdraw := getattr(parameters.get("controls"), "withdraw", None):
+            withdraw("The journal did not load. Mend that, then run all cells.")
+        for name in "journal", "economy", "forensics", "replay":
+            parameters.pop(name, None)
+        raise
 
 
 def live_request() -> dict[str, Any] | None:

@@ -17,7 +17,7 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
 from ledgerlib.pages.files import replace
-from ledgerlib.pages.parameters import FROM_ENVIRONMENT, NEWS_VARIABLE, PAGE_VARIABLE, assigned
+from ledgerlib.pages.parameters import FROM_ENVIRONMENT, NEWS_VARIABLE, PAGE_VARIABLE, declared_in
 from ledgerlib.reading.archives import is_archive
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}
@@ -47,7 +47,7 @@ def report(
     try:
         content = _read(path)
         cells = [cell for cell in content.cells if "parameters" in cell.metadata.get("tags", [])]
-        declared = {name for cell in cells for name in assigned(cell.source)}
+        declared = declared_in(content)
         if notebook in bundled.notebooks():
             # In a checkout it can be opened and saved, and a value left there must not count.
             cells[0].source = "\n".join(f'{name} = ""' for name in sorted(declared))

@@ -2,10 +2,14 @@
 
 import re
 
+import pandas as pd
+
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.markup import Html, heading, table
+from ledgerlib.core.markup import Html, folded, heading, joined, table
 from ledgerlib.core.text import count, short
+from ledgerlib.economy.analyses import Economy
 from ledgerlib.economy.what_if import Rates, WhatIf, rate
+from ledgerlib.pages.blocks import trimmed
 
 _RULE = r"\s*([^=\n]+?)\s*=\s*([^,\n=]+?)\s*(?:[,\n]|$)"
 
@@ -19,10 +23,10 @@ def rules(text: str | Rates) -> Rates:
 
 def title(asset: str, scale: Rates, tax: Rates, start: object, end: object) -> Html:
     def percent(rates: Rates, kind: str) -> str:
-        return f"{float(rate(kind, rates[kind])) * 100:g}%"
+        return f"{float(rate(kind, rates[kind])) * 100:.5g}%"
 
-    said = [f"{kind} at {percent(scale, kind)}" for kind in scale]
-    said += [f"a {percent(tax, kind)} tax on {kind}" for kind in tax]
+    said = [f"{kind} at {percent(scale, kind)}" for kind in scale if rate(kind, scale[kind]) != 1]
+    said += [f"a {percent(tax, kind)} tax on {kind}" for kind in tax if rate(kind, tax[kind])]
     when = "".join(f" {word} {day}" for word, day in (("from", start), ("to", end)) if day)
     return heading(f"{asset}, with {' and '.join(said) or 'no change'}{when}")
 
@@ -35,7 +39,22 @@ def headline(outcome: WhatIf) -> str:
         ends = f"at {short(last['what_if'])}, not {short(last['actual'])}{share}"
         ends = ends if last["difference"] else f"where it did, at {short(last['actual'])}"
         said.append(f"The {what} would end {ends}.")
+    if outcome.sink_ratio >= 0:
+        said.append(f"Sinks would take back {outcome.sink_ratio:.0%} of what faucets pay.")
     return " ".join([*said, f"Entries refused: {outcome.unaffordable['entries'].sum():,}."])
+
+
+def targets(total: pd.DataFrame) -> tuple[list[str], str]:
+    """Sink ratios to offer, and the next above that of `Economy.supply(by="all")`."""
+    ratios = {tenths / 10: f"{tenths}0%" for tenths in range(1, 11)}
+    real = total["sink_ratio"].astype(float).iloc[0]
+    return list(ratios.values()), next((t for ratio, t in ratios.items() if ratio > real), "100%")
+
+
+def horizons(economy: Economy) -> list[str]:
+    """How many days to offer to forecast: no more than there are of history."""
+    known = (days[1] - days[0]).days + 1 if (days := economy.days()) else 0
+    return [str(ahead) for ahead in (7, 14, 30, 60) if ahead <= max(known, 7)]
 
 
 def unaffordable(outcome: WhatIf) -> Html:
@@ -44,4 +63,21 @@ def unaffordable(outcome: WhatIf) -> Html:
         none = "Opening balances are unknown, so the journal cannot say who would run short."
     caption = f"{count(int(outcome.unaffordable['entries'].sum()), 'entry')} refused"
     refused = outcome.unaffordable.fillna({"short_of": "(follows an earlier refusal)"})
-    return table(refused, caption, limit=12, empty=none)
+    return table(refused, caption, limit=len(refused), empty=none)
+
+
+def refusals(outcome: WhatIf) -> Html | None:
+    """`WhatIf.refusals`: by the item that was at stake, and then one by one."""
+    if (rows := outcome.refusals).empty:
+        return None
+    total = int(outcome.unaffordable["entries"].sum())
+    which = f"all {total:,}" if total == len(rows) else f"the first {len(rows):,} of {total:,}"
+    items = rows.groupby(["item", "kind"], as_index=False).agg(
+        entries=("kind", "size"), holders=("holder", "nunique")
+    )
+    ranked = items.sort_values("entries", ascending=False, kind="stable")
+    listed = rows[["time", "holder", "kind", "item", "short_of", "needed", "had", "ref"]]
+    return joined(
+        table(ranked, f"The items at stake, in {which} refusals"),
+        folded(f"List {which} refusals", table(trimmed(listed), limit=len(rows))),
+    )

@@ -49,7 +49,7 @@ def test_a_change_splits_into_players_and_per_player(ledger_of):
 
 
 def test_the_sample_gives_up_its_patch(sample):
-    assert kinds.turning_point(sample.economy.tables.select(None)) == date(2026, 7, 25)
+    assert sample.economy.turning_point() == date(2026, 7, 25)
     top = sample.economy.since("2026-07-25").iloc[0]
     assert top["activity"] == "bounty"
     assert top["from_per_player"] > top["from_players"] > 0

@@ -26,8 +26,8 @@ def test_one_refusal_brings_another(ledger_of):
     assert outcome.supply["actual"].tolist() == [101, 21, 61, 61]
     assert outcome.supply["what_if"].tolist() == [50, 50, 70, 70]
     assert outcome.refusals.values[:, 1:].tolist() == [
-        ["ann", "buy", "buy:1", "gold", 80, 50],
-        ["ann", "trade", "trade:1", "sword", 1, 0],
+        ["ann", "buy", "buy:1", "gold", 80, 50, "sword"],
+        ["ann", "trade", "trade:1", "sword", 1, 0, "sword"],
     ]
 
 

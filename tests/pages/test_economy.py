@@ -1,3 +1,5 @@
+import re
+
 import ipywidgets
 import papermill
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import ledgerlib
 from ledgerlib import InputError, charts
 from ledgerlib.pages import bundled, controls, runner
+from ledgerlib.pages.blocks import without_advice
 from tests.journals import DATA, written
 from tests.pages.cells import Run, words
 
@@ -21,9 +24,25 @@ EXPORTS = {
 
 def test_the_sample_tells_its_story():
     players = DATA / "sample/journal/players.csv.gz"
-    text = Run("economy", player="bryvek", attributes=players, group_by="style").words
-    for part in "turned most on 2026-07-25", "Ember Pass", "The gold of bryvek", "grinder":
-        assert part in text
+    page = Run("economy", player="bryvek", attributes=players, group_by="style")
+    lead = page.text.partition("[chart]")[0]
+    story = "more gold a day since 25 July, mostly in Ember Pass and mostly as more for each player"
+    assert re.search(rf"bounty has paid about [23],\d00 {story}", lead)
+    assert "Prices between players rose" in lead
+    assert "against the 28 days before" in lead
+    assert page.words.count("25 Jul: bounty rose") >= 5
+    for part in "The gold of bryvek", "grinder":
+        assert part in page.words
+
+
+def test_a_kind_keeps_its_colour():
+    economy = ledgerlib.load(DATA / "sample/journal").economy
+    seen = {}
+    for asked in {}, {"end": "2026-06-03"}, {"start": "2026-08-10"}, {"asset": "potion"}:
+        scale = charts.flows(economy.flows(**asked)).layer[0].encoding.color.to_dict()["scale"]
+        assert len(set(scale["range"])) == len(scale["domain"])
+        for kind, colour in zip(scale["domain"], scale["range"], strict=True):
+            assert seen.setdefault(kind, colour) == colour
 
 
 @pytest.mark.parametrize("export", EXPORTS)
@@ -59,10 +78,14 @@ def test_a_log_that_starts_mid_game_has_no_supply_from_zero(tmp_path):
     source = written(tmp_path, journal="\n".join(["time,account,delta,kind", *rows]))
     (config := tmp_path / "game.toml").write_text("[journal]\none_sided = true")
     economy, what_if = (Run(name, source=source, config=config) for name in ("economy", "what_if"))
-    assert "The net change in supply was +90." in economy.text
+    assert "The supply grew by 90 " in economy.text
     assert "Supply went from" not in economy.text
     assert "starts mid-game" in economy.text
     assert "starts mid-game" in what_if.text
+    page = without_advice(economy.variables["journal"].reading).text
+    assert "only net changes" in page
+    assert "[journal]" not in page
+    assert "[journal] opening" in economy.text
 
 
 def test_a_frame_goes_straight_into_its_chart():
@@ -99,16 +122,20 @@ def outputs(monkeypatch):
 
 
 def control(blocks, name):
-    widgets = [block for block in blocks if isinstance(block, ipywidgets.Widget)]
-    every = [each for widget in widgets for each in getattr(widget, "children", [widget])]
-    return next(each for each in every if each.description == name)
+    for block in blocks:
+        if isinstance(block, ipywidgets.Widget):
+            if getattr(block, "description", None) == name:
+                return block
+            if found := control(getattr(block, "children", ()), name):
+                return found
+    return None
 
 
 def test_a_control_redraws_in_place(outputs):
     page = Run("economy")
     places = len(outputs)
     control(page.shown, "asset").value = "rune"
-    assert "rune, 2026-06-01" in words(outputs)
+    assert "rune: 28 days to" in words(outputs)
     control(page.shown, "player").value = "Bryvekk"
     assert "Did you mean" in words(outputs)
     assert len(outputs) == places
@@ -117,5 +144,36 @@ def test_a_control_redraws_in_place(outputs):
 def test_a_slider_replays_the_history(outputs):
     Run("what_if")
     assert "gold, with bounty at 50%" in words(outputs)
-    control(outputs, "scale bounty").value = 1
+    control(outputs, "scale bounty").value = 100
     assert "gold, with no change" in words(outputs)
+
+
+def test_every_kind_has_a_slider_and_every_refusal_its_item(outputs):
+    page = Run("what_if")
+    kinds, outcome = page.variables["economy"].changeable(), page.variables["outcome"]
+    assert all(control(outputs, f"scale {kind}") for kind in kinds["scaled"])
+    assert all(control(outputs, f"tax {kind}") for kind in kinds["transfers"])
+    assert set(outcome.refusals.query("kind == 'vendor-buy'")["item"]) == {"potion"}
+    assert len(outcome.refusals) > 100
+    shown = words(outputs)
+    assert all(ref in shown for ref in outcome.refusals["ref"])
+
+
+def test_a_failed_load_takes_down_the_old_game(outputs, tmp_path):
+    page = Run("what_if")
+    page.variables["source"] = str(tmp_path / "absent")
+    with pytest.raises(InputError):
+        page.variables["open_journal"](page.variables)
+    control(page.shown, "asset").value = "rune"
+    assert set(re.findall("<p>(.*?)</p>", words(outputs))) == {
+        "The journal did not load. Mend that, then run all cells."
+    }
+    assert "Supply" not in words(outputs)
+    assert "economy" not in page.variables
+
+
+def test_a_solved_scale_is_shown_with_its_proof_and_the_forecast_with_its_backtest():
+    page = Run("what_if", solve_for="repair", sink_ratio="0.7", days="30")
+    assert re.search(r"repair at [\d.]+%.*Sinks would take back 70% ", page.text)
+    assert "Supply of gold: forecast" in page.words
+    assert "on average, and is used." in page.words
