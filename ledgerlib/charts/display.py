@@ -31,6 +31,11 @@ def enable() -> None:
     alt.renderers.enable("ledgerlib")
 
 
+def without_images() -> Any:
+    """A context for redrawing: JupyterLab draws by itself, and images take most of the time."""
+    return alt.renderers.enable("ledgerlib", image=False)
+
+
 def _mime_bundle(spec: Spec, image: bool = True, **_: Any) -> Spec:
     spec = json.loads(json.dumps(spec))
     spec["$schema"] = "https://vega.github.io/schema/vega-lite/v5.json"

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
+from ledgerlib.charts.shapes import Drawing, asset_of, caveats, each_segment, no_timeline
 from ledgerlib.core.errors import unknown
 from ledgerlib.core.exact import exact_decimals
 from ledgerlib.core.markup import note
@@ -25,6 +25,7 @@ _PACE = {
 }
 
 
+@each_segment
 def flows(frame: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     """`Economy.flows` or `Journal.flows`: faucets above zero, sinks below, a line for the net."""
     if (by := by or frame.attrs.get("by", "day")) == "all" or frame.empty:
@@ -33,7 +34,7 @@ def flows(frame: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     size = frame[["faucet", "sink"]].astype(float).abs().sum(axis="columns")
     if not size.sum():
         return note(f"Every faucet and sink of {asset} was reversed within the {by}.")
-    notes = ["The line is the net: what was added to the supply."]
+    notes = ["The line is the net: what was added to the supply.", *shapes.whose(frame)]
     if undated := size[frame["period"] == "undated"].sum() / size.sum():
         notes.append(f"{undated:.1%} of the flow has no time, and is left out.")
     if undated > 0.9:
@@ -108,6 +109,7 @@ def _one_asset(frame: pd.DataFrame, asset: str) -> tuple[pd.DataFrame, str]:
     return frame[frame["asset"] == asset].rename(columns={"kind": "activity"}), asset
 
 
+@each_segment
 def ranking(frame: pd.DataFrame, asset: str = "", heading: str = "", most: int = 70) -> Drawing:
     """`Economy.ranking`, `breakdown` or any flows: each net, over its faucet and its sink."""
     frame, asset = _one_asset(frame, asset)
@@ -129,9 +131,10 @@ def ranking(frame: pd.DataFrame, asset: str = "", heading: str = "", most: int =
     values["series"] = values["series"].mask(values["series"] == "net", sides)
     labels = {n: short(net, "+") for n, net in zip(rows["name"], rows["net"], strict=True)}
     heading = heading or f"What adds {asset} and what removes it, ranked by net"
-    return shapes.bars(values, labels, heading, asset, colours=_FLOW_COLOURS)
+    return shapes.bars(values, labels, heading, asset, *shapes.whose(frame), colours=_FLOW_COLOURS)
 
 
+@each_segment
 def supply(bridge: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.supply`: the closing supply, and the parts of it that are out of play."""
     asset, colours = asset_of(bridge, asset), [style.INK, *style.SERIES[1:]]
@@ -156,6 +159,7 @@ def supply_by_export(exports: pd.DataFrame) -> Drawing | None:
     return shapes.lines(points, f"Supply of {asset} in each export", asset, colours=[style.INK])
 
 
+@each_segment
 def pace(bridge: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
     """`Economy.supply`: its four ratios, side by side."""
     if reason := no_timeline(bridge):
@@ -171,12 +175,13 @@ def pace(bridge: pd.DataFrame, asset: str = "", by: str = "") -> Drawing:
             height=130,
         )
         for column, (heading, unit) in _PACE.items()
+        if column in bridge
     ]
     title = shapes.title(f"The pace of {asset}", *caveats(bridge))
-    apart = {"scale": {"color": "independent"}}
-    return alt.ConcatChart(concat=charts, columns=2, title=title, resolve=apart)
+    return alt.ConcatChart(concat=charts, columns=2, title=title, resolve=shapes.OWN_COLOURS)
 
 
+@each_segment
 def changes(compared: pd.DataFrame, asset: str = "", most: int = 12) -> Drawing:
     """`Economy.compare` or `since`: each change in net flow, split into its two causes."""
     asset = asset_of(compared, asset)
@@ -218,5 +223,4 @@ def shifts(found: pd.DataFrame, flows: pd.DataFrame, most: int = 6) -> Drawing:
             height=130,
         )
         panels.append(shapes.marked(chart, {shift["day"]: shapes.shift_name(shift)}))
-    apart = {"scale": {"color": "independent"}}
-    return alt.ConcatChart(concat=panels, columns=2, resolve=apart)
+    return alt.ConcatChart(concat=panels, columns=2, resolve=shapes.OWN_COLOURS)

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ledgerlib.charts import shapes, style
-from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
+from ledgerlib.charts.shapes import Drawing, asset_of, caveats, each_segment, no_timeline
 from ledgerlib.core.markup import note, table
 from ledgerlib.core.text import count, short
 
@@ -18,6 +18,7 @@ _HOLDING = {"balance": style.SERIES[0]}
 _SHOWN_ITEMS = 8
 
 
+@each_segment
 def percentiles(history: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.wealth_history`: what a poor, a typical and a rich holder had."""
     if reason := no_timeline(history):
@@ -26,9 +27,12 @@ def percentiles(history: pd.DataFrame, asset: str = "") -> Drawing:
     colours = [style.SERIES[6], style.SERIES[2], style.INK, style.SERIES[1]]
     asset, values = asset_of(history, asset), shapes.long(history, _PERCENTILES)
     heading = f"What holders have of {asset}"
+    if not history.attrs.get("active_days"):
+        heading += ", counting those who left"
     return shapes.lines(values, heading, asset, *caveats(history), colours=colours, log=log)
 
 
+@each_segment
 def inequality(
     lorenz: pd.DataFrame, history: pd.DataFrame | None = None, asset: str = ""
 ) -> Drawing:
@@ -59,6 +63,7 @@ def inequality(
     return alt.HConcatChart(hconcat=charts, description=f"Inequality in {asset}")
 
 
+@each_segment
 def top_holders(top: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.top_holders`."""
     asset = asset_of(top, asset)
@@ -77,8 +82,9 @@ def top_holders(top: pd.DataFrame, asset: str = "") -> Drawing:
 
 def groups(wealth: pd.DataFrame, asset: str = "", by: str = "", most: int = 20) -> Drawing:
     """`Economy.wealth`: the median of the most populous groups."""
-    asset, by = asset_of(wealth, asset), by or wealth.attrs.get("by") or "group"
-    rows = wealth.assign(name=wealth.get("group", "everyone"))
+    asset, split = asset_of(wealth, asset), wealth.attrs.get("split")
+    by, column = by or split or "group", split if split in wealth else "group"
+    rows = wealth.assign(name=wealth.get(column, "everyone")).astype({"name": str})
     if (rows := rows[rows["holders"] > 0]).empty:
         return note(f"Nobody holds any {asset}.")
     rows = rows.nlargest(most, "holders").sort_index()
@@ -102,6 +108,7 @@ def player(history: pd.DataFrame, asset: str = "", name: str = "") -> Drawing:
     return shapes.lines(balances, heading, asset, *caveats(history), steps=True)
 
 
+@each_segment
 def price_index(index: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.price_index`: a line for each market."""
     if index["period"].nunique() < 2:
@@ -117,6 +124,7 @@ def price_index(index: pd.DataFrame, asset: str = "") -> Drawing:
     return shapes.lines(points, heading, "first period = 100", *notes, zero=False)
 
 
+@each_segment
 def prices(frame: pd.DataFrame, asset: str = "") -> Drawing:
     """`Economy.prices`: the items with the most value traded, between players if they do trade."""
     asset = asset_of(frame, asset)

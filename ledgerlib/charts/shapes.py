@@ -1,8 +1,10 @@
 """Lines and bars, which most charts are made of. In both, one huge value cannot hide the rest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from functools import wraps
 from math import inf, log10
+from textwrap import shorten
 from typing import Any
 
 import altair as alt
@@ -10,11 +12,13 @@ import pandas as pd
 
 from ledgerlib.charts import style
 from ledgerlib.core.markup import Html, note
-from ledgerlib.core.text import short
+from ledgerlib.core.text import count, short
 
 Drawing = alt.TopLevelMixin | Html  # a chart, or why there is none
 BAR_WIDTH = 520
+OWN_COLOURS = {"scale": {"color": "independent"}}  # for each panel of a chart
 _GAP = 50
+_MOST_SEGMENTS = 8
 
 
 def ceiling(values: Iterable[float], share: float) -> float:
@@ -47,9 +51,44 @@ def asset_of(frame: pd.DataFrame, asset: str = "") -> str:
     return asset or str(frame.attrs.get("asset", "value"))
 
 
+def each_segment(draw: Callable[..., Drawing]) -> Callable[..., Drawing]:
+    """Have a chart take frames made with `split=`, by drawing it once for each value."""
+
+    def part(given: Any, split: str, value: object) -> Any:
+        if not isinstance(given, pd.DataFrame) or split not in given:
+            return given
+        rows = given[given[split] == value].drop(columns=split).reset_index(drop=True)
+        rows.attrs["split"] = None
+        return rows
+
+    @wraps(draw)
+    def drawn(frame: pd.DataFrame, *more: Any, **options: Any) -> Drawing:
+        if not (split := frame.attrs.get("split")) or frame.empty:
+            return draw(frame, *more, **options)
+        values, panels = frame[split].unique(), []
+        for value in values[:_MOST_SEGMENTS]:
+            chart = draw(*(part(each, split, value) for each in (frame, *more)), **options)
+            if isinstance(chart, Html):
+                chart = alt.Chart(height=20).mark_text().encode(text=alt.value(chart.text))
+            panels.append(alt.VConcatChart(vconcat=[chart], title=f"{split}: {value}"))
+        heading = f"By {split}: {len(panels)} of {len(values):,}"
+        return alt.VConcatChart(vconcat=panels, title=heading, resolve=OWN_COLOURS)
+
+    return drawn
+
+
+def whose(frame: pd.DataFrame) -> list[str]:
+    """Whom a frame is about, if not everyone."""
+    chosen = frame.attrs.get("where", {}).items()
+    notes = [f"Only where {name} is {shorten(', '.join(values), 60)}." for name, values in chosen]
+    if days := frame.attrs.get("active_days"):
+        notes.append(f"Only those who played in the last {count(days, 'day')}.")
+    return notes
+
+
 def caveats(frame: pd.DataFrame) -> list[str]:
     """What a chart of balances must admit."""
-    notes = []
+    notes = whose(frame)
     if share := frame.attrs.get("undated"):
         percent = f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
         notes.append(f"{percent} of postings have no time, and count before the first day.")
@@ -129,7 +168,7 @@ def banded(
 ) -> alt.LayerChart:
     """A chart of `lines`, over a band between two columns of a frame."""
     x = chart.layer[0].encoding.x
-    edges = dated(frame) if "day" in frame else frame.rename(columns={frame.columns[0]: "step"})
+    edges = dated(frame) if "day" in frame else frame
     edges = style.plottable(edges.filter(["day", "step", low, high]), low, high)
     band = alt.Chart(edges).encode(x, alt.Y(f"{low}:Q", axis=chart.layer[0].encoding.y["axis"]))
     tips = [chart.layer[1].encoding.tooltip[0], *map(style.amount_tip, (low, high))]
@@ -161,6 +200,10 @@ def shift_name(shift: Mapping[Any, Any]) -> str:
     return f"{shift['activity']} {verb}"
 
 
+def row_axis() -> alt.Axis:
+    return alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, grid=True)
+
+
 def bars(
     frame: pd.DataFrame,
     labels: Mapping[str, str],
@@ -184,7 +227,7 @@ def bars(
     names = alt.Y(
         "name:N",
         scale=alt.Scale(domain=list(labels)),
-        axis=alt.Axis(title=None, labelLimit=260, ticks=False, domain=False, grid=True),
+        axis=row_axis(),
     )
     colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
     # A legend of one says nothing, unless it names which part of a stack this is.

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ledgerlib.charts import shapes, style
 from ledgerlib.charts.economy import supply_title
-from ledgerlib.charts.shapes import Drawing, asset_of, caveats, no_timeline
+from ledgerlib.charts.shapes import Drawing, asset_of, caveats, each_segment, no_timeline
 from ledgerlib.core.markup import note
 from ledgerlib.core.text import count, day_name, short
 
@@ -52,6 +52,7 @@ def kinds(frame: pd.DataFrame, asset: str = "", most: int = 15) -> Drawing:
     )
 
 
+@each_segment
 def forecast(coming: pd.DataFrame, past: pd.DataFrame | None = None) -> Drawing:
     """`Economy.forecast` and its band, after any `Economy.supply`."""
     asset, last = asset_of(coming), coming.iloc[-1]
@@ -67,6 +68,7 @@ def forecast(coming: pd.DataFrame, past: pd.DataFrame | None = None) -> Drawing:
     return shapes.banded(chart, coming, "low", "high", _COLOURS[1])
 
 
+@each_segment
 def backtest(trials: pd.DataFrame) -> Drawing:
     """`Economy.backtest`: what each method said of a day, beside what came."""
     asset, misses = asset_of(trials), trials["error"].abs().groupby(trials["method"]).mean()

@@ -61,6 +61,10 @@ class Economy:
         """The whole name of the asset meant."""
         return self.tables.asset(given)
 
+    def columns(self) -> pd.DataFrame:
+        """`column, values, numeric`: all that `split` and `where` can name."""
+        return Segment(self.tables, None).overview()
+
     def days(self, start: Day = None, end: Day = None) -> tuple[date, date] | None:
         """The first and last day that the journal has in a period, if its postings have times."""
         return self._select(None, start, end).days
@@ -254,7 +258,8 @@ class Economy:
     ) -> pd.DataFrame:
         """`age, share`: how many of those who began in the period had held that much by then."""
         chosen = self._select(asset, start, end, split, where)
-        return _answer(chosen, lambda part: players.time_to_afford(part, price), price=price)
+        amount = players.amount_of(price)
+        return _answer(chosen, lambda part: players.time_to_afford(part, amount), price=amount)
 
     def experiment(
         self,

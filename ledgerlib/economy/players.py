@@ -1,5 +1,6 @@
 """How players get on: by level or age, towards a price, and in an experiment."""
 
+import re
 from decimal import Decimal, InvalidOperation
 from math import nan, pi, sqrt, tan
 
@@ -43,7 +44,7 @@ def time_to_afford(selection: Selection, price: object) -> pd.DataFrame:
         firsts=segment.firsts(Raw("true")),
         wallets=_wallets(selection),
         moves=segment.whole.moves,
-        price=_amount(price),
+        price=amount_of(price),
         last=selection.days[1],
         first=selection.days[0],
     )
@@ -110,9 +111,10 @@ def _wallets(selection: Selection) -> Raw:
     return whole.once("wallets", query)
 
 
-def _amount(price: object) -> Decimal:
+def amount_of(price: object) -> Decimal:
+    """A price, which may have commas between its thousands, as the pages print it."""
     try:
-        if 0 < (amount := Decimal(str(price))) < 10**38:
+        if 0 < (amount := Decimal(re.sub(r",(?=\d{3}\b)", "", str(price)))) < 10**38:
             return amount
     except InvalidOperation:
         pass

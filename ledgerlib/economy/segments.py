@@ -57,6 +57,12 @@ class Segment(Tables):
         """Whom a frame is about, for its `attrs`."""
         return {"split": self.split, "where": self._wanted, "active_days": self.active_days}
 
+    def overview(self) -> pd.DataFrame:
+        """Each column that a segment may use, and what its values are like."""
+        values = {name: set(self._values(name)) - {NONE} for name in self._columns}
+        rows = [(name, len(v), bool(v) and _are_numbers(v)) for name, v in values.items()]
+        return pd.DataFrame(rows, columns=["column", "values", "numeric"])
+
     def column(self, name: str) -> Raw:
         """SQL for a column's value, which is text and never null."""
         if name not in self._columns:

@@ -20,7 +20,9 @@ def exported(name: str, variables: Mapping[str, Any]) -> Html:
     """Run the report. Says where the page is or what went wrong, and gives the command."""
     own = Path(variables.get("__session__") or "")  # Jupyter's name for the notebook's file
     path = own if own.suffix == ".ipynb" and own.is_file() else bundled.notebooks()[name]
-    sources = variables["source"].strip().splitlines() or [str(bundled.SAMPLE / "journal")]
+    if not (sources := variables["source"].strip().splitlines()):
+        sources, config = bundled.sample("game")
+        variables = {**variables, "config": variables["config"] or config}
     words = ["ledgerlib", "report", str(own) if path == own else name, *sources, "--out", _FOLDER]
     notebook = nbformat.read(path, 4)  # type: ignore[no-untyped-call]
     # An empty value is given too, since it must override one that was saved.

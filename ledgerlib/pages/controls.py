@@ -12,10 +12,10 @@ from inspect import signature
 from itertools import chain, repeat
 from typing import Any
 
-import altair as alt
 import ipywidgets as widgets
 from IPython.display import DisplayHandle
 
+from ledgerlib.charts.display import without_images
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.markup import Html, heading, note
 from ledgerlib.economy.tables import NeedsOneMachine, whole_day
@@ -74,8 +74,8 @@ class Controls:
         options = list(dict.fromkeys([*options, value]))
         return self._control(widgets.Dropdown, name, options=options, value=value)
 
-    def text(self, name: str, suggestions: Iterable[str]) -> object:
-        options = {"options": list(suggestions), "value": self._start(name, "")}
+    def text(self, name: str, suggestions: Iterable[str], default: str = "") -> object:
+        options = {"options": list(suggestions), "value": self._start(name, default)}
         return self._control(widgets.Combobox, name, continuous_update=False, **options)
 
     def day(self, name: str, days: tuple[date, date] | None) -> object:
@@ -174,8 +174,7 @@ class Controls:
     def _set(self, name: str, value: object) -> None:
         self._variables[name], changed, self._redrawing = value, {name}, True
         try:
-            # JupyterLab draws charts itself, and their images take two thirds of the time.
-            with alt.renderers.enable("ledgerlib", image=False):
+            with without_images():
                 for function, outputs in self._cells.values():
                     if changed.isdisjoint(signature(function).parameters):
                         continue

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ledgerlib.charts import shapes
 from ledgerlib.core.markup import Html, joined, note, table
-from ledgerlib.core.text import cell, short
+from ledgerlib.core.text import cell, count, short
 from ledgerlib.economy.analyses import Economy
 from ledgerlib.economy.tables import Day, whole_day
 from ledgerlib.pages.conclusions import parts_of
@@ -65,14 +65,20 @@ def largest_change(economy: Economy, changes: pd.DataFrame) -> Html | None:
     return joined(sentence, table(parts, caption, limit=8) if 1 < len(parts) <= 50 else None)
 
 
-def spread(wealth: pd.DataFrame) -> str | None:
-    """`Economy.wealth` in a sentence."""
-    [now] = wealth.to_dict("records")
+def spread(everyone: pd.DataFrame, active: pd.DataFrame) -> str | None:
+    """`Economy.wealth` in words: of all holders, and of those that it finds with `active_days`."""
+    [now], [still] = everyone.to_dict("records"), active.to_dict("records")
     if pd.isna(now["gini"]):
         return None
-    has = "has gained" if wealth.attrs["opening"] == "unknown" else "has"
-    return (
-        f"Holders: {now['holders']:,}. The median one {has} {cell(now['median'])} "
-        f"{wealth.attrs['asset']}, the richest tenth have {now['top_tenth_share']:.0%} of it, and "
-        f"the Gini coefficient is {now['gini']:.2f}."
+    has = "has gained" if everyone.attrs["opening"] == "unknown" else "has"
+    text = (
+        f"Of all {count(now['holders'], 'holder')}, the median one {has} {cell(now['median'])} "
+        f"{everyone.attrs['asset']}, the richest tenth have {now['top_tenth_share']:.0%} of it, "
+        f"and the Gini coefficient is {now['gini']:.2f}."
     )
+    if 0 < still["holders"] < now["holders"]:
+        text += (
+            f" That counts those who left. Of the {still['holders']:,} who played in the last "
+            f"{active.attrs['active_days']} days, the median one {has} {cell(still['median'])}."
+        )
+    return text

@@ -12,8 +12,8 @@ from IPython.core.getipython import get_ipython
 from ledgerlib.api import load
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.journal import Journal
+from ledgerlib.pages import bundled
 from ledgerlib.pages.blocks import show
-from ledgerlib.pages.bundled import SAMPLE
 
 FROM_ENVIRONMENT = "env:"
 PAGE_VARIABLE = "LEDGERLIB_PAGE"  # tells a notebook where `ledgerlib report` will put its page
@@ -118,12 +118,14 @@ def sources(source: object, sample: str = "journal") -> list[str]:
         found.append(line if name == line else os.environ[name])
     if not found:
         show("This page shows the bundled sample, a simulated game. Give a source to see yours.")
-    return found or [str(SAMPLE / sample)]
+    return found or bundled.sample(sample)[0]
 
 
 def open_journal(parameters: dict[str, Any], sample: str = "journal") -> Journal:
     """Load what a notebook's parameters name. If that fails, the game loaded before is gone too."""
     options = {name: parameters.get(name) or None for name in ("config", "reducer", "engine")}
+    if not _as_text(parameters.get("source")).strip():
+        options["config"] = options["config"] or bundled.sample(sample)[1]
     try:
         return load(*sources(parameters.get("source"), sample), **options)
     except BaseException:

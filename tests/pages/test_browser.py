@@ -1,13 +1,5 @@
 """Charts and text in Chromium, west of UTC and with no network."""
 
-import json
-import os
-import secrets
-import subprocess
-import sys
-import time
-from pathlib import Path
-
 import nbformat
 import pytest
 
@@ -36,29 +28,6 @@ def out(browser, tmp_path_factory, write_notebook):
     notebook = write_notebook(folder / "days.ipynb", 'source = ""', CELL)
     assert runner.report(notebook, [], folder / "out", {}) == 0
     return folder / "out"
-
-
-@pytest.fixture
-def lab(out, tmp_path):
-    """The address of a JupyterLab on loopback that shares no settings with the user's own."""
-    folders = ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"]
-    token = secrets.token_hex()
-    environment = os.environ | dict.fromkeys(folders, str(tmp_path)) | {"JUPYTER_TOKEN": token}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
-    command += ["--port=0", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
-    command += ["--LabApp.news_url=None"]
-    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    server = subprocess.Popen(command, cwd=out, env=environment, stderr=subprocess.DEVNULL)
-    try:
-        deadline = time.monotonic() + 120
-        while not (found := [p for p in tmp_path.glob("jpserver-*.json") if p.stat().st_size]):
-            assert server.poll() is None
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-        yield json.loads(Path(found[0]).read_text())["url"], token
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def open_offline(browser, address, allowed, **options):
@@ -106,7 +75,7 @@ def middle(element):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-@pytest.mark.parametrize("name", ["economy", "what_if", "forensics", "replay"])
+@pytest.mark.parametrize("name", bundled.notebooks())
 def test_every_page_reads_on_a_phone(browser, name):
     saved = nbformat.read(bundled.notebooks()[name], 4)
     page = browser.new_page(java_script_enabled=False, color_scheme="dark", **PHONE)
