@@ -98,7 +98,7 @@ def linked(sentences: list[tuple[str, str]]) -> Html:
     return Html(f'<ul style="padding-left:1.2em">{items}</ul>', plain)
 
 
-def folded(label: str, block: Html) -> Html:
+def collapsed(label: str, block: Html) -> Html:
     """A block that opens at a click."""
     return Html(f"<details><summary>{escape(label)}</summary>{block.markup}</details>", label)
 

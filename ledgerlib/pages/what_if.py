@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.markup import Html, folded, heading, joined, table
+from ledgerlib.core.markup import Html, collapsed, heading, joined, table
 from ledgerlib.core.text import count, short
 from ledgerlib.economy.analyses import Economy
 from ledgerlib.economy.what_if import Rates, WhatIf, rate
@@ -79,5 +79,5 @@ def refusals(outcome: WhatIf) -> Html | None:
     listed = rows[["time", "holder", "kind", "item", "short_of", "needed", "had", "ref"]]
     return joined(
         table(ranked, f"The items at stake, in {which} refusals"),
-        folded(f"List {which} refusals", table(trimmed(listed), limit=len(rows))),
+        collapsed(f"List {which} refusals", table(trimmed(listed), limit=len(rows))),
     )

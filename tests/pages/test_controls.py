@@ -23,7 +23,12 @@ def chosen(start, scale, player):
     name = economy.player(player).attrs["name"]
     return f"Chosen: {economy.days(start)[0]} {scale.get('bounty')} {name}."
 """
-FAILS_WHEN_RUN_AGAIN = "open_journal(globals()); source = 'absent'"
+FAILS_WHEN_RUN_AGAIN = """
+if "has_run" in globals():
+    source = "absent"
+    open_journal(globals())
+has_run = True
+"""
 
 
 @pytest.fixture
