@@ -30,6 +30,14 @@ def test_a_newer_table_must_be_explained_by_the_next_first_rows(night, next_amou
         assert night(rows, gold(ann=10 + next_amount), config=SKEWED).ok == ok
 
 
+@pytest.mark.parametrize(("next_amount", "ok"), [(5, True), (4, False)])
+def test_a_loan_is_repaid_within_the_tolerance(night, next_amount, ok):
+    config = SKEWED | {"checks": SKEWED["checks"] | {"tolerance": 0.01}}
+    assert night(paid(1, "a", 9), gold(ann=14.001), config=config).verdict == "warn"
+    rows = paid(3, "b", next_amount) + paid(5, "c", 1, "2026-03-02")
+    assert night(rows, gold(ann=10.002 + next_amount), config=config).ok == ok
+
+
 def test_a_tables_own_times_excuse_only_the_rows_written_since(tmp_path):
     def verdict(ann, bo):
         saved(tmp_path / "journal.csv", paid(1, "a", 9) + paid(3, "b", 5, to="bo"))

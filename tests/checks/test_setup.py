@@ -138,6 +138,15 @@ def test_tolerance_hides_the_noise_and_nothing_else(tmp_path, seed, screens_on):
     assert essence(findings("noisy", tolerant)) == essence(noisy)
 
 
+def test_a_screen_keeps_the_row_at_which_a_rounded_table_was_exported(tmp_path, screens_on):
+    screens_on()
+    rows = wallet_log()
+    early = {row["account"]: row["balance"] + Decimal("0.001") for row in rows[:-40]}
+    saved(tmp_path / "balances.csv", [{"account": a, "balance": b} for a, b in early.items()])
+    report = verified(tmp_path, rows, ONE_SIDED | {"checks": {"tolerance": 0.01}})
+    assert [finding.check for finding in report.findings] == ["export-skew"]
+
+
 @pytest.mark.parametrize(
     ("check", "rows"),
     [
