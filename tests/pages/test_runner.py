@@ -102,9 +102,8 @@ def test_the_config_template_changes_nothing_and_shows_every_setting(tmp_path):
     settings = tomllib.loads(re.sub(r"^# (\S+ = |\[\[)", r"\1", template, flags=re.MULTILINE))
     assert read_config(settings).journal.one_sided
     for section in fields(Config):
-        assert set(getattr(section.default, "__dataclass_fields__", ())) <= set(
-            settings.get(section.name, ())
-        )
+        for setting in getattr(section.default, "__dataclass_fields__", ()):
+            assert setting in settings[section.name]
 
 
 def test_demo_runs_every_notebook_untouched_on_the_sample(tmp_path):
