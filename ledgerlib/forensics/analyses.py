@@ -111,14 +111,13 @@ class Forensics:
         books, causes = self._books, self._causes(finding)
         progress.step("Following the value")
         if finding is None:
-            rows = (
+            paid = (
                 books.rows(self._window(start, end, kind, asset))
                 if ref is None
                 else self._legs_of(ref)
             )
-            return Case(
-                books, excess.paid_out(rows), method, named=not window, excess_of=self._excess_of
-            )
+            found = excess.paid_out(paid)
+            return Case(books, found, method, named=not window, excess_of=self._excess_of)
         findings = [cause.finding for cause in causes]
         parts = excess.of_causes(books, causes, self.report.findings)
         proved = excess.joined(

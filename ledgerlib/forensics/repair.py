@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ledgerlib.forensics.case import Case
 
 Legs = list[tuple[str, str, int, str | None]]  # account, asset, units, parcel
+Owed = Counter[tuple[str, str | None]]  # by account and parcel
 _CREDITORS = ["holder", "escrow", "world", "unseen"]  # in the order in which they are repaid
 
 
@@ -138,42 +139,38 @@ class _Planner:
             self._repaid.setdefault(op, Counter())[row] = -row.delta
 
     def settle(self, op: str, part: Case) -> None:
-        """First the value where it is. Then, from those who made it, as much as they spent."""
-        seeds, charges, paid = part.excess.seeds, part.excess.charges, self._paid(op, part)
-        appeared = {(s.row.account, s.row.asset): s for s in seeds if s.appeared}
-        whole = True
-        for asset in sorted({seed.row.asset for seed in seeds}):
-            before = sum(
-                units
-                for holding, units in paid.items()
-                if holding in part.shares and holding[1] == asset
-            )
-            owed = self._owed(part, [seed for seed in seeds if seed.row.asset == asset], before)
-            shares = {h: s for h, s in part.shares.items() if h[1] == asset and h not in paid}
-            held = part.unearned if self._spare_traders else lambda h: part.trail.ends.get(h, 0)
-            claims = [(h, min(held(h), share.received)) for h, share in shares.items()]
-            claims += [(h, share.spent) for h, share in shares.items() if share.role == MADE]
-            left, takings = owed.total(), Counter[Holding]()
-            for holding, claim in claims:
-                unrecorded = appeared[holding].units if holding in appeared else 0
-                if (units := min(claim, left, self._spendable(holding, unrecorded))) > 0:
-                    takings[holding] += units
-                    self._taken[holding] += units
-                    left -= units
-            self.recovered[asset] += before + takings.total()
-            whole = whole and not left
-            for holding, seed in appeared.items():
-                if holding[1] == asset:
-                    self.corrections += _uncover(seed, takings.pop(holding, 0))
-            for holding, units in takings.items():
-                self._enter(
-                    op, holding, units, owed, f"Takes back the excess of {seeds[0].row.ref}"
-                )
-        # What a repeated entry charged is refunded, once all that it gave has been taken back.
-        for charge in charges:
-            if whole and (holding := (charge.row.account, charge.row.asset)) not in paid:
+        """Take back what an op paid out. Once all of that is back, refund what it charged."""
+        paid, assets = self._paid(op, part), sorted({seed.row.asset for seed in part.excess.seeds})
+        outstanding = [self._collect(op, part, asset, paid) for asset in assets]
+        for charge in () if any(outstanding) else part.excess.charges:
+            if (holding := (charge.row.account, charge.row.asset)) not in paid:
                 owed = self._owed(part, [charge], 0)
                 self._enter(op, holding, owed.total(), owed, f"Refunds {charge.row.ref}")
+
+    def _collect(self, op: str, part: Case, asset: str, paid: Counter[Holding]) -> int:
+        """First the value where it is, then what its makers spent. Gives what is still owed."""
+        seeds = [seed for seed in part.excess.seeds if seed.row.asset == asset]
+        appeared = {(seed.row.account, asset): seed for seed in seeds if seed.appeared}
+        shares = {holding: share for holding, share in part.shares.items() if holding[1] == asset}
+        before = sum(paid[holding] for holding in shares)
+        owed = self._owed(part, seeds, before)
+        held = part.unearned if self._spare_traders else lambda h: part.trail.ends.get(h, 0)
+        claims = [(holding, min(held(holding), s.received)) for holding, s in shares.items()]
+        claims += [(holding, s.spent) for holding, s in shares.items() if s.role == MADE]
+        left, takings = owed.total(), Counter[Holding]()
+        for holding, claim in claims:
+            unrecorded = appeared[holding].units if holding in appeared else 0
+            units = min(claim, left, self._spendable(holding, unrecorded))
+            if units > 0 and holding not in paid:
+                takings[holding] += units
+                self._taken[holding] += units
+                left -= units
+        self.recovered[asset] += before + takings.total()
+        for holding, seed in appeared.items():
+            self.corrections += _uncover(seed, takings.pop(holding, 0))
+        for holding, units in takings.items():
+            self._enter(op, holding, units, owed, f"Takes back the excess of {seeds[0].row.ref}")
+        return left
 
     def _paid(self, op: str, part: Case) -> Counter[Holding]:
         """What each has paid for this op. A later compensation that names no op may be for it."""
@@ -192,10 +189,10 @@ class _Planner:
             self.earlier[asset] += units
         return paid
 
-    def _owed(self, part: Case, seeds: list[Seed], repaid: int) -> Counter[tuple[str, str | None]]:
+    def _owed(self, part: Case, seeds: list[Seed], repaid: int) -> Owed:
         """What each account or parcel is still owed. A lender is, while its overdraft stands."""
         debts = [(debt, seed) for seed in seeds for debt in part.debts(seed)]
-        owed = Counter[tuple[str, str | None]]()
+        owed = Owed()
         for debt, seed in sorted(debts, key=lambda each: _CREDITORS.index(each[0].class_)):
             units, repaid = max(debt.units - repaid, 0), max(repaid - debt.units, 0)
             if seed.borrowed:
@@ -209,14 +206,7 @@ class _Planner:
         has = _least(balance._replace(journalled=balance.journalled + unrecorded))
         return has - balance.held - self._taken[holding]
 
-    def _enter(
-        self,
-        op: str,
-        holding: Holding,
-        units: int,
-        owed: Counter[tuple[str, str | None]],
-        memo: str,
-    ) -> None:
+    def _enter(self, op: str, holding: Holding, units: int, owed: Owed, memo: str) -> None:
         ref, asset = ref_for(op, holding), holding[1]
         legs = self.entries.setdefault(ref, [])
         legs.append((*holding, -units, None))

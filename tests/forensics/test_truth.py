@@ -170,3 +170,18 @@ def test_only_open_errors_are_planned_unasked(tmp_path):
         assert len(case.plan(unproved=True).entries)
     mixed = forensics.case(finding=["repeated-ref", "retry-twin"]).plan().entries
     assert mixed.equals(forensics.case(finding=open_.id).plan().entries)
+
+
+def test_on_the_sample_a_plan_applied_and_a_case_reopened_charge_no_more_than_one_plan():
+    columns = "seq, time, ref, kind, account, asset, delta, related_ref"
+    rows = ledgerlib.load(DATA / "sample/journal").sql(f"select {columns} from postings")
+    forensics = ledgerlib.load(rows).forensics
+    dupes = forensics.case(finding="overdraft")
+    first = dupes.plan().entries
+    first = first[first["memo"] == first["memo"].iloc[-1]].drop(columns="memo")
+    later = first.assign(seq=range(10**6, 10**6 + len(first)), time=rows["time"].max())
+    again = ledgerlib.load(pd.concat([rows, later])).forensics.case(finding="overdraft").plan()
+    assert set(again.entries["ref"]).isdisjoint(first["ref"])
+    paid = pd.concat([first, again.entries]).groupby("account")["delta"].sum()
+    assert paid.equals(dupes.plan().entries.groupby("account")["delta"].sum())
+    assert again.recovery.equals(dupes.plan().recovery)
