@@ -104,8 +104,13 @@ def world(moves: pd.DataFrame, is_implied: bool) -> tuple[list[str], bool]:
     likely = [name for name in accounts if suggests(name, "world")]
     if is_implied:
         return likely, not likely
-    totals = moves["delta"].groupby(moves["account"]).sum().reindex(accounts)
-    return likely or list(totals[totals < 0].nsmallest(3).index), False
+    # A faucet pays out most of what there is, or pays often and is never paid.
+    each = moves.groupby("account")["delta"].agg(["sum", "max", "size"]).reindex(accounts)
+    pays_most = each["sum"] < each["sum"].clip(upper=0).sum() / 2
+    only_pays = (each["max"] < 0) & (each["size"] >= _SEVERAL)
+    return list(
+        dict.fromkeys([*likely, *each[pays_most | only_pays]["sum"].nsmallest(5).index])
+    ), False
 
 
 def opening(moves: pd.DataFrame, time: Column | None, outside: Sequence[str]) -> Question | None:

@@ -249,7 +249,7 @@ def _accounts(logs: Sequence[Log], players: Sample | None) -> dict[str, Any]:
         likely = list(dict.fromkeys(name for names in doubts for name in names))
         text = (
             "Which accounts are not players, but the game itself or its testers? What they pay out "
-            "is a faucet, and what they take is a sink."
+            "is a faucet, and what they take is a sink. List them after world/*."
         )
         world = ask(text, [sure + likely, sure + likely[:1], world])
     has_escrow = any("against" in columns for each in logs for _, columns in each.blocks)

@@ -89,6 +89,7 @@ def draft(sample: Sample) -> Log | None:
     is_in_doubt = any(isinstance(change.delta, Question) for change in changes)
     opening = None if found or is_in_doubt else entries.opening(moves, roles.get("time"), world)
     used = [*roles.values(), *figures, *kept]
+    used += [c for c in spare if is_in_doubt and c.numbers is not None]  # an answer may use any
     return Log(sample, roles, blocks, evidence, bool(proof), world, is_sure, opening, used)
 
 

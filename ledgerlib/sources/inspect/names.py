@@ -46,7 +46,7 @@ _ROLES = {
     "outgoing": "(.*_)?(debit|dr|spend|spent|sink|withdraw(al)?|out|expense|deduct|remove)(_.*)?",
     "spending": ".*(buy|purchase|bet|fee|tax|repair|upgrade|craft|pay(ment)?$|sent|loss|redeem).*",
     "undone": "(.*_)?(fail(ed|ure)?|pending|cancell?ed|reverted|rejected|declined|error|void)",
-    "world": "(.*_)?(system|bank|house|server|world|mint|treasury|shop|npc|admin|faucet)(_.*)?",
+    "world": r"(system|npc)_.* (system|bank|house|server|world|mint|treasury|shop|admin)_?\d*",
 }
 
 
