@@ -49,7 +49,7 @@ def _of_activity(net: Daily, players: Daily, active: Daily) -> Iterator[tuple[st
     if edge := _start_or_stop(players, active):
         yield *edge, None
         return
-    size = net * np.sign(net.sum())
+    size = (net * np.sign(net.sum())).where(players > 0, 0)
     # A rare prize, or a game of chance that pays on some days and takes on others, has no level.
     if (size > 0).mean() < 0.8:
         return

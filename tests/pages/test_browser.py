@@ -82,7 +82,8 @@ def test_every_page_reads_on_a_phone(browser, name):
     page.set_content(export.notebook_page(name, saved))
     assert faults(page) == []
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 20, 20)"
-    assert page.locator("nav a").count() == page.locator("h2").count()
+    sections = page.locator("h2").count()
+    assert page.locator("nav a").count() == (sections if sections > 1 else 0)
     nowhere = "links => links.filter(a => !document.getElementById(a.hash.slice(1))).length"
     assert page.locator("a[href^='#']:visible").evaluate_all(nowhere) == 0
     page.close()
