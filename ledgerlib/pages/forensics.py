@@ -57,7 +57,7 @@ def verdict(
     for row in summary:
         parts = [f"{cell(row[part])} is {where}" for part, where in _PARTS.items() if row[part]]
         lines.append(f"Of the {cell(row['excess'])} {row['asset']}, {'; '.join(parts)}.")
-    listed = brief(case.findings if len(case.findings) > 1 else [], "Its findings", limit=8)
+    listed = brief(case.findings if len(case.findings) > 1 else [], "Its findings", limit=3)
     return joined(_banner(case), *map(note, lines), listed)
 
 
