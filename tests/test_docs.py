@@ -35,10 +35,14 @@ def shell(tmp_path):
     return lambda line: subprocess.run(line, shell=True, capture_output=True, **options)
 
 
+def writing_the_readmes_config():
+    return blocks(PAGES[0], "console")[0].splitlines()[0].removeprefix("$ ")
+
+
 def commands(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     if page.name == "README.md":
-        lines.insert(0, blocks(page, "console")[0].splitlines()[0].removeprefix("$ "))
+        lines.insert(0, writing_the_readmes_config())
         lines += re.findall(r"\| `(ledgerlib [^`]+)` \|", page.read_text(encoding="utf-8"))
     # CI itself runs make and pip, and the demo has a test of its own.
     return [line for line in lines if not line.startswith(("make ", "pip ", "ledgerlib demo"))]
@@ -56,6 +60,8 @@ def test_the_commands_run(page, shell):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_snippets_run(page, shell):
+    if page.name == "README.md":
+        shell(writing_the_readmes_config())
     ran = shell("python -c " + shlex.quote("\n".join(blocks(page, "python"))))
     assert ran.returncode == 0, ran.stderr
 
@@ -67,9 +73,23 @@ def test_the_readmes_outputs_are_real(shell):
         assert set(shown) <= {*ran.stdout.splitlines(), *ran.stderr.splitlines()}
 
 
-def test_every_link_leads_somewhere_and_every_check_is_explained():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", DATA / "README.md"], ids=lambda p: p.name
+)
+def test_every_link_leads_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_every_check_is_explained():
     checks = (ROOT / "docs/checks.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^\| `([a-z-]+)` \|", checks, re.MULTILINE)) >= set(BY_NAME)

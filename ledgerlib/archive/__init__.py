@@ -1,1 +1,1 @@
-"""The nightly memory: rows and findings kept in a folder. docs/nightly.md gives the format."""
+"""The nightly memory: rows and findings kept in a folder. docs/archive.md gives the format."""

@@ -1,4 +1,4 @@
-"""What docs/economy.md says of supply, wealth, prices and what-if, over the model's `Books`."""
+"""What docs/economy.md and docs/what-if.md say, over the model's `Books`."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What docs/economy.md says of segments, progress and experiments, over the model's `Books`."""
+"""What docs/players.md says of segments, progress and experiments, over the model's `Books`."""
 
 import math
 import statistics

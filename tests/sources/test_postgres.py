@@ -84,7 +84,7 @@ def test_the_manuals_cron_line_runs_as_written(database, tmp_path):
     (tmp_path / "ledger/.venv").symlink_to(sys.prefix)
     (tmp_path / ".pgpass").write_text(f"*:*:game:audit:{PASSWORD}\n")
     (tmp_path / ".pgpass").chmod(0o600)
-    line = re.search(r"^15 3 \* \* \* (.*)", (DATA.parent / "docs/nightly.md").read_text(), re.M)[1]
+    line = re.search(r"^15 3 \* \* \* (.*)", (DATA.parent / "docs/vixen.md").read_text(), re.M)[1]
     bare = {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "PGPORT": str(server.port)}
     try:
         ran = subprocess.run(line, shell=True, env=bare, capture_output=True, text=True)
