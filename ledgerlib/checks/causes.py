@@ -50,7 +50,7 @@ class _Index:
         self._errors: dict[tuple[str, str], dict[Any, list[Finding]]] = {}
 
     def _get(self, check: str, by: str, *key: Any) -> Sequence[Finding]:
-        """The check's errors with this key. Each index is made when first needed."""
+        """The check's errors with this key. Sifting them further would make a flood quadratic."""
         if (index := self._errors.get((check, by))) is None:
             index = self._errors[check, by] = defaultdict(list)
             for finding in self.by_check[check]:
@@ -65,7 +65,7 @@ class _Index:
             if finding.severity == "warning":
                 for check in ("unbalanced", "negative-amount", "over-refund"):
                     yield from self._get(check, "ref", ref)
-                yield from filter(_is_parcel, self._get("overdraft", "ref", ref))
+                yield from self._get("overdraft", "parcel's ref", ref)
 
     def behind_outlier(self, finding: Finding) -> Iterator[Finding]:
         """One entry can explain an outlier of one entry, but not a runaway that includes it."""
@@ -75,9 +75,7 @@ class _Index:
     def behind_break(self, finding: Finding) -> Iterator[Finding]:
         holding, gap = (finding.account, finding.asset), _gap(finding)
         previous = finding.facts.get("previous_seq")
-        for same_ref in self._get("unbalanced", "ref", finding.ref):
-            if _gap(same_ref) == gap:
-                yield same_ref
+        yield from self._get("unbalanced", "ref's gap", finding.ref, gap)
         yield from self.same_row(finding)
         # An edited balance breaks the chain going in, and again coming out.
         undone = self._get("broken-chain", "holding's gap", *holding, -gap)
@@ -137,6 +135,8 @@ def _accounts(finding: Finding) -> set[str | None]:
 
 _KEYS: dict[str, Callable[[Finding], list[tuple[Any, ...]]]] = {
     "ref": lambda f: [(ref,) for ref in f.refs],
+    "ref's gap": lambda f: [(ref, _gap(f)) for ref in f.refs],
+    "parcel's ref": lambda f: [(ref,) for ref in f.refs if _is_parcel(f)],
     "asset": lambda f: [(f.asset,)],
     "gap": lambda f: [(f.asset, _gap(f))],
     "holding": lambda f: [(account, f.asset) for account in _accounts(f)],

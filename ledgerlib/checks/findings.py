@@ -17,6 +17,7 @@ FIELDS = (
     *("message", "rows", "cause"),
 )
 _fields_of = attrgetter(*FIELDS)
+_status_of = attrgetter("status")
 
 
 class Facts(TypedDict, total=False):
@@ -80,9 +81,10 @@ class Finding:
     @property
     def size(self) -> Amount:
         """How much is at stake."""
-        size = self.facts.get("size")
+        if (size := self.facts.get("size")) is not None:
+            return size
         gap = (self.found or 0) - (self.expected or 0)
-        return max(gap, -gap) if size is None else size
+        return max(gap, -gap)
 
     @property
     def stake(self) -> Amount:
@@ -138,7 +140,7 @@ class Cause(NamedTuple):
     @property
     def is_new(self) -> bool:
         """With an archive: whether any of it was not there last night."""
-        return any(each.status == "new" for each in (self.finding, *self.consequences))
+        return self.finding.status == "new" or "new" in map(_status_of, self.consequences)
 
     @property
     def parts(self) -> list[Cause]:
@@ -150,20 +152,22 @@ class Cause(NamedTuple):
     @property
     def uses(self) -> list[Finding]:
         """The root, and the joined findings of its check. Another check's may be the same rows."""
-        joined = (each for each in self.consequences if each.facts.get("joined"))
-        return [self.finding, *(each for each in joined if each.check == self.finding.check)]
+        root = self.finding
+        return [root] + [
+            f for f in self.consequences if f.check == root.check and f.facts.get("joined")
+        ]
 
     @property
     def stake(self) -> Amount:
-        if not self.consequences:  # as most are, in a flood
+        if len(uses := self.uses) == 1:  # as most are, in a flood
             return self.finding.stake
         with exact_decimals():
-            return sum(each.stake for each in self.uses if each.asset == self.finding.asset)
+            return sum(each.stake for each in uses if each.asset == self.finding.asset)
 
     @property
     def lead(self) -> Finding:
         """The gravest of them that still counts, and of equals the root."""
-        if not self.consequences:
+        if self.finding.severity == "error" and not self.finding.acknowledged:
             return self.finding
         every = (self.finding, *self.consequences)
         return min(every, key=lambda each: (bool(each.acknowledged), each.severity != "error"))

@@ -1,5 +1,6 @@
 """A fault of set-up is not corruption: its errors get one cause, which names the likely setting."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -48,10 +49,11 @@ def abridged(scope: Scope, check: str, query: str, examined: int) -> Probe:
     if examined <= MOST_LISTED or check in scope.config.exempt:
         return Probe(query, examined)
     offending = scope.db.table(f"{check.replace('-', '_')}_offending", query)
-    failing = scope.db.value(f"select count(*) from {offending}")
+    [(failing, over_a_cent)] = scope.db.rows(sql("failing", rows=offending, cent=float(_CENT)))
+    over_noise = sql("over_noise", rows=offending, limits=_limits())  # which reads the journal
     if failing > MOST_LISTED and (
         2 * failing > examined
-        or scope.db.value(sql("over_noise", rows=offending, limits=_limits())) < MOST_LISTED
+        or (over_a_cent < MOST_LISTED and scope.db.value(over_noise) < MOST_LISTED)
     ):
         return Probe(sql("largest", rows=offending, most=MOST_LISTED, failing=failing), examined)
     return Probe(f"select * from {offending}", examined)
@@ -62,15 +64,18 @@ def link(scope: Scope, results: Sequence[CheckResult], findings: Sequence[Findin
     errors = [f for f in findings if f.severity == "error" and not f.facts.get("excuse")]
     noise = _noise(scope, errors)
     noisy = {finding.id for finding in noise}
+    unexplained = defaultdict(list)
     checks = {finding.id: finding.check for finding in findings}
+    for error in errors:
+        # Those that another check explains are no sign of anything more. Nor is a parcel that was
+        # released twice: it is no holding, and its deposit is on record.
+        is_own = not error.cause or checks.get(error.cause) == error.check
+        if is_own and error.id not in noisy and "parcel" not in error.facts:
+            unexplained[error.check].append(error)
     flood: list[Finding] = []
     said = ""
     for result in results:
-        own = [f for f in errors if f.check == result.check and f.id not in noisy]
-        # Those that another check explains are no sign of anything more.
-        own = [f for f in own if checks.get(f.cause or f.id) == result.check]
-        # Nor is a parcel that was released twice: it is no holding, and its deposit is on record.
-        own = [f for f in own if "parcel" not in f.facts]
+        own = unexplained[result.check]
         is_whole = not any(finding.check == result.check for finding in noise)
         failing = (is_whole and _unabridged(own)) or len(own)
         if own and (advice := _advice(scope, result, own, failing)):

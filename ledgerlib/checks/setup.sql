@@ -3,6 +3,9 @@
 select asset, least(cast($cent as double), cast(max(abs(delta)) as double) / 1e6) as noise
 from recorded_legs group by asset
 
+-- name: failing
+select count(*), count(case when abs(cast(found - expected as double)) > $cent then 1 end) from $rows
+
 -- name: over_noise
 select count(*) from $rows as offending join ($limits) as limits using (asset)
 where cast(abs(found - expected) as double) > noise

@@ -3,12 +3,11 @@
 Only the causes that are shown are put into words, so a million findings read as ten do.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from ledgerlib.checks.commands import Command
@@ -38,6 +37,7 @@ class Description(NamedTuple):
 @dataclass(frozen=True)
 class Summary:
     causes: Sequence[Cause]  # worst first
+    tally: tuple[int, int, int]  # of all their findings
     supplies: Mapping[str, Amount]  # empty if they are not known
     names: Mapping[str, str]
     commands: Callable[[Cause], list[Command]]
@@ -92,15 +92,11 @@ class Summary:
 
     def rest(self, shown: Iterable[Cause]) -> str:
         """What is left when these are shown, counted as the headline counts."""
-        errors, warnings, _ = self._tally
-        errors_shown, warnings_shown, _ = tally(_findings(shown))
+        errors, warnings, _ = self.tally
+        errors_shown, warnings_shown, _ = tally(f for root, rest in shown for f in (root, *rest))
         left = {"error": errors - errors_shown, "warning": warnings - warnings_shown}
         said = " and ".join(count(n, f"more {noun}") for noun, n in left.items() if n)
         return said and f"And {said}."
-
-    @cached_property
-    def _tally(self) -> tuple[int, int, int]:
-        return tally(_findings(self.causes))
 
     def _amount(self, amount: Amount, asset: str) -> str:
         said, share = f"{digits(amount, ',')} {asset}", self._share(amount, asset)
@@ -117,17 +113,17 @@ class Summary:
 
 def worst(causes: Sequence[Cause], most: int = CAUSES) -> list[Cause]:
     """Up to `most` errors, each check's first few before the rest, and then as many warnings."""
-    seen: Counter[tuple[str, bool]] = Counter()
-    errors, warnings = [], []
+    places: dict[tuple[bool, str], list[int]] = defaultdict(list)
     for at, cause in enumerate(causes):
         lead = cause.lead
-        fails = lead.severity == "error" and not lead.acknowledged
-        turn = min(seen[lead.check, fails], _EACH_CHECK)
-        seen[lead.check, fails] += 1
+        places[lead.severity == "error" and not lead.acknowledged, lead.check].append(at)
+    errors: list[tuple[int, int]] = []
+    warnings: list[tuple[int, int]] = []
+    for (fails, _), own in places.items():
         if fails:
-            errors.append((turn, at))
-        elif turn < _EACH_CHECK:
-            warnings.append((turn, at))
+            errors += [(min(turn, _EACH_CHECK), at) for turn, at in enumerate(own[:most])]
+        else:
+            warnings += enumerate(own[:_EACH_CHECK])
     # The checks take turns at the places, and those chosen go back into their order.
     return [
         causes[at]
@@ -139,10 +135,6 @@ def worst(causes: Sequence[Cause], most: int = CAUSES) -> list[Cause]:
 def clipped(text: str, longest: int = 600) -> str:
     """Text from an export, safe to print and short enough to read."""
     return printable(text if len(text) <= longest else f"{text[:longest]}…")
-
-
-def _findings(causes: Iterable[Cause]) -> Iterable[Finding]:
-    return chain.from_iterable((root, *consequences) for root, consequences in causes)
 
 
 def _few(items: Sequence[str], say: Callable[[str], str], noun: str) -> str:

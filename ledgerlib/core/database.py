@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
@@ -65,12 +65,12 @@ class Database:
             return self.connection.execute(query).fetchall()
 
     def records(self, query: str) -> Iterator[list[dict[str, Any]]]:
-        """The rows by column name, a few thousand at a time. No other query may run in between."""
+        """The rows by column name, a few hundred at a time. No other query may run in between."""
         with _plain_errors():
             result = self.connection.execute(query)
             names = [column[0] for column in result.description]
-            while rows := result.fetchmany(4096):
-                yield [dict(zip(names, row, strict=True)) for row in rows]
+            while rows := result.fetchmany(256):
+                yield list(map(dict, map(zip, repeat(names), rows)))
 
     def value(self, query: str) -> Any:
         """The first column of the first row, or None if there is no row."""
