@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.core.text import moment
+from ledgerlib.sources.postings import named_as_world
 from ledgerlib.sources.source import Source
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ def daily(source: Source, days: Raw, two_way: list[str]) -> Raw:
 def flows(source: Source, by: str) -> pd.DataFrame:
     """Each period's faucets and sinks."""
     with source.db.scratch() as db:
-        days = db.table("days", sql("days", rows=Raw("movements where class = 'world'")))
+        rows = f"movements where class = 'world' and {named_as_world(source.config, source)}"
+        days = db.table("days", sql("days", rows=Raw(rows)))
         by_day = daily(source, days, two_way_kinds(source, days))
         return db.frame(sql("flows", daily=by_day, period=period(by)))
 

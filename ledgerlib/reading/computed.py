@@ -7,13 +7,15 @@ from dataclasses import replace
 import duckdb
 
 from ledgerlib.core import config_sql
+from ledgerlib.core.config import InputSettings
+from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Raw, identifier, literal, selected
-from ledgerlib.reading import spellings, tolerant
+from ledgerlib.reading import fast, spellings, tolerant
 from ledgerlib.reading.expressions import FILENAME, Expression, input_name, refuse_inexact
 from ledgerlib.reading.fields import Field, field_of
 from ledgerlib.reading.formats import staging_name
-from ledgerlib.reading.parts import Part
+from ledgerlib.reading.parts import Part, Rows
 from ledgerlib.reading.schema import Table
 from ledgerlib.reading.spellings import Proved, Typed
 from ledgerlib.reading.tolerant import Given
@@ -21,6 +23,31 @@ from ledgerlib.reading.tolerant import Given
 _NESTED = re.compile(r"struct|map|array|.*\]$")
 _ENGINES_WORDS = r'^[A-Za-z ]+ Error: |^Spark.*?\[[A-Z_.]+\] |(?<=")input '
 _SHORT = 19  # digits. DuckDB keeps the product of shorter decimals to 18, where it overflows
+
+
+def read(
+    db: Database,
+    table: Table,
+    rows: Rows,
+    fields: Sequence[Field],
+    parts: Sequence[Part],
+    settings: InputSettings,
+    earlier: Proved,
+) -> Typed | None:
+    """A table of the values by the fast reader. None if some value is not plain."""
+    # It must stumble on an empty row, and on the header where that comes again.
+    if all(f.spec.blank for f in fields) or all(f.spec.type == "text" for f in fields):
+        return None
+    # An input stays as it is given, since a nested one must become JSON.
+    fields = [replace(f, plain=f.name) if f.column in table.inputs else f for f in fields]
+    with db.scratch() as work:
+        # Decimal places depend on the rows that pass and on the amounts that are worked out.
+        if not (plain := fast.read(work, rows, fields, parts, settings, earlier, only_whole=True)):
+            return None
+        given = Given(work, Raw(plain.query), parts, settings, earlier)
+        parsed = [Field(f.column, f.spec, f.name, f.name, "false", typed=True) for f in fields]
+        query, proved = parse(table, given, parsed)
+        return Typed(db.table(staging_name(), query), proved)
 
 
 def parse(table: Table, given: Given, fields: Sequence[Field]) -> Typed:

@@ -25,6 +25,7 @@ def read(
     parts: Sequence[Part],
     settings: InputSettings,
     earlier: Proved,
+    only_whole: bool = False,
 ) -> Typed | None:
     """A relation of the values, with `which` and `nth`. None at the first value that is odd."""
     given = selected({field.column: field.given for field in fields} | {"which": rows.which})
@@ -34,7 +35,7 @@ def read(
         return Typed(db.view(staging_name(), f"select {values}, which, nth from {texts}"))
     texts = f"(select {given} from {rows.relation})"
     by_point = has_points(parts[0].separator, earlier) and settings.decimal_mark != ","
-    for places, bet in _bets(db, fields, texts) if by_point else [(0, fields)]:
+    for places, bet in _bets(db, fields, texts) if by_point and not only_whole else [(0, fields)]:
         with db.in_any_order() if rows.by_file else nullcontext():
             table = _table_if_plain(db, bet, texts)
         if table:

@@ -131,7 +131,10 @@ def _read_alike(
     parts = [each.part for each in numbered]
     rows = scan(parts)
     fields = fields_of(table, parts, rows.which, settings)
-    values = None if table.expressions else fast.read(db, rows, fields, parts, settings, earlier)
+    if table.expressions:
+        values = computed.read(db, table, rows, fields, parts, settings, earlier)
+    else:
+        values = fast.read(db, rows, fields, parts, settings, earlier)
     parse = partial(computed.parse, table)
     values = values or tolerant.read(db, rows, fields, parts, settings, earlier, parse)
     return Typed(placed(values.query, numbered), values.proved)

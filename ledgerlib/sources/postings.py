@@ -146,6 +146,11 @@ def keep_openings(source: Source) -> None:
         source.db.view("openings", f"select * from {kept}")
 
 
+def named_as_world(config: Config, built: Built) -> Raw:
+    """A condition that every world account meets. Unlike `class`, a file's index can answer it."""
+    return Raw(f"({matches('account', config.accounts.world)} or {built.also_world})")
+
+
 def _class(config: Config, built: Built, implied: str = "false") -> Raw:
     """SQL for the class of `account`."""
     accounts = config.accounts
@@ -157,7 +162,7 @@ def _class(config: Config, built: Built, implied: str = "false") -> Raw:
         unseen=UNSEEN,
         escrow=Raw(escrow),
         holder=matches("account", accounts.holders),
-        world=Raw(f"{matches('account', accounts.world)} or {built.also_world}"),
+        world=named_as_world(config, built),
     )
 
 

@@ -95,7 +95,7 @@ def test_screens_change_nothing_in_a_journal_of_noise(seed, tmp_path, screens_on
     plain = journal.verify()
     assert plain.findings
     screens_on(20)
-    monkeypatch.setattr("ledgerlib.checks.screen.screen._MEMORY_A_ROW", 1 if seed % 4 else 2**60)
+    monkeypatch.setattr("ledgerlib.checks.screen.scan.MEMORY_A_ROW", 1 if seed % 4 else 2**60)
     monkeypatch.setattr("ledgerlib.checks.screen.suspects._MOST_JOINED", seed % 3 * 1000)
     assert journal.verify().to_json() == plain.to_json()
 

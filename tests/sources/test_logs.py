@@ -215,6 +215,43 @@ def test_logs_merge_by_time_and_each_keeps_its_order(tmp_path):
     assert column(journal, "select name from names order by 1") == ["Ann", "Bo"]
 
 
+@pytest.mark.parametrize("wrong", [[0], [3], [3, 4, 5]])
+@pytest.mark.parametrize("year", [1971, 2099])
+def test_a_wrong_clock_moves_no_other_row_among_the_logs(tmp_path, wrong, year):
+    for name, second in (("a", 0), ("b", 30)):
+        rows = [
+            {"seq": n, "time": f"2026-03-01 10:{n:02}:{second:02}", "ref": f"{name}{n}"}
+            for n in range(12)
+        ]
+        for n in wrong if name == "a" else ():
+            rows[n]["time"] = f"{year}-01-01 00:00:{n:02}"
+        saved(tmp_path / f"{name}.csv", [row | {"account": name, "delta": 1} for row in rows])
+    logs = [{"files": name, "one_sided": True} for name in "ab"]
+    journal = ledgerlib.load(tmp_path, config={"logs": logs})
+    refs = column(journal, "select ref from postings where leg = 0 order by seq")
+    odd = {f"a{n}" for n in wrong}
+    in_turn = [f"{name}{n}" for n in range(12) for name in "ab"]
+    assert [ref for ref in refs if ref not in odd] == [ref for ref in in_turn if ref not in odd]
+    assert [ref for ref in refs if ref[0] == "a"] == in_turn[::2]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_plain_and_untidy_values_meet_an_expression_alike(tmp_path, seed):
+    rng = random.Random(seed)
+    rows = [f"{n},p{n % 3},{rng.randint(1, 99)},{rng.choice('ny')}" for n in range(20)]
+    rows.append("20,p0,4.99,n")  # whose cents must not reach the rows that pass
+    columns = {"seq": "id", "account": "who", "delta": "n", "kind": {"sql": "upper(ok)"}}
+    config = {"columns": columns, "journal": {"one_sided": True, "where": "ok = 'y'"}}
+
+    def read(*lines):
+        (tmp_path / "log.csv").write_text("\n".join(["id,who,n,ok", *lines, ""]))
+        return ledgerlib.load(tmp_path, config=config).history()
+
+    plain = read(*rows[:-1])
+    for more in ([rows[-1]], [",,,"], ["id,who,n,ok"]):
+        pd.testing.assert_frame_equal(read(*rows[:-1], *more), plain)
+
+
 @pytest.mark.parametrize(
     ("change", "check"),
     [

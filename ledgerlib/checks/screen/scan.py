@@ -18,6 +18,8 @@ T = TypeVar("T")
 # Stands for an amount that 64 bits cannot hold. Whatever has one is a suspect.
 HUGE = 2**62
 
+MEMORY_A_ROW = 300  # bytes. The blocks take up to a quarter of that, and DuckDB half
+
 HOLDING = "hash(account, asset)"
 
 
@@ -52,6 +54,12 @@ def statement_columns(source: Source) -> dict[str, str]:
     return {"key": HOLDING, "class": CLASS} | {n: _whole(n, source) for n in ("balance", "held")}
 
 
+def threads(db: Database, size: int) -> int:
+    """As many as DuckDB has, if a quarter of the memory gives each a block to work on."""
+    room = db.memory_bytes // 4 // (size * MEMORY_A_ROW)
+    return max(2, min(int(db.value("select current_setting('threads')")), room))
+
+
 def scan(
     db: Database, columns: dict[str, str], rows: str, size: int, work: Callable[[Columns], T]
 ) -> list[T]:
@@ -59,10 +67,10 @@ def scan(
     select = ", ".join(f"{sql} as {name}_" for name, sql in columns.items())
     done: list[T] = []
     begun: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(workers := threads(db, size)) as pool:
         for pieces in _blocks(db, f"select {select} from {rows}", size):
             begun.append(pool.submit(lambda pieces: work(joined(pieces)), pieces))
-            if len(begun) > 2:
+            if len(begun) > workers:
                 done.append(begun.popleft().result())
     return [*done, *(each.result() for each in begun)]
 

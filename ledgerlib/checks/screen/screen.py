@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +23,6 @@ from ledgerlib.sources.source import Source
 
 BLOCK_ROWS = 500_000
 _MOST_BLOCKS = 40  # every span reads from every block, so beyond this the blocks grow instead
-_MEMORY_A_ROW = 300  # bytes. The blocks take up to a quarter of that, and DuckDB half
 _GROUPS = ("entry", "ref", "holding")
 _SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {
     "entry": entries.unbalanced,
@@ -56,12 +54,12 @@ class Screen:
         """Add the relation `rows`, legs that were not screened before, and judge the whole."""
         legs = self.counts.get("legs", 0) + source.db.value(f"select count(*) from {rows}")
         size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
-        spill_to = folder if legs * _MEMORY_A_ROW > source.db.memory_bytes else None
+        spill_to = folder if legs * scan.MEMORY_A_ROW > source.db.memory_bytes else None
         run = _Run(self, source, size, spill_to)
         run.read(rows, fingerprint)
         progress.step("Screening")
         # NumPy lets go of the interpreter, so threads do work side by side.
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(scan.threads(source.db, size)) as pool:
             parts = list(pool.map(run.judge, blocks.spans(legs // size + 1)))
         for group in _GROUPS:
             self.stored[group] += run.new[group]

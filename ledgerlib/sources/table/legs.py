@@ -14,6 +14,7 @@ from ledgerlib.sources.table.mapping import JOURNAL, of_log
 sql, negative = Queries(__file__), Queries(__file__, "negative")
 
 _SECONDS_APART = 5  # how long a game may take to log the rows of one op
+_NEAR_ROWS = 10  # so many in a row may have a wrong clock's stamp
 _SHARED = (
     "seq, entry, instant, nth_copy, ref, time, asset, related_ref, memo, label, parcel_id, origin"
 )
@@ -23,7 +24,7 @@ class _Log(NamedTuple):
     """Queries for one log's rows, each with its entry."""
 
     entries: Raw
-    sharing: Raw | None  # the one-sided rows that may be in an entry with others
+    entangled: Raw | None  # hashed, the rows that may net against others, if refs make the entries
     shape: str  # the query that makes legs of them
     named: Raw
     order: order.Order
@@ -39,12 +40,11 @@ def build(export: Export) -> Built:
     given = {c for at in range(len(logs)) for c in export.tables[of_log(JOURNAL, at)].columns}
     shared = Raw(", ".join([_SHARED, *(f"kept_{at}" for at in range(len(kept)))]))
     first, is_alone = logs[0], len(logs) == 1
-    entries, sharing = (first.entries, first.sharing) if is_alone else _merged(db, logs, shared)
+    entries = first.entries if is_alone else _merged(db, logs, shared)
 
     netted = None
-    if sharing:
-        amount = Raw(db.columns(f"({sharing})")["signed"])
-        netted = _unless_empty(db, "table_netted", sql("netted", rows=sharing, amount=amount))
+    if any(log.one_sided for log in settings) and {"ref", "entry"} & given:
+        netted = _netted(db, entries, first.entangled if is_alone else None)
     shaped, probes = [], {}
     for shape in dict.fromkeys(log.shape for log in logs):
         rows = entries if is_alone else sql("of_shape", rows=entries, shape=shape)
@@ -95,18 +95,20 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     ordered = order.decide(db, table, named)
     signed = sql("signed_transfer" if is_transfers else "signed_delta", one_sided=one_sided)
     prefix = f"log{at + 1}-row-" if at else "row-"
-    query = sql("rows", rows=Raw(ordered.rows), signed=signed, prefix=prefix)
+    # DuckDB works on a plain column of few values once for each value, rather than for each row.
+    lacks_kinds = db.rows(f"select 1 from {named} where kind is null limit 1")
+    kind = sql("kind_or_prefix") if lacks_kinds else Raw("kind")
+    query = sql("rows", rows=Raw(ordered.rows), signed=signed, prefix=prefix, kind=kind)
     rows = db.view("table_rows", query)
 
-    # Only rows that share a ref or an entry need more thought, and in most logs those are few.
-    sharing, regrouped = rows, None
-    if shape != "legs" and ("ref" in given or "entry" in given):
-        sharing = db.table("table_sharing", sql("sharing", rows=rows))
+    entangled = regrouped = None
     if "ref" in given and "entry" not in given:
-        regrouped = _regrouped(db, sharing, whole_rows=shape != "legs")
+        hashed = _hashed(db, Raw(f"select * from {rows}"), "ref", only_entangled=shape != "legs")
+        regrouped = _regrouped(db, rows, hashed, whole_rows=shape != "legs")
+        entangled = _grouped(hashed, regrouped)
     return _Log(
-        _with_entries(rows, regrouped),
-        _with_entries(sharing, regrouped) if one_sided and sharing != rows else None,
+        sql("entries", rows=_grouped(rows, regrouped)),
+        entangled,
         shape,
         named,
         ordered,
@@ -115,20 +117,38 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     )
 
 
-def _merged(db: Database, logs: Sequence[_Log], shared: Raw) -> tuple[Raw, Raw]:
-    """The rows of all the logs under one `seq`, and those of them that share an entry."""
+def _hashed(db: Database, rows: Raw, key: str, only_entangled: bool = True) -> Raw:
+    hashed = db.table("table_hashed", sql("hashed", rows=rows, key=Raw(key)))
+    if not only_entangled:
+        return hashed
+    entangled = db.table("table_entangled", sql("entangled", rows=hashed))
+    db.drop(hashed)
+    return entangled
+
+
+def _netted(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
+    rows = by_ref or Raw(f"select * from {_hashed(db, entries, 'entry')}")
+    entry = Raw("ref, began, nth_copy" if by_ref else "ref")
+    amount = Raw(db.columns(f"({rows})")["signed"])
+    return _unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))
+
+
+def _merged(db: Database, logs: Sequence[_Log], shared: Raw) -> Raw:
+    """The rows of all the logs under one `seq`."""
     relations = [
         db.workspace().view(
             "table_log", sql("log", shared=shared, rows=log.entries, log=at, shape=log.shape)
         )
         for at, log in enumerate(logs)
     ]
-    timed = db.table("table_timed", sql("timed", rows=Raw(union(db, relations))))
-    placed = db.table("table_placed", sql("placed", rows=timed))
-    merged = db.table("table_merged", sql("merged", rows=placed))
-    db.drop(timed)
-    db.drop(placed)
-    return Raw(f"select * from {merged}"), sql("sharing_entries", rows=merged)
+    rows = Raw(union(db, relations))
+    with db.scratch() as work:
+        timed = work.table("timed", sql("timed", rows=rows, near=_NEAR_ROWS))
+        places = work.table("places", sql("placed", rows=timed))
+        merged = db.table("table_merged", sql("in_place", rows=rows, places=places))
+    if renamed := _unless_empty(db, "table_renamed", sql("renamed", rows=merged)):
+        return sql("with_whole_entries", rows=merged, renamed=renamed)
+    return Raw(f"select * from {merged}")
 
 
 def _with_kept(db: Database, legs: Raw, logs: Sequence[_Log], kept: Sequence[str]) -> Raw:
@@ -143,21 +163,18 @@ def _with_kept(db: Database, legs: Raw, logs: Sequence[_Log], kept: Sequence[str
     return Raw(f"select * exclude ({listed}), {theirs} from ({legs}) as legs")
 
 
-def _regrouped(db: Database, rows: Raw, whole_rows: bool) -> Raw | None:
+def _regrouped(db: Database, rows: Raw, hashed: Raw, whole_rows: bool) -> Raw | None:
     """`seq, began, nth_copy` for the rows that are not simply one entry with their ref and time."""
-    doubtful = _unless_empty(db, "table_doubtful", sql("doubtful", rows=rows))
-    if not doubtful:
+    if not (chosen := _unless_empty(db, "table_doubtful", sql("doubtful", rows=hashed))):
         return None
+    doubtful = db.table("table_in_full", sql("in_full", rows=rows, chosen=chosen))
     joined = sql("joined", rows=doubtful, seconds=_SECONDS_APART)
     copies = sql("copies_of_rows" if whole_rows else "copies_of_entries", rows=joined)
     return _unless_empty(db, "table_regrouped", sql("regrouped", copies=copies))
 
 
-def _with_entries(rows: Raw, regrouped: Raw | None) -> Raw:
-    grouped = sql("as_timed", rows=rows)
-    if regrouped:
-        grouped = sql("as_regrouped", rows=rows, regrouped=regrouped)
-    return sql("entries", rows=grouped)
+def _grouped(rows: Raw, regrouped: Raw | None) -> Raw:
+    return sql("as_regrouped" if regrouped else "as_timed", rows=rows, regrouped=regrouped)
 
 
 def _with_kinds(export: Export, legs: Raw, has_related: bool) -> Raw:

@@ -5,30 +5,37 @@ delta as signed, $one_sided and against is null as lone
 case when "to" is null then -amount else amount end as signed,
     ("from" is null) <> ("to" is null) and against is null as lone
 
+-- name: kind_or_prefix
+coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), ''))
+
 -- name: rows
 -- A row with no ref and no entry is an entry of its own. A `lone` row names only one side, and
 -- `signed` is what that side gains.
-select * replace (
-        coalesce(ref, entry, $prefix || name) as ref,
-        coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), '')) as kind
-    ),
+select * replace (coalesce(ref, entry, $prefix || name) as ref, $kind as kind),
     file || ', row ' || cast("row" as varchar) as origin, $signed
 from ($rows) as ordered
 
--- name: sharing
-select seq, ref, entry, time, account, "from", "to", asset, signed, lone from $rows
-where hash(coalesce(entry, ref)) in (
-    select hash(coalesce(entry, ref)) from $rows group by 1 having count(*) > 1
+-- name: hashed
+-- Rows are grouped by hashes of their text, which is several times quicker.
+select seq, hash($key) as ref, time, hash(asset) as asset, signed, lone from ($rows) as own
+
+-- name: entangled
+-- The rows of each ref that has two times, or may have an asset twice. In most logs they are few.
+select * from $rows where ref in (
+    select ref from $rows group by ref having min(time) < max(time)
+        or bit_count(bit_or(cast(1 as bigint) << cast(asset & 31 as integer))) < count(*)
 )
 
 -- name: doubtful
--- The rows of each ref that has two times, or two equal rows. Hashes find them with no sort.
-select seq, ref, time, account, "from", "to", asset, signed from $rows where hash(ref) in (
-    select hash(ref) from $rows group by 1 having min(time) < max(time)
+-- Each row whose ref has two times, or the same amount twice.
+select seq from $rows where ref in (
+    select ref from $rows group by ref having min(time) < max(time)
     union all
-    select min(hash(ref)) from $rows
-    group by hash((ref, account, "from", "to", asset, signed)) having count(*) > 1
+    select min(ref) from $rows group by hash(ref, asset, signed) having count(*) > 1
 )
+
+-- name: in_full
+select seq, ref, time, account, "from", "to", asset, signed from $rows semi join $chosen using (seq)
 
 -- name: joined
 -- A ref's rows moments apart are one entry if they complete each other. Each later row must be
@@ -119,30 +126,48 @@ select $shared, kind, account, "from", "to", against, balance, epoch, actor, lon
 from ($rows) as entries
 
 -- name: timed
--- A row that is stamped earlier than one before it in its log still comes after that one.
-select *, coalesce(max(epoch_us(time)) over (partition by log order by seq), 0) as reached
-from ($rows) as logs
+-- A row that is stamped earlier than one before it in its log still comes after that one. A stamp
+-- that is over a day ahead of rows on both sides of it is a wrong clock's, and holds nothing back.
+with stamped as (
+    select log, seq, epoch_us(time) as stamp, epoch_us(time) - 86400000000 as day_before
+    from ($rows) as logs
+), believed as (
+    select log, seq, case
+        when day_before > min(stamp) over (in_log rows between 1 following and $near following)
+        and day_before > coalesce(min(stamp) over (in_log rows between $near preceding and 1 preceding), 0)
+        then null else stamp end as stamp
+    from stamped window in_log as (partition by log order by seq)
+)
+select log, seq,
+    coalesce(max(stamp) over (partition by log order by seq rows unbounded preceding), 0) as reached
+from believed
 
 -- name: placed
-select *, row_number() over (order by reached, seq, log) as place from $rows
+select log, seq, row_number() over (order by reached, seq, log) as place from $rows
 
--- name: merged
+-- name: in_place
+select logs.* replace (place as seq)
+from ($rows) as logs join $places as places on places.log = logs.log and places.seq = logs.seq
+
+-- name: renamed
 -- A ref's first entry in one log is one with its first in another, and so on, so that a repeat
--- stays a repeat.
-with own as (
-    select log, entry, min(ref) as ref, min(place) as began from $rows group by log, entry
+-- stays a repeat. Most such entries have one name already.
+with differing as (
+    select hash(ref) as ref from $rows group by 1
+    having min(log) < max(log) and min(hash(entry)) < max(hash(entry))
+), own as (
+    select log, entry, min(ref) as ref, min(seq) as began from $rows
+    where entry in (select entry from $rows where hash(ref) in (select ref from differing))
+    group by log, entry
 ), counted as (
     select *, row_number() over (partition by log, ref order by began) as nth from own
-), joined as (
-    select log, entry, first_value(entry) over (partition by ref, nth order by began) as whole_entry
-    from counted
 )
-select placed.* exclude (reached, place) replace (place as seq, whole_entry as entry)
-from $rows as placed join joined on joined.log = placed.log and joined.entry = placed.entry
-order by place
+select log, entry, first_value(entry) over (partition by ref, nth order by began) as whole_entry
+from counted qualify whole_entry <> entry
 
--- name: sharing_entries
-select * from $rows where entry in (select entry from $rows group by entry having count(*) > 1)
+-- name: with_whole_entries
+select own.* replace (coalesce(whole_entry, own.entry) as entry)
+from $rows as own left join $renamed as renamed on renamed.log = own.log and renamed.entry = own.entry
 
 -- name: of_shape
 select * from ($rows) as entries where shape = $shape
@@ -152,7 +177,7 @@ select * from ($rows) as entries where shape = $shape
 -- and opposite rows cancel. If the rest share a sign, each keeps its own amount; otherwise their
 -- sum goes to the largest on that side.
 with own as (
-    select seq, entry, asset, signed from ($rows) as entries where lone and signed <> 0
+    select seq, hash($entry) as entry, asset, signed from ($rows) as entries where lone and signed <> 0
 ), mixed as (
     select entry, asset, sum(signed) as total from own group by entry, asset
     having min(signed) < 0 and max(signed) > 0
