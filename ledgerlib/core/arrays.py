@@ -26,9 +26,15 @@ def grouped(hashes: Array) -> tuple[Array, Array]:
     order = packed.view(np.int64)
     in_order = hashes.take(order)
     if (in_order[1:] < in_order[:-1]).any():  # two hashes differed only in those bits
-        again = np.argsort(in_order, kind="stable")
-        return order.take(again), in_order.take(again)
+        again, in_order = merged(in_order)
+        return order.take(again), in_order
     return order, in_order
+
+
+def merged(hashes: Array) -> tuple[Array, Array]:
+    """The same as `grouped`, and quicker where the hashes are a few sorted pieces."""
+    order = np.argsort(hashes, kind="stable")
+    return order, hashes.take(order)
 
 
 def starts(*columns: Array, breaks: Array | None = None) -> Array:

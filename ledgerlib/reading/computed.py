@@ -137,7 +137,7 @@ def _with_numbers(given: Given, names: Sequence[str]) -> tuple[Given, Proved]:
         cases = " ".join(f"when {test} then {literal(cause)}" for test, cause in faults.items())
         columns[f"fault {at}"] = f"'''' || left({texts[at]}, 60) || ''' ' || case {cases} end"
         columns[f"number {at}"] = parsed.value
-    numbers = given.db.table(staging_name(), f"select *, {selected(columns)} from {given.rows}")
+    numbers = given.db.view(staging_name(), f"select *, {selected(columns)} from {given.rows}")
     type_ = given.db.columns(numbers)["number 0"].replace("bigint", "decimal(18,0)")
     wider = type_.replace("(18,", f"({_SHORT},")
     casts = {f"number {at}": f'cast("number {at}" as {wider})' for at in range(len(texts))}

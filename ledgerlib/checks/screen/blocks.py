@@ -13,7 +13,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from ledgerlib.core.arrays import Array, Columns, grouped, joined, ranges, taken
+from ledgerlib.core.arrays import Array, Columns, grouped, joined, merged, ranges, taken
 
 Span = tuple[int, int]  # the lowest key and the highest
 
@@ -76,7 +76,7 @@ def between(blocks: list[Block], span: Span) -> Columns:
 
 def in_order(blocks: list[Block], span: Span) -> Columns:
     rows = between(blocks, span)
-    return rows if len(blocks) == 1 else taken(rows, grouped(rows["key"])[0])
+    return rows if len(blocks) == 1 else taken(rows, merged(rows["key"])[0])
 
 
 def find(blocks: list[Block], keys: Array, low_bits: int = 0) -> Columns:

@@ -1,11 +1,12 @@
 """The screens for `unbalanced`, `repeated-ref` and `retry-twin`.
 
-An entry's legs mostly lie together, so each run of them is first made one row.
+An entry's legs mostly lie together, so each run of them is first made one row. Keys
+come in sorted pieces, which a stable sort only has to merge.
 """
 
 import numpy as np
 
-from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, starts, taken
+from ledgerlib.core.arrays import Array, Columns, beyond, distinct, merged, starts, taken
 
 # It would take 65,536 legs below this size for an entry's sum to wrap round to zero.
 _LARGE = 2**48
@@ -33,29 +34,22 @@ def runs(legs: Columns) -> tuple[Columns, Columns]:
 def unbalanced(entries: Columns) -> tuple[Array, int]:
     """The entries that may not sum to zero, and how many there are in all."""
     left = np.flatnonzero(entries["sum"])
-    order, keys = grouped(entries["key"].take(left))
+    order, keys = merged(entries["key"].take(left))
     firsts = starts(keys)
     sums = np.add.reduceat(entries["sum"].take(left.take(order)), firsts, dtype=np.int64)
-    return keys.take(firsts)[sums != 0], _count(entries["key"])
+    return keys.take(firsts)[sums != 0], len(starts(np.sort(entries["key"], kind="stable")))
 
 
 def repeated(refs: Columns) -> tuple[Array, int]:
     """The refs that have more than one entry, and how many there are in all."""
-    if (count := _count(refs["key"])) == len(refs["key"]):
-        return refs["key"][:0], count
-    order, keys = grouped(refs["key"])
+    order, keys = merged(refs["key"])
     again = np.flatnonzero(keys[1:] == keys[:-1])
     first, second = (refs["entry"].take(order.take(at)) for at in (again, again + 1))
-    return distinct(keys.take(again[first != second])), count
+    return distinct(keys.take(again[first != second])), len(keys) - len(again)
 
 
 def twinned(fingerprints: Array) -> Array:
     """The hash, less its low half, of each holding in which an amount may repeat soon."""
-    in_order = np.sort(fingerprints)
+    in_order = np.sort(fingerprints, kind="stable")
     close = in_order[1:][np.diff(in_order) <= 1]
     return distinct(close >> np.uint64(32) << np.uint64(32))
-
-
-def _count(keys: Array) -> int:
-    keys = np.sort(keys)
-    return len(keys) - int(np.count_nonzero(keys[1:] == keys[:-1]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ledgerlib.checks.screen.scan import HUGE
-from ledgerlib.core.arrays import Array, Columns, beyond, distinct, grouped, locate, starts
+from ledgerlib.core.arrays import Array, Columns, beyond, distinct, locate, merged, starts
 from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN_CLASS
 
 COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class")
@@ -142,7 +142,7 @@ def drifting(
 
 
 def _in_order(legs: Columns) -> tuple[Array, Columns]:
-    order, keys = grouped(legs["key"])
+    order, keys = merged(legs["key"])
     seq = legs["seq"].take(order)
     backwards = seq[1:] < seq[:-1]
     if "leg" in legs:

@@ -29,6 +29,7 @@ class _Log(NamedTuple):
     named: Raw
     order: order.Order
     is_regrouped: bool
+    lacks_kinds: bool
     notes: Sequence[str]
 
 
@@ -55,7 +56,8 @@ def build(export: Export) -> Built:
             probes["negative-amount"] = [probe]
     if "against" in given:
         shaped.append(sql("against", shared=shared, rows=entries))
-    legs = _with_kinds(export, Raw(" union all ".join(shaped)), "related_ref" in given)
+    lacks_kinds = any(log.lacks_kinds for log in logs)
+    legs = _with_kinds(export, Raw(" union all ".join(shaped)), lacks_kinds, "related_ref" in given)
     legs = _with_kept(db, legs, logs, kept)
 
     skipped = {}
@@ -96,8 +98,9 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     signed = sql("signed_transfer" if is_transfers else "signed_delta", one_sided=one_sided)
     prefix = f"log{at + 1}-row-" if at else "row-"
     # DuckDB works on a plain column of few values once for each value, rather than for each row.
-    lacks_kinds = db.rows(f"select 1 from {named} where kind is null limit 1")
-    kind = sql("kind_or_prefix") if lacks_kinds else Raw("kind")
+    lacks_kinds = bool(db.rows(f"select 1 from {named} where kind is null limit 1"))
+    otherwise = sql("kind_by_sign") if shape == "one_sided" else None
+    kind = sql("kind_or_prefix", otherwise=otherwise) if lacks_kinds else Raw("kind")
     query = sql("rows", rows=Raw(ordered.rows), signed=signed, prefix=prefix, kind=kind)
     rows = db.view("table_rows", query)
 
@@ -113,6 +116,7 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
         named,
         ordered,
         bool(regrouped),
+        lacks_kinds,
         [*notes, *filter(None, [ordered.note])],
     )
 
@@ -177,10 +181,12 @@ def _grouped(rows: Raw, regrouped: Raw | None) -> Raw:
     return sql("as_regrouped" if regrouped else "as_timed", rows=rows, regrouped=regrouped)
 
 
-def _with_kinds(export: Export, legs: Raw, has_related: bool) -> Raw:
+def _with_kinds(export: Export, legs: Raw, lacks_kinds: bool, has_related: bool) -> Raw:
     db, accounts = export.db, export.config.accounts
     world, escrow = matches("account", accounts.world), matches("account", accounts.escrow)
-    kinded = db.view("table_legs", sql("with_kinds", rows=legs, world=world))
+    kinded = db.view(
+        "table_legs", sql("with_kinds", rows=legs, world=world) if lacks_kinds else legs
+    )
     if has_related:
         query = sql("reversals", legs=kinded, world=world, escrow=escrow)
         if reversals := _unless_empty(db, "table_reversals", query):

@@ -6,12 +6,15 @@ case when "to" is null then -amount else amount end as signed,
     ("from" is null) <> ("to" is null) and against is null as lone
 
 -- name: kind_or_prefix
-coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), ''))
+coalesce(kind, nullif(regexp_extract(coalesce(ref, entry), '^([^:]+):', 1), ''), $otherwise)
+
+-- name: kind_by_sign
+case when delta < 0 then 'debit' else 'credit' end
 
 -- name: rows
 -- A row with no ref and no entry is an entry of its own. A `lone` row names only one side, and
 -- `signed` is what that side gains.
-select * replace (coalesce(ref, entry, $prefix || name) as ref, $kind as kind),
+select * replace (coalesce(ref, entry, $prefix || cast(name as varchar)) as ref, $kind as kind),
     file || ', row ' || cast("row" as varchar) as origin, $signed
 from ($rows) as ordered
 
@@ -215,13 +218,11 @@ select $shared, 0 as leg, kind, account, delta, balance, epoch, actor, false as 
 from ($rows) as entries
 
 -- name: one_sided
-select $shared, 0 as leg, coalesce(kind, case when delta < 0 then 'debit' else 'credit' end) as kind,
-    account, delta, balance, epoch, actor, false as implied, false as paired
+select $shared, 0 as leg, kind, account, delta, balance, epoch, actor, false as implied,
+    false as paired
 from ($rows) as entries
 union all
-select $shared, 1, coalesce(kind, case when net < 0 then 'debit' else 'credit' end),
-    'world/' || coalesce(kind, case when net < 0 then 'debit' else 'credit' end), -net, null, null,
-    actor, true, false
+select $shared, 1, kind, 'world/' || kind, -net, null, null, actor, true, false
 from ($to_world) as mirrored where lone
 
 -- name: against

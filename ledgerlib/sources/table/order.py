@@ -57,7 +57,7 @@ def decide(db: Database, table: Table, rows: Raw) -> Order:
         return _by_evidence(db, table, rows, has_names=bool(keys))
     words = ", ".join(map(table.header, pieces("seq", table.columns)))
     if [types[key] for key in keys] == ["bigint"]:
-        return Order(f"select *, key_0 as seq, row_name as name from {rows}", words, numbered=True)
+        return Order(f"select *, key_0 as seq, key_0 as name from {rows}", words, numbered=True)
     order = Raw(", ".join([*ordering, "time", "part", '"row"']))
     placed = db.table("table_in_order", sql("numbered", rows=rows, order=order, name=Raw("seq")))
     return Order(f"select *, row_name as name from {placed}", words)
@@ -96,7 +96,7 @@ def _by_evidence(db: Database, table: Table, rows: Raw, has_names: bool) -> Orde
     if not as_sent and not has_names:
         query = sql("numbered", rows=Raw(placed), order=Raw('part, "row"'), name=Raw("arrival"))
         placed, name = db.table("table_in_order", query), "arrival"
-    return Order(f"select *, cast({name} as varchar) as name from {placed}", words, note=note)
+    return Order(f"select *, {name} as name from {placed}", words, note=note)
 
 
 def _chaining(db: Database, keyed: Raw, is_transfers: bool, exhaustive: bool) -> str:
