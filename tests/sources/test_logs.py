@@ -313,3 +313,23 @@ def test_files_may_name_a_folder_of_shards(tmp_path):
     journal = ledgerlib.load(written(tmp_path, items=ITEMS), config=STUDIO)
     assert held(journal)["ann", "gold"] == 70
     assert any("'snapshot*'" in note for note in journal.reading.notes)
+
+
+@pytest.mark.parametrize(
+    ("settings", "holders"),
+    [
+        ({}, [["Ann, Bo", 75]]),
+        ({"owner": ""}, [["Ann", 70], ["Bo", 5]]),
+        ({"name": "owner"}, [["u1", 70], ["u1", 5]]),
+    ],
+)
+def test_players_have_a_name_and_an_owner_that_the_config_does_not_mention(
+    tmp_path, settings, holders
+):
+    people = "pid,Name,owner\nann,Ann,u1\nbo,Bo,u1\n"
+    config = STUDIO | {"players": {"files": "people*", "account": "pid", **settings}}
+    folder = written(tmp_path / "export", **TABLES | {"people": people})
+    ledgerlib.verify_sources(folder, config=config, archive=tmp_path / "archive")
+    for source in folder, tmp_path / "archive":
+        top = ledgerlib.load(source, config=config).economy.top_holders("gold")
+        assert top[["holder", "balance"]].to_numpy().tolist() == holders

@@ -169,6 +169,10 @@ def _players(config: Config) -> Table:
     given = {"account": players.account, "name": players.name, "owner": players.owner}
     columns = _columns({name: value for name, value in given.items() if value}, "[players]")
     columns |= {c: replace(columns[c], blank=True) for c in ("name", "owner") if c in columns}
+    used = {column_key(spec.header) for spec in columns.values() if spec.header}
+    for name in ("name", "owner"):
+        if given[name] is None and name not in used:  # as in a table that needs no config
+            columns[name] = replace(optional(), trimmed=True)
     columns |= _kept(players.keep, "[players]")
     return replace(
         NAMES, columns=columns, key=pieces("account", columns), files=as_tuple(players.files)
