@@ -1,7 +1,8 @@
 """The scale of a faucet or sink that brings a what-if to a sink ratio."""
 
 from collections.abc import Iterator
-from math import inf, sqrt
+from itertools import pairwise
+from math import expm1, inf, log1p, prod, sqrt
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.economy import kinds, what_if
@@ -9,9 +10,8 @@ from ledgerlib.economy.tables import Selection
 
 _CLOSE = 0.0005  # as a share of the ratio
 _CLOSE_ENOUGH = 0.005  # where rounding and refusals make the ratio move in jumps
-_REACHES = (1, 1.5, 4, 16, 256)  # times the change that would do if nothing were refused
-_LOOKS_AROUND = 2
-_MOST_NARROWINGS = 14
+_MOST_REACHES, _LOOKS_AROUND, _MOST_NARROWINGS = 6, 2, 14
+_LONGEST_REACH = 4  # times as far from 1 as the last
 
 
 class Search:
@@ -21,10 +21,12 @@ class Search:
         self.selection, self.kind, self.target = selection, kind, target
         self.tried: dict[float, tuple[float, float]] = {}
 
-    def excess(self, scale: float) -> float:
-        """How far the sink is above its target. Until entries are refused, it is linear."""
+    def replay(self, scale: float) -> None:
         if scale not in self.tried:
             self.tried[scale] = what_if.totals(self.selection, {self.kind: scale})
+
+    def excess(self, scale: float) -> float:
+        """How far the sink is above its target. Until entries are refused, it is linear."""
         faucet, sink = self.tried[scale]
         return sink - self.target * faucet
 
@@ -32,55 +34,68 @@ class Search:
         faucet, sink = self.tried[scale]
         return sink / faucet if faucet > 0 else inf
 
-    def gap(self, scale: float) -> float:
-        return abs(self.ratio(scale) - self.target)
-
     @property
     def nearest(self) -> float:
-        return min(self.tried, key=self.gap)
+        return min(self.tried, key=lambda scale: abs(self.ratio(scale) - self.target))
 
     def is_within(self, share: float) -> bool:
-        return self.gap(self.nearest) <= share * self.target
+        return abs(self.ratio(self.nearest) - self.target) <= share * self.target
 
-    def reach(self, change: float) -> None:
-        """Try scales until the target is met or passed."""
-        for far in self._scales(change):
-            near = self.nearest
-            if self.excess(far) * self.excess(near) <= 0:
-                self._narrow(near, far)
+    def scales(self, first: float) -> Iterator[float]:
+        """What to replay next, given that each one before it has been."""
+        for scale in self._reaching(first):
+            yield scale
+            if self._bracket():
                 break
-            if self.is_within(_CLOSE):
-                break
+        for turn in range(_MOST_NARROWINGS):
+            if bracket := self._bracket():
+                (low, high), guess = bracket, self._interpolated()
+                # Interpolating is quick on a smooth stretch, and halving is sure across a jump.
+                yield guess if low < guess < high and turn % 3 < 2 else _tidy((low + high) / 2)
 
-    def _scales(self, change: float) -> Iterator[float]:
+    def _reaching(self, scale: float) -> Iterator[float]:
         """Ever further from 1, then around the best: a sink that few can pay takes less."""
-        for times in _REACHES:
-            yield (far := _tidy(1 + change * times))
-            if self.gap(far) > self.gap(self.nearest):
+        for _ in range(_MOST_REACHES):
+            yield scale
+            if self.ratio(scale) != self.ratio(self.nearest):
                 break
+            guess, furthest = self._interpolated(), _tidy(1 + _LONGEST_REACH * (scale - 1))
+            scale = guess if min(scale, furthest) < guess < max(scale, furthest) else furthest
         for _ in range(_LOOKS_AROUND):
             scales, best = sorted(self.tried), self.nearest
             if 0 < (at := scales.index(best)) < len(scales) - 1:
                 yield from (_tidy(sqrt(best * scales[at + side])) for side in (-1, 1))
 
-    def _narrow(self, near: float, far: float) -> None:
-        """Interpolating is quick on a smooth stretch, and halving is sure across a jump."""
-        for turn in range(_MOST_NARROWINGS):
-            before, after = self.excess(near), self.excess(far)
-            if self.is_within(_CLOSE) or before == after:
-                return
-            share = 0.5 if turn % 3 == 2 else before / (before - after)
-            middle = _tidy(near + (far - near) * share)
-            near, far = (middle, far) if self.excess(middle) * before > 0 else (near, middle)
+    def _bracket(self) -> tuple[float, float] | None:
+        """The first two neighbouring scales that have the target between them."""
+        pairs = pairwise(sorted(self.tried))
+        return next(((a, b) for a, b in pairs if self.excess(a) * self.excess(b) < 0), None)
+
+    def _interpolated(self) -> float:
+        """Where a parabola through the three closest replays has no excess.
+
+        Refusals flatten the effect of a scale much as a logarithm does, so that is what is fitted.
+        """
+        scales = {self.excess(scale): scale for scale in self.tried}
+        closest = sorted(scales, key=abs)[:3]
+        logarithm = sum(
+            log1p(scales[own]) * prod(other / (other - own) for other in closest if other != own)
+            for own in closest
+        )
+        return _tidy(expm1(min(logarithm, log1p(what_if.LARGEST_FACTOR))))
 
 
 def solve(selection: Selection, kind: str, sink_ratio: object) -> float:
     search = Search(selection, kind, float(what_if.rate("sink_ratio", sink_ratio)))
-    excess, flows = search.excess(1.0), kinds.flows(selection, "all")
+    search.replay(1.0)
+    flows = kinds.flows(selection, "all")
     own = flows[flows["kind"].isin(kinds.named(selection, kind))]
     slope = float(own["sink"].sum()) - search.target * float(own["faucet"].sum())
-    if slope and not search.is_within(_CLOSE):
-        search.reach(-excess / slope)
+    # The first scale is the one that would do if nothing were refused.
+    for scale in search.scales(_tidy(1 - search.excess(1) / slope)) if slope else ():
+        if search.is_within(_CLOSE):
+            break
+        search.replay(scale)
     if search.is_within(_CLOSE_ENOUGH):
         return search.nearest
     if (ratio := search.ratio(search.nearest)) == inf:

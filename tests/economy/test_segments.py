@@ -6,6 +6,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib import InputError, charts, cli
+from ledgerlib.economy import what_if
 from tests.journals import DATA, written
 
 LOG = """time,ref,account,delta,kind,level,country,day
@@ -191,3 +192,21 @@ def test_solve_is_proved_by_what_if(sample):
     reached = economy.what_if({"quest": 0}).sink_ratio
     with pytest.raises(InputError, match=f"nearest is {reached:.3f}, at a scale of 0"):
         economy.solve("quest", sink_ratio=2)
+
+
+def test_solve_needs_few_replays_where_refusals_bend_the_ratio(sample, monkeypatch):
+    scales, totals = [], what_if.totals
+    monkeypatch.setattr(what_if, "totals", lambda *given: scales.append(given) or totals(*given))
+    economy, period = sample.economy, {"start": "2026-07-25"}
+    scale = economy.solve("repair", sink_ratio=0.9, **period)
+    assert economy.what_if({"repair": scale}, **period).sink_ratio == pytest.approx(0.9, rel=0.001)
+    assert len(scales) <= 4
+
+
+def test_solve_reaches_past_scales_that_rounding_undoes():
+    log = pd.DataFrame(
+        {"account": "ann", "delta": [100, *[-1] * 10], "kind": ["pay", *["fee"] * 10]}
+    )
+    economy = ledgerlib.load(log, config={"journal": {"one_sided": True}}).economy
+    with pytest.raises(InputError, match=r"nearest is 0\.200"):
+        economy.solve("fee", sink_ratio=0.17)
