@@ -7,6 +7,7 @@ import sys
 from functools import cache
 
 from tests.benchmarks.generate import PLANTED, SHAPES
+from tests.benchmarks.peers import COLUMNS
 from tests.benchmarks.timing import (
     RUNS,
     STORE,
@@ -49,6 +50,30 @@ def peers():
             yield "every check, against the peers' five", every, "", "", against(every, theirs)
 
     table("Against the peers", ["Work", "ledgerlib", "DuckDB", "Polars", "Speed-up"], rows())
+
+
+def wallet():
+    folder = journal("wallet", LARGE)
+    lines = (
+        python("-m", "tests.benchmarks.wallet_log", by, folder) for by in ("ledgerlib", "duckdb")
+    )
+    ours, theirs = in_turn(*lines)
+    assert json.loads(ours.output) == json.loads(theirs.output), (ours.output, theirs.output)
+    row = f"the holders' rows of {LARGE:,}", ours, theirs, against(ours, [theirs])
+    table("A wallet log: three checks and flows", ["Log", "ledgerlib", "DuckDB", "Speed-up"], [row])
+
+
+def floors():
+    """The least that any program must do: read the columns that the five checks need, once."""
+
+    def row(shape, size, suffix):
+        files = f"{journal(shape, size)}/live_ledger/*.{suffix}"
+        query = f"select max(hash({', '.join(COLUMNS)})) from '{files}'"
+        [timing] = in_turn(python("-c", f"import duckdb; duckdb.sql({query!r}).fetchall()"))
+        return f"{SHAPES[shape]}, {size:,}", timing
+
+    rows = [row("vixen", LARGE, "parquet"), row("csv", 3_000_000, "csv")]
+    table("One read", ["Export", "Time"], rows)
 
 
 def startup():
@@ -193,7 +218,20 @@ def features():
         subprocess.run(python("-m", f"tests.benchmarks.{name}"), check=False)
 
 
-SUITES = [peers, startup, shapes, sources, commands, api, notebooks, replay, archive, features]
+SUITES = [
+    peers,
+    wallet,
+    floors,
+    startup,
+    shapes,
+    sources,
+    commands,
+    api,
+    notebooks,
+    replay,
+    archive,
+    features,
+]
 
 if __name__ == "__main__":
     by_name = {suite.__name__: suite for suite in [*SUITES, hundred_million]}

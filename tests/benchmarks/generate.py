@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 
 from ledgerlib.core.sql import Queries, Raw
+from tests.benchmarks import wallet_log
 
 sql = Queries(__file__)
 
@@ -29,6 +30,7 @@ SHAPES = {
     "long": "900 days, with the players of 90",
     "table": "plain table, Parquet",
     "one-sided": "one-sided plain table, CSV",
+    "wallet": "one-sided wallet log, a Parquet file a day",
     "jsonl": "plain table, JSON Lines",
     "pithy": "Pithy, CSV",
     "sqlite": "Pithy, SQLite file",
@@ -101,6 +103,13 @@ def write_table(db, out, shape):
         (out / "ledgerlib.toml").write_text("[journal]\none_sided = true\n")
 
 
+def write_wallet_log(db, out, shape):
+    (out / "log").mkdir()
+    (out / "ledgerlib.toml").write_text(wallet_log.CONFIG)
+    for (day,) in db.sql("select distinct recorded::date::text from live_ledger").fetchall():
+        db.execute(f"copy ({sql('wallet_log', day=day)}) to '{out}/log/{day}.parquet'")
+
+
 def write_pithy(db, out, shape):
     db.execute(sql("pithy"))
     tables = ["pithy_ledger_transactions", "pithy_ledger_accounts"]
@@ -153,6 +162,7 @@ WRITERS = {
     **dict.fromkeys(["table", "one-sided", "jsonl"], write_table),
     **dict.fromkeys(["pithy", "sqlite", "d1"], write_pithy),
     "pg_dump": write_pg_dump,
+    "wallet": write_wallet_log,
 }
 
 if __name__ == "__main__":

@@ -85,6 +85,15 @@ select sequence as seq, op_id as ref, recorded as time, op_kind as kind, account
     balance
 from live_ledger
 
+-- name: wallet_log
+select sequence as event_id, recorded as event_ts,
+    md5(concat_ws('/', op_account, op_character, op_kind, op_id)) as txn_id, account as player_id,
+    asset as currency, delta as amount, balance as balance_after, op_kind as reason
+from live_ledger
+where recorded >= $day::timestamptz and recorded < ($day::date + 1)::timestamptz
+    and not starts_with(account, 'world/')
+order by sequence
+
 -- name: balances
 select account, asset, quantity as balance from live_balance
 
