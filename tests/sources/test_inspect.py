@@ -321,3 +321,14 @@ def test_saving_loses_no_other_config(tmp_path):
         found.save(tmp_path / "game.toml")
     assert (tmp_path / "game.toml").read_text() == "# mine"
     assert len(balances(found)) == 12
+
+
+def test_a_table_that_is_not_recognised_is_named_with_the_way_to_add_it(tmp_path):
+    log, have = play(1)
+    log.to_csv(tmp_path / "log.csv", index=False)
+    rows = [(*holding, amount) for holding, amount in have.items()]
+    snapshot = pd.DataFrame(rows, columns=["user_id", "currency", "xyz"])
+    snapshot.to_csv(tmp_path / "snapshot.csv", index=False)
+    comments = " ".join(ledgerlib.inspect(tmp_path).config.replace("#", "").split())
+    assert "Left out: snapshot.csv was not recognised" in comments
+    assert "add [logs.balances]" in comments

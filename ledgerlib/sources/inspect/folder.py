@@ -45,9 +45,8 @@ def draft(
         closing = next((s for s in others if _closing(s, each)), None)
         others = [sample for sample in others if sample not in (closing, players)]
         sections += _of_log(each, closing, parts, logs)
-    left_out += [
-        f"{_label(s)} {_repeats(s, logs) or 'shows no accounts with amounts'}." for s in others
-    ]
+    unplaced = "was not recognised. If it has balances or players, add [logs.balances] or [players]"
+    left_out += [f"{_label(s)} {_repeats(s, logs) or unplaced}." for s in others]
     opening = next((each.opening for each in logs if each.opening), None)
     return [
         *sections,
