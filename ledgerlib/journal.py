@@ -38,6 +38,9 @@ class Past(Protocol):
     @property
     def settled(self) -> int | None: ...
 
+    @property
+    def unjudged(self) -> Mapping[str, int]: ...
+
     def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]: ...
 
 
@@ -70,7 +73,7 @@ class Journal:
     ) -> Report:
         """Run every check, or those in `only`. One in `require` must not be skipped."""
         required, wanted = (catalogue.named(each, self.source.config) for each in (require, only))
-        carried = (self._past.screen, self._past.settled) if self._past else ()
+        carried = (self._past.screen, self._past.settled, self._past.unjudged) if self._past else ()
         outcome, memory = run_checks(self.source, wanted and wanted | required, *carried), None
         refuse_skipped(outcome.results, required)
         if self._past:

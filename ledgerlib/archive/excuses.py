@@ -120,7 +120,7 @@ def _cut_entries(source: Source, findings: list[Finding]) -> Iterator[tuple[str,
     unbalanced = [f for f in findings if f.check == "unbalanced" and "last_seq" in f.facts]
     if not unbalanced:
         return
-    last = source.db.value("select max(seq) from legs")
+    last = source.last_seq
     values = {"first": last - _TAIL_ROWS, "like": last - _LIKE_ROWS, "seconds": _TAIL_SECONDS}
     open_ = set(source.db.rows(sql("open_at_the_end", **values)))
     cut = {f.id for f in unbalanced if (f.facts["entry"], f.asset) in open_}

@@ -35,6 +35,17 @@ class Past:
     judged: Mapping[str, int]  # the last `seq` that each statistical check has seen
     screen: Screening | None = None
 
+    @property
+    def unjudged(self) -> dict[str, int]:
+        """The first `seq` that each of those checks has yet to see, which may be a late row's."""
+        new = (
+            self.source.db.value(f"select min(seq) from {self.new_legs}") if self.new_legs else None
+        )
+        return {
+            check: last + 1 if new is None else min(new, last + 1)
+            for check, last in self.judged.items()
+        }
+
     def recall(self, outcome: Outcome) -> tuple[Outcome, Memory]:
         earlier = {id_: replace(f, status=None) for id_, f in self.earlier.items()}
         findings = [finding for finding in outcome.findings if not self._was_judged(finding)]
@@ -53,6 +64,10 @@ class Past:
             if not is_judged or (finding.facts.get("needs_state") and not self.rejudges_state):
                 findings.append(replace(finding, status=finding.status or "standing"))
                 current.add(finding.id)
+        # Statistics see only recent days, so the cause that they name may have an earlier one.
+        roots = {f.id: f.cause for f in findings if f.check in self.judged and f.cause in current}
+        for finding in findings if roots else ():
+            finding.cause = finding.cause and roots.get(finding.cause, finding.cause)
         for result in outcome.results:
             own = [finding for finding in findings if finding.check == result.check]
             if result.status != "skipped":

@@ -24,6 +24,7 @@ from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import count
 from ledgerlib.journal import Journal
 from ledgerlib.reading.archives import is_archive
+from ledgerlib.sources import summaries
 
 sql = Queries(__file__)
 
@@ -61,20 +62,23 @@ def nightly(
             for name, table in whole.delivery.tables.items()
             if name in whole.delivery.logs or name in whole.chosen.taken
         ]
-        screen = None
-        if source.stable_under is not None and is_screened(source):
-            from ledgerlib.archive.cache import CachedScreen
+        cache = None
+        if is_screened(source):
+            from ledgerlib.archive.cache import Cache
 
-            screen = CachedScreen(folder, whole.unscreened, writer)
-        report = Journal(source, replace(past, screen=screen)).verify(only, require, strict)
+            cache = Cache(folder, whole, writer)
+            source = replace(source, summaries=cache)
+            cache.by_day(summaries.totals)  # for the report, which is read after the commit
+        checked = replace(past, source=source, screen=cache.screen if cache else None)
+        report = Journal(source, checked).verify(only, require, strict)
         progress.step("Writing the archive")
         for each in saving:
             each.result()
         outside.save(db, folder, whole.delivery)
         for name, rows in whole.worked_out.items():
             tables.keep_rows(db, folder, name, rows)
-        # None if no check needed the screen, so that the next one that does starts afresh.
-        folder.manifest["cache"] = screen and screen.entry()
+        last_seq = source.last_seq
+        folder.manifest["cache"] = cache and cache.entry(last_seq)
         resolved = report.memory.resolved if report.memory else []
         records.keep(folder, report.findings)
         # A system's further logs, such as its op keys, are no rows of the journal.
@@ -82,7 +86,7 @@ def nightly(
         added = sum(whole.growths[name].added for name in journals or [*whole.growths][:1])
         nights = memory.add_night(folder, added, report.findings, len(resolved))
         restated = _restated(db, folder, past.new_legs) if past.new_legs else []
-        _carry_on(folder, whole, [check.check for check in report.checks])
+        _carry_on(folder, whole, [check.check for check in report.checks], last_seq)
         folder.commit()
     notes = [*report.notes, f"Added {count(added, 'row')} to the archive."]
     if days := sorted({str(each.day) for each in restated}):
@@ -124,10 +128,9 @@ def _adopt(folder: Folder, config: Config, id_: str) -> None:
     folder.manifest["cache"] = None
 
 
-def _carry_on(folder: Folder, whole: Joined, checks: list[str]) -> None:
+def _carry_on(folder: Folder, whole: Joined, checks: list[str], last_seq: int) -> None:
     """Note in the manifest what the next run starts from."""
     manifest, past = folder.manifest, whole.past
-    last_seq = whole.source.db.value("select max(seq) from legs") or 0
     if whole.chosen.digest:
         manifest.setdefault("seen", []).append(whole.chosen.digest)
         manifest.setdefault("began", manifest.get("last_time"))

@@ -73,7 +73,7 @@ def join(
 
 def copy_of(db: Database, archive: Folder, table: Table, parts: Sequence[Entry]) -> Raw:
     """A stored table that is no log, in memory, since a later run deletes its file."""
-    rows = _read(db, archive, parts)
+    rows = stored_rows(db, archive, parts)
     # An earlier release may not have read a column that is optional.
     absent = (name for name in table.columns if name not in db.columns(str(rows)))
     nulls = "".join(f", cast(null as timestamp) as {identifier(name)}" for name in absent)
@@ -104,7 +104,9 @@ def _join_log(
     table: Table,
     stored: Mapping[str, Any],
 ) -> tuple[Log, Growth]:
-    kept, versions = (_read(db, archive, stored.get(key, [])) for key in ("parts", "rewritten"))
+    kept, versions = (
+        stored_rows(db, archive, stored.get(key, [])) for key in ("parts", "rewritten")
+    )
     new = changed = None
     compared = added = size = 0
     if sent := delivery.logs.get(table.name):
@@ -171,10 +173,10 @@ def _near(
     """The archived rows that tonight's could be copies of."""
     number = numbering(db, table, sent)
     if not number or any("low" not in part for part in parts):  # not all the ids were numbers
-        return _read(db, archive, parts)
+        return stored_rows(db, archive, parts)
     low, high = db.rows(f"select min({number}), max({number}) from {sent}")[0]
     parts = [p for p in parts if low is not None and p["low"] <= high and low <= p["high"]]
-    rows = _read(db, archive, parts)
+    rows = stored_rows(db, archive, parts)
     return rows and db.view(
         f"{table.name}_near", f"from {rows} where {number} between {low} and {high}"
     )
@@ -190,7 +192,7 @@ def _same(table: Table) -> Raw:
     return Raw(" and ".join(f"sent.{c} is not distinct from near.{c}" for c in columns))
 
 
-def _read(db: Database, archive: Folder, parts: Sequence[Entry]) -> Raw | None:
+def stored_rows(db: Database, archive: Folder, parts: Sequence[Entry]) -> Raw | None:
     relations = []
     for _, alike in groupby(parts, lambda part: part["types"]):
         files = [escape(str(archive.checked(part))) for part in alike]
@@ -202,7 +204,7 @@ def keep_rows(db: Database, archive: Folder, name: str, rows: Raw | None) -> Non
     """Store what the archive has worked out for itself, in place of last night's."""
     archive.manifest.pop(name, None)
     if rows:
-        archive.manifest[name] = _copy(db, archive, name, f"from {rows}", "format parquet")
+        archive.manifest[name] = write_rows(db, archive, name, f"from {rows}")
 
 
 def kept_rows(db: Database, archive: Folder, name: str) -> Raw | None:
@@ -211,18 +213,25 @@ def kept_rows(db: Database, archive: Folder, name: str) -> Raw | None:
     return db.workspace().table(name, sql("stored", files=[escape(str(archive.checked(entry)))]))
 
 
-def _copy(db: Database, archive: Folder, name: str, query: str, options: str) -> Entry:
+def write_rows(
+    db: Database,
+    archive: Folder,
+    name: str,
+    query: str,
+    options: str = "format parquet",
+    shelf: str = "parts",
+) -> Entry:
     def write(path: Path) -> None:
         db.run(f"copy ({query}) to {literal(str(path))} ({options})")
 
-    return archive.add(f"{name}.parquet", write)
+    return archive.add(f"{name}.parquet", write, shelf)
 
 
 def _write(db: Database, archive: Folder, table: Table, rows: str, name: str) -> Entry:
     number = numbering(db, table, rows)
     query = sql("labelled", rows=Raw(rows), run=f"run {archive.run}: ")
     options = _LOG_OPTIONS if table.role == "log" else _STATE_OPTIONS
-    entry = _copy(db, archive, name, query, options)
+    entry = write_rows(db, archive, name, query, options)
     entry |= {"run": archive.run, "types": " ".join(db.columns(rows).values())}
     if number:
         entry["low"], entry["high"] = db.rows(f"select min({number}), max({number}) from {rows}")[0]

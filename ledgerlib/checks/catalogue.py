@@ -11,6 +11,7 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.errors import unknown
 from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Queries, Raw, matches
+from ledgerlib.sources import coverage
 from ledgerlib.sources.system import Probe
 
 Severity = Literal["error", "warning"]
@@ -245,6 +246,7 @@ CHECKS = (
         "missing-rows", "warning", "a stretch of the journal that no export covered", "log",
         "the journal came in one file, or has no times",
         "Export that stretch and send it.",
+        lambda scope: coverage.probes(scope.source),
     ),
     Check(
         "record-health", "warning", "a record that cannot compact or be stored", "record",

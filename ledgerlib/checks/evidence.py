@@ -7,6 +7,7 @@ from typing import Any
 from ledgerlib.checks.findings import Finding
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.sources import summaries
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -21,9 +22,11 @@ Posting = dict[str, Any]
 def supplies(source: Source, assets: Collection[str]) -> dict[str, Amount]:
     """What there is of these assets. The journal is read only for those with no stated balance."""
     found: dict[str, Amount] = {}
+    totals = source.summaries.by_day(summaries.totals)
+    moves = sql("with_openings" if source.opening == "stated" else "moves", totals=totals)
     for query in ("stated_supply", "replayed_supply"):
         if missing := sorted(set(assets) - found.keys()):
-            found |= source.db.rows(sql(query, assets=missing))
+            found |= source.db.rows(sql(query, assets=missing, moves=moves))
     return found
 
 

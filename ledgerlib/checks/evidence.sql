@@ -2,8 +2,15 @@
 select asset, sum(balance) from statements
 where asset in ($assets) and class in ('holder', 'escrow') and balance > 0 group by asset
 
+-- name: moves
+select asset, class, credits + debits as delta from $totals as totals
+
+-- name: with_openings
+select asset, class, credits + debits as delta from $totals as totals
+union all select asset, class, delta from openings
+
 -- name: replayed_supply
-select asset, sum(delta) from postings
+select asset, sum(delta) from ($moves) as moves
 where asset in ($assets) and class in ('holder', 'escrow') group by asset having sum(delta) > 0
 
 -- name: named

@@ -12,6 +12,7 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.exact import EXACT, exact_decimals
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw, fill
+from ledgerlib.sources.summaries import DAY
 from ledgerlib.sources.system import Probe
 
 sql = Queries(__file__)
@@ -35,7 +36,7 @@ class Periods(NamedTuple):
     name: str
 
 
-DAYS = Periods(Raw("cast(floor(epoch(recorded) / 86400) as bigint)"), "a day")
+DAYS = Periods(DAY, "a day")
 
 
 class Summary(NamedTuple):
@@ -74,7 +75,13 @@ _NO_HISTORY = Usual(_ZEROS, _ZEROS, 0, 0)
 
 def probes(scope: Scope) -> list[Probe]:
     legs, periods = Raw("movements"), _periods(scope)
-    return [judge(scope.db, scope.db.table("summaries", summaries(legs, periods)), legs, periods)]
+    query = (
+        scope.source.summaries.by_day(summaries)
+        if periods is DAYS
+        else f"({summaries(legs, periods)})"
+    )
+    summed = scope.db.table("summaries", f"select * from {query} as summaries")
+    return [judge(scope.db, summed, legs, periods, scope.unjudged.get("outlier"))]
 
 
 def summaries(legs: Raw, periods: Periods = DAYS) -> Raw:
@@ -82,8 +89,13 @@ def summaries(legs: Raw, periods: Periods = DAYS) -> Raw:
     return sql("summaries", legs=legs, period=periods.of_row)
 
 
-def judge(db: Database, summed: Raw, legs: Raw, periods: Periods = DAYS) -> Probe:
-    """Find the odd periods among the summaries, and their bad ops among the legs given."""
+def judge(
+    db: Database, summed: Raw, legs: Raw, periods: Periods = DAYS, unjudged: int | None = None
+) -> Probe:
+    """Find the odd periods among the summaries, and their bad ops among the legs given.
+
+    Episodes that were over well before the `seq` that is `unjudged` are left out.
+    """
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
     query = sql("judged", summaries=summed, most_periods=MOST_PERIODS, **enough, **FLOOD)
     judged = db.table("judged", query)
@@ -92,6 +104,10 @@ def judge(db: Database, summed: Raw, legs: Raw, periods: Periods = DAYS) -> Prob
     kinds = (list(own) for _, own in groupby(map(Summary._make, uneven), lambda each: each[:2]))
     with exact_decimals():
         odd = [each for own in kinds for each in _episodes(_odd(own))]
+    if odd and unjudged is not None:
+        since = db.value(sql("last_judged", summaries=summed, unjudged=unjudged)) - PAUSE - 1
+        live = {(day[:2], level, episode) for day, level, _, episode in odd if day.period >= since}
+        odd = [each for each in odd if (each[0][:2], each[1], each[3]) in live]
     if not odd:
         return Probe("", examined)
     columns = dict.fromkeys(["kind", "asset", "level"], "varchar")

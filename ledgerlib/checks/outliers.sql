@@ -54,6 +54,9 @@ from $summaries as summaries join earlier using (asset, period)
 -- name: examined
 select sum(entries) from $judged as judged where total > 0
 
+-- name: last_judged
+select coalesce(min(case when last_seq >= $unjudged then period end), max(period)) from $summaries
+
 -- name: uneven
 -- A kind whose periods are all alike needs no closer look. The 0.99 allows for rounding.
 select kind, asset, period, first_seq, last_seq, uses, entries, players, top_taker, claims, entry,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -20,8 +20,9 @@ from ledgerlib.sources.source import Source
 if TYPE_CHECKING:
     from ledgerlib.checks.screen.suspects import Suspects
 
-    # It is given SQL for the fingerprint of twins, or nothing if they are not looked for.
-    Screening = Callable[[Source, str], Suspects]
+    # It is given SQL for the fingerprint of twins, or nothing if they are not looked for,
+    # and a condition for the legs to look among.
+    Screening = Callable[[Source, str, str], Suspects]
 
 # Below this many rows the exact queries take less time than importing numpy.
 FEWEST_SCREENED_ROWS = 60_000
@@ -38,6 +39,7 @@ def run_checks(
     only: Collection[str],
     screen: Screening | None = None,
     settled: int | None = None,
+    unjudged: Mapping[str, int] | None = None,
 ) -> Outcome:
     """The checks named in `only`, or all, and their findings grouped by cause."""
     exempt.refuse_unusable(source.config, names_in(source.config))
@@ -45,7 +47,7 @@ def run_checks(
     asked = [check for check in checks if check.is_asked(only, source.config)]
     outcome = Outcome([], [], [])
     with source.db.scratch() as db:
-        scope = Scope(db, source, _screening(source, asked, screen), settled)
+        scope = Scope(db, source, _screening(source, asked, screen), settled, unjudged)
         for check in checks:
             if check not in asked and check.stands_in_for not in only:
                 continue
@@ -85,7 +87,7 @@ def is_screened(source: Source) -> bool:
 
 def _screening(
     source: Source, asked: Sequence[Check], screen: Screening | None
-) -> Callable[[], Suspects] | None:
+) -> Callable[[str], Suspects] | None:
     if not is_screened(source):
         return None
     from ledgerlib.checks.screen.screen import screen_all

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from ledgerlib.checks.screen.suspects import Suspects
 
 sql = Queries(__file__)
+
+RECENT_LEGS = 200_000  # before tonight's, which are enough to show the habits of ordinary play
+
+
+class Recent(NamedTuple):
+    condition: Raw
+    length: timedelta | None  # None if they are the whole journal
 
 
 class Comparison(NamedTuple):
@@ -33,11 +41,15 @@ class Scope:
         self,
         db: Database,
         source: Source,
-        screen: Callable[[], Suspects] | None,
+        screen: Callable[[str], Suspects] | None,
         settled: int | None = None,
+        unjudged: Mapping[str, int] | None = None,
     ) -> None:
-        """`settled` is the last `seq` that an earlier table of balances was allowed to lack."""
-        self._settled = settled
+        """`settled` is the last `seq` that an earlier table of balances was allowed to lack.
+
+        `unjudged` is the first that each statistical check has yet to see, if it has seen any.
+        """
+        self._settled, self.unjudged = settled, unjudged or {}
         self.db, self.source, self.config = db, source, source.config
         self.tolerance = source.tolerance
         self.from_zero = source.opening == "zero"
@@ -47,12 +59,22 @@ class Scope:
 
     @cached_property
     def suspects(self) -> Suspects | None:
-        return self._screen() if self._screen else None
+        return self._screen(self.recent.condition) if self._screen else None
 
     @cached_property
     def extent(self) -> tuple[Any, ...]:
         """The first and last time, whether most rows have one, and the first and last `seq`."""
-        return self.db.rows(sql("extent"))[0]
+        return self.db.rows(sql("extent", days=self.source.extents))[0]
+
+    @cached_property
+    def recent(self) -> Recent:
+        """The legs among which twins are looked for."""
+        if (unjudged := self.unjudged.get("retry-twin")) is not None:
+            query = sql("recent", days=self.source.extents, unjudged=unjudged, enough=RECENT_LEGS)
+            ended, days = self.db.rows(query)[0]
+            if days:
+                return Recent(Raw(f"seq > {ended}"), timedelta(days))
+        return Recent(Raw("true"), None)
 
     @cached_property
     def parcels(self) -> parcels.Parcels | None:

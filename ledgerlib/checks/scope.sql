@@ -5,9 +5,19 @@ select 1 from statements where class <> 'holder' limit 1
 select 1 from recorded_legs where class <> 'holder' limit 1
 
 -- name: extent
-select min(recorded) as earliest, max(recorded) as latest,
-    2 * count(recorded) > count(*) as mostly_timed, min(seq) as first_seq, max(seq) as last_seq
-from movements
+select min(earliest), max(latest), 2 * sum(case when period is not null then legs else 0 end) > sum(legs),
+    min(first_seq), max(last_seq)
+from $days as days
+
+-- name: recent
+-- Where the last day ends that has enough judged legs after it, and how many days follow. Days go
+-- by `seq`, since one wrong clock could put a row years away.
+with judged as (
+    select last_seq, sum(legs) over (order by last_seq desc, period) - legs as legs_after
+    from $days as days where last_seq < $unjudged
+)
+select min(ended), count(*) from $days as days
+join (select max(last_seq) as ended from judged where legs_after >= $enough) on last_seq > ended
 
 -- name: none_skipped
 select *, 0 as skipped, 0 as skipped_held from recorded_legs

@@ -23,15 +23,17 @@ def probes(scope: Scope) -> list[Probe]:
     window = _window(scope.config)
     key = scope.source.entry_key
     keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}
-    query = sql("dealings", eligible=sql("eligible"), rows=scope.narrowed("twin"), **keys)
+    recent, length = scope.recent
+    rows = Raw(f"(select * from {scope.narrowed('twin')} where {recent}) as recent")
+    query = sql("dealings", eligible=sql("eligible"), rows=rows, **keys)
     history = db.table(
         "history", sql("history", dealings=db.table("dealings", query), window=window)
     )
     if not db.rows(f"select 1 from {history} limit 1"):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
-    period = max(latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
-    chances = sql("chances", history=history, window=window, period=period, **BURST)
+    period = max(length or latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
+    chances = sql("chances", history=history, window=window, period=period, recent=recent, **BURST)
     twins = db.table("twins", sql("unlikely", history=history, chances=chances, **limits))
     if not db.rows(f"select 1 from {twins} limit 1"):
         return [Probe("", entries)]
@@ -40,7 +42,9 @@ def probes(scope: Scope) -> list[Probe]:
     if scope.parcels:
         columns = "seq, leg, account, asset, parcel"
         releases = f"select {columns} from {scope.parcels.paired_legs} where delta < 0"
-    offending = sql("offending", twins=twins, entry_key=key, releases=Raw(releases), **limits)
+    offending = sql(
+        "offending", twins=twins, entry_key=key, releases=Raw(releases), recent=recent, **limits
+    )
     return [Probe(offending, entries)]
 
 

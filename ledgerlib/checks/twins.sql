@@ -62,7 +62,7 @@ with clock as (
     from numbered cross join clock where tick <= $window
 ), amounts as (
     select kind, asset, delta, count(*) as legs from movements
-    where asset in (select asset from $history as twin_history) group by kind, asset, delta
+    where $recent and asset in (select asset from $history as twin_history) group by kind, asset, delta
 ), kinds as (
     select kind, asset, delta, legs,
         sum(legs) over (partition by kind, asset, sign(delta)) as kind_legs
@@ -161,9 +161,9 @@ with ends as (
     select seq, leg, account from $twins as twin_legs union select first_seq, first_leg, account from $twins as twin_legs
 ), located as (
     select seq, leg, account, entry as located_entry, $entry_key
-    from movements join ends using (seq, leg, account)
+    from movements join ends using (seq, leg, account) where $recent
 ), whole as (
-    select * from recorded_legs semi join located using ($entry_key)
+    select * from recorded_legs semi join located using ($entry_key) where $recent
 ), entries as (
     select entry, min(ref) as ref, min(seq) as seq, max(seq) as last_seq, min(time) as time,
         min(origin) as origin,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ledgerlib.core.sql import Queries, Raw, fill
 from ledgerlib.core.text import moment
+from ledgerlib.sources import summaries
 from ledgerlib.sources.postings import named_as_world
 from ledgerlib.sources.source import Source
 
@@ -51,9 +52,9 @@ def daily(source: Source, days: Raw, two_way: list[str]) -> Raw:
 
 def flows(source: Source, by: str) -> pd.DataFrame:
     """Each period's faucets and sinks."""
+    totals = source.summaries.by_day(summaries.totals, named_as_world(source.config, source))
     with source.db.scratch() as db:
-        rows = f"movements where class = 'world' and {named_as_world(source.config, source)}"
-        days = db.table("days", sql("days", rows=Raw(rows)))
+        days = db.table("days", f"select * from {totals} as totals where class = 'world'")
         by_day = daily(source, days, two_way_kinds(source, days))
         return db.frame(sql("flows", daily=by_day, period=period(by)))
 

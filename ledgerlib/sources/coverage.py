@@ -3,17 +3,21 @@
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw, identifier
 from ledgerlib.reading.schema import Table
+from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Probe
 
 sql = Queries(__file__)
 
 
-def probes(db: Database, log: Table) -> list[Probe]:
-    if log.role != "log" or not log.time:
-        return []
-    number = numbering(db, log, log.name) or Raw("cast(null as bigint)")
-    rows = sql("rows", log=Raw(log.name), number=number, time=identifier(log.time))
-    return [Probe(sql("holes", rows=rows, log=log.name), 1)]
+def probes(source: Source) -> list[Probe]:
+    return [_holes(source, log, log.time) for log in source.in_parts if log.time]
+
+
+def _holes(source: Source, log: Table, time: str) -> Probe:
+    number = numbering(source.db, log, log.name) or Raw("cast(null as bigint)")
+    values = {"number": number, "time": identifier(time)}
+    files = source.summaries.by_part(lambda rows: sql("files", rows=rows, **values), Raw(log.name))
+    return Probe(sql("holes", files=files, rows=Raw(log.name), log=log.name, **values), 1)
 
 
 def numbering(db: Database, table: Table, rows: str) -> Raw | None:

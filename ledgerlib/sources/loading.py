@@ -9,7 +9,7 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
-from ledgerlib.sources import coverage, outside, overlap, postings, rewritten, states, table
+from ledgerlib.sources import outside, overlap, postings, rewritten, states, table
 from ledgerlib.sources.delivery import Delivery
 from ledgerlib.sources.overlap import Log
 from ledgerlib.sources.source import Reading, Source
@@ -65,17 +65,12 @@ def build(
     logs = {name: rewritten.less(db, log, built.reissued) for name, log in tables.logs.items()}
     probes = {
         "rewritten-history": [rewritten.overlaps(present[name], logs[name]) for name in later],
-        "missing-rows": [
-            probe
-            for name in logs
-            if earlier or len(delivery.parts[name]) > 1
-            for probe in coverage.probes(db, present[name])
-        ],
     }
     built = replace(
         built,
         probes=with_probes(built, probes),
         extras=[*built.extras, *present],
+        in_parts=[present[name] for name in logs if earlier or len(delivery.parts[name]) > 1],
     )
     reading = _reading(db, delivery, replace(tables, logs=logs))
     source = postings.complete(db, config, built, reading, reducer, from_zero)

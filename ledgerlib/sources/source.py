@@ -11,6 +11,7 @@ from ledgerlib.core.config import Config
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import FEW, Raw, literal
 from ledgerlib.core.text import count
+from ledgerlib.sources.summaries import Summaries, extents
 from ledgerlib.sources.system import Built
 
 Opening = Literal["zero", "stated", "unknown"]
@@ -61,6 +62,7 @@ class Source(Built):
     purged_legs: Raw  # `seq, entry, ref, account, last_seq`, which is where that history ends
     size: int  # how many legs there are, up to 100,000, which is enough to tell a large journal
     unsent: Sequence[str] = ()  # `[tables]` that an archive has had, and its latest export lacks
+    summaries: Summaries = field(default_factory=Summaries)
 
     @property
     def opening(self) -> Opening:
@@ -82,6 +84,15 @@ class Source(Built):
     @property
     def entry_key(self) -> Raw:
         return Raw(", ".join(self.entry_columns))
+
+    @property
+    def extents(self) -> Raw:
+        """How many legs each day has, and their first and last time and `seq`."""
+        return self.summaries.by_day(extents)
+
+    @property
+    def last_seq(self) -> int:
+        return self.db.value(f"select max(last_seq) from {self.extents} as days") or 0
 
     @cached_property
     def player_names(self) -> dict[str, str]:

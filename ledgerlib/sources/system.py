@@ -123,6 +123,9 @@ class Built:
     # Set if later rows never change the legs of earlier ones, so that a screen can carry on.
     # It is a value that changes with anything else that would.
     stable_under: str | None = None
+    # The exceptions: queries for the `seq` of each row that others shaped, and a hash of how.
+    derived: Sequence[str] = ()
+    in_parts: Sequence[Table] = ()  # the logs that may lack a file
 
     @property
     def kept_as(self) -> dict[str, str]:

@@ -30,9 +30,9 @@ _SCREENS: dict[str, Callable[[Columns], tuple[Array, int]]] = {
 }
 
 
-def screen_all(source: Source, fingerprint: str) -> Suspects:
+def screen_all(source: Source, fingerprint: str, recent: str = "true") -> Suspects:
     with TemporaryDirectory(dir=source.db.folder, ignore_cleanup_errors=True) as folder:
-        return Screen().add(source, fingerprint, "recorded_legs", Path(folder))
+        return Screen().add(source, fingerprint, recent, "recorded_legs", Path(folder))
 
 
 def _nothing_stored() -> dict[str, list[Block]]:
@@ -50,13 +50,18 @@ class Screen:
     stored: dict[str, list[Block]] = field(default_factory=_nothing_stored)
     counts: dict[str, int] = field(default_factory=dict)
 
-    def add(self, source: Source, fingerprint: str, rows: str, folder: Path) -> Suspects:
-        """Add the relation `rows`, legs that were not screened before, and judge the whole."""
+    def add(
+        self, source: Source, fingerprint: str, recent: str, rows: str, folder: Path
+    ) -> Suspects:
+        """Add the relation `rows`, legs that were not screened before, and judge the whole.
+
+        Twins are looked for among the legs that meet the condition `recent`.
+        """
         legs = self.counts.get("legs", 0) + source.db.value(f"select count(*) from {rows}")
         size = max(BLOCK_ROWS, legs // _MOST_BLOCKS)
         spill_to = folder if legs * scan.MEMORY_A_ROW > source.db.memory_bytes else None
         run = _Run(self, source, size, spill_to)
-        run.read(rows, fingerprint)
+        run.read(rows, fingerprint, recent)
         progress.step("Screening")
         # NumPy lets go of the interpreter, so threads do work side by side.
         with ThreadPoolExecutor(scan.threads(source.db, size)) as pool:
@@ -104,14 +109,15 @@ class _Run:
         self.counts = Counter(screen.counts)
         self.states_world = False
 
-    def read(self, rows: str, fingerprint: str) -> None:
+    def read(self, rows: str, fingerprint: str, recent: str) -> None:
         source, db, size = self._source, self._source.db, self._size
         progress.step("Reading the journal")
         columns, twins = scan.leg_columns(source), {"twin": fingerprint}
         if fingerprint and rows == "recorded_legs":
             columns |= twins
         elif fingerprint:
-            self.new["twin"] = scan.scan(db, twins, "recorded_legs", size, self._fingerprints)
+            among = f"recorded_legs where {recent}"
+            self.new["twin"] = scan.scan(db, twins, among, size, self._fingerprints)
         for by_group, counts in scan.scan(db, columns, rows, size, self._sorted):
             self.counts += counts
             for group, block in by_group.items():
