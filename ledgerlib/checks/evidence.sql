@@ -17,11 +17,11 @@ where asset in ($assets) and class in ('holder', 'escrow') group by asset having
 -- Whole entries, so that a transfer's other half shows beside the faulty one. Rows are found by
 -- their keys first, so that the other columns are read for those alone.
 with named as (
-    select $entry_key from movements where ($hint and ref in ($refs)) or origin in ($origins)
+    select $entry_key from movements where ($among) and (($hint and ref in ($refs)) or origin in ($origins))
     qualify row_number() over (partition by ref order by origin in ($origins) desc, seq) <= $most
 )
 select * from movements
-where seq in (select seq from movements semi join named using ($entry_key))
+where ($among) and seq in (select seq from movements semi join named using ($entry_key) where $among)
 qualify row_number() over (partition by entry order by origin in ($origins) desc, seq, leg) <= $most
 
 -- name: last

@@ -43,6 +43,7 @@ class Facts(TypedDict, total=False):
     joined: bool  # it is more of its cause's exploit, and has an excess of its own
     last_seq: int  # unbalanced, and statistical checks: its last row
     previous_seq: int | None  # broken-chain: the row before the break
+    first_seq: int  # repeated-ref: where it was first applied
     of_setup: bool  # it stands for many errors that a wrong setting would explain
     stated_too: bool  # overdraft: a row states a balance below zero
     parcel: str  # overdraft, stuck: the id under which it went into escrow

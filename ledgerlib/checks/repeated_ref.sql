@@ -30,7 +30,7 @@ with unfreed as (
 ), spans as (
     select ref, found, min(case when entry <> first_entry then seq end) as seq, max(time) as time,
         epoch(max(recorded)) - epoch(min(recorded)) as apart_seconds, array_agg(origin) as "rows",
-        array_agg(account) as accounts, count(*) as legs
+        array_agg(account) as accounts, count(*) as legs, min(seq) as first_seq
     from legs group by ref, found
 )
 select '{ref} was applied ' || case when found = 2 then 'twice' else '{found} times' end

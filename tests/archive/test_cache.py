@@ -77,7 +77,7 @@ def test_statistics_and_a_lost_night(numbered, both_ways, tmp_path):
     # Sums past 2^53 would not survive a float.
     days = wallet_days(random.Random(1), 12, unit=10**14 + 1)
     late = days[2].pop(5)
-    nights = [[row for day in days[:6] for row in day], days[6], [*days[7], late], days[11]]
+    nights = [[row for day in days[:6] for row in day], [*days[6], late], days[7], days[11]]
     reuses = []
     for night, rows in enumerate(nights):
         rows = [{k: v for k, v in row.items() if numbered or k != "seq"} for row in rows]
@@ -85,7 +85,7 @@ def test_statistics_and_a_lost_night(numbered, both_ways, tmp_path):
         reuses.append(reused)
     assert {"retry-twin", "outlier", "missing-rows"} <= {f.check for f in report.findings}
     # With no numbers of its own, a late row renumbers those after it.
-    assert reuses == [False, True, numbered, True]
+    assert reuses == [False, numbered, True, True]
 
 
 @pytest.mark.parametrize("tie", ["entry", "ref", "related_ref"])

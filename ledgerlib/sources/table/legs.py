@@ -28,7 +28,7 @@ class _Log(NamedTuple):
     shape: str  # the query that makes legs of them
     named: Raw
     order: order.Order
-    is_regrouped: bool
+    regrouped: Raw | None
     lacks_kinds: bool
     notes: Sequence[str]
 
@@ -58,6 +58,9 @@ def build(export: Export) -> Built:
         shaped.append(sql("against", shared=shared, rows=entries))
     lacks_kinds = any(log.lacks_kinds for log in logs)
     legs = _with_kinds(export, Raw(" union all ".join(shaped)), lacks_kinds, "related_ref" in given)
+    reversals = None
+    if "related_ref" in given and "reversal" in db.columns(f"({legs})"):
+        reversals = f"(select seq, kind from ({legs}) as legs where reversal)"
     legs = _with_kept(db, legs, logs, kept)
 
     skipped = {}
@@ -80,8 +83,13 @@ def build(export: Export) -> Built:
         entry_columns=["entry"]
         if "entry" in given or not is_alone
         else ["ref", "instant", "nth_copy"],
-        # Numbering and grouping that depend on other rows can change when late ones arrive.
-        stable_under=repr(config.input.nulls) if numbered and not first.is_regrouped else None,
+        # A numbering that depends on other rows can change when late ones arrive.
+        stable_under=repr(config.input.nulls) if numbered else None,
+        derived=[
+            f"select seq, hash(own) from {rows} as own"
+            for rows in (first.regrouped, netted, reversals)
+            if rows
+        ],
     )
 
 
@@ -115,7 +123,7 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
         shape,
         named,
         ordered,
-        bool(regrouped),
+        regrouped,
         lacks_kinds,
         [*notes, *filter(None, [ordered.note])],
     )
