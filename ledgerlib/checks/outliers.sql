@@ -6,7 +6,7 @@ with takes as (
         case when class = 'holder' then hash(account) end as taker, count(*) as legs,
         max(abs(delta)) as largest, sum(delta) as moved, min(seq) as first_seq, max(seq) as last_seq
     from $legs as journal
-    where ((class = 'holder' and delta > 0) or (class = 'world' and delta <> 0)) and not reversal
+    where case class when 'holder' then delta > 0 when 'world' then delta <> 0 end and not reversal
     group by 1, 2, 3, 4, 5, 6
 ), sides as (
     select period, asset, kind, min(first_seq) as first_seq, max(last_seq) as last_seq,

@@ -24,12 +24,13 @@ with repeats as (
             as twin,
         abs(played - lag(played) over alike) as played_gap,
         stored - lag(stored) over alike as stored_gap,
-        coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause
+        coalesce(lag(stored) over alike - lag(stored, 2) over alike > $window, true) as after_pause,
+        lag(entry) over alike <> lag(entry, 2) over alike as after_other_entry
     from $dealings where eligible
     window alike as (partition by dealing, delta, held order by stored, seq, leg)
 ), compared as (
     select seq, leg, first_seq, first_leg, dealing, delta, held, stored, twin, stored_gap,
-        twin and after_pause as starts_run,
+        twin and after_pause as starts_run, not after_pause and after_other_entry as after_twin,
         case when twin then least(stored_gap, played_gap) when entry <> lag(entry) over dealings
             then least(stored - lag(stored) over dealings, abs(played - lag(played) over dealings))
         end as gap
@@ -49,17 +50,20 @@ with clock as (
         when stored % 86400000 <> 0 then 60000 else 86400000 end) as tick
     from $history as twin_history
 ), numbered as (
-    select *, count(case when not twin then 1 end) over (
+    -- Only the twins are sorted, since one busy player may have a fifth of the journal.
+    select *, count(case when not after_twin then 1 end) over (
         partition by dealing, delta, held order by stored, seq, leg rows unbounded preceding
     ) as run
-    from $history as twin_history
+    from $history as twin_history where twin
+), counted as (
+    select *, count(*) over (partition by dealing, delta, held, run) as copies from numbered
+    union all select *, 0, 0 from $history as twin_history where not twin
 ), banded as (
     -- The half keeps a rounding error in `log2` from putting a power of two in the band below.
-    select numbered.*, greatest(gap, tick) as span,
-        count(*) over (partition by dealing, delta, held, run) - 1 as copies,
+    select counted.*, greatest(gap, tick) as span,
         case when gap <= $window then cast(floor(log2(greatest(gap, tick) + 0.5)) as integer) end
             as band
-    from numbered cross join clock where tick <= $window
+    from counted cross join clock where tick <= $window
 ), amounts as (
     select kind, asset, delta, count(*) as legs from movements
     where $recent and asset in (select asset from $history as twin_history) group by kind, asset, delta
@@ -158,12 +162,14 @@ where chance * $entries <= $false_share * lowest_place
 -- It is reported if chance would give under `false_share` of the twins that are at least as
 -- unlikely (Benjamini and Hochberg's rule).
 with ends as (
-    select seq, leg, account from $twins as twin_legs union select first_seq, first_leg, account from $twins as twin_legs
+    select seq from $twins as twin_legs union select first_seq from $twins as twin_legs
 ), located as (
     select seq, leg, account, entry as located_entry, $entry_key
-    from movements join ends using (seq, leg, account) where $recent
+    from movements where $recent and seq in (select seq from ends)
 ), whole as (
-    select * from recorded_legs semi join located using ($entry_key) where $recent
+    -- Rows are found by their keys first, so that the other columns are read for those alone.
+    select * from recorded_legs where $recent
+        and seq in (select seq from recorded_legs semi join located using ($entry_key) where $recent)
 ), entries as (
     select entry, min(ref) as ref, min(seq) as seq, max(seq) as last_seq, min(time) as time,
         min(origin) as origin,
