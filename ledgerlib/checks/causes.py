@@ -1,6 +1,6 @@
 """Group findings by cause, so that one edited row reads as one problem with its consequences."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -160,7 +160,6 @@ def _gap(finding: Finding) -> Any:
 
 
 def _between(findings: Sequence[Finding], low: int | None, high: int | None) -> Iterator[Finding]:
-    for at in range(0 if low is None else bisect_left(findings, low, key=_seq), len(findings)):
-        if high is not None and _seq(findings[at]) > high:
-            return
-        yield findings[at]
+    first = 0 if low is None else bisect_left(findings, low, key=_seq)
+    end = len(findings) if high is None else bisect_right(findings, high, key=_seq)
+    return map(findings.__getitem__, range(first, end))

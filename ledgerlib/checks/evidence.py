@@ -1,7 +1,6 @@
 """What the journal adds to a report's findings: each asset's supply, and their offending rows."""
 
 from collections.abc import Collection, Sequence
-from itertools import chain
 from typing import Any
 
 from ledgerlib.checks.findings import Finding
@@ -83,7 +82,7 @@ def _refs(finding: Finding) -> list[str]:
 
 
 def _read(source: Source, rows: Raw) -> list[Posting]:
-    return list(chain.from_iterable(source.db.records(sql("shown", rows=rows))))
+    return list(source.db.records(sql("shown", rows=rows)))
 
 
 def _own(finding: Finding, named: Sequence[Posting], last: Sequence[Posting]) -> list[Posting]:

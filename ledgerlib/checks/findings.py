@@ -17,7 +17,6 @@ FIELDS = (
     *("message", "rows", "cause"),
 )
 _fields_of = attrgetter(*FIELDS)
-_status_of = attrgetter("status")
 
 
 class Facts(TypedDict, total=False):
@@ -141,7 +140,7 @@ class Cause(NamedTuple):
     @property
     def is_new(self) -> bool:
         """With an archive: whether any of it was not there last night."""
-        return self.finding.status == "new" or "new" in map(_status_of, self.consequences)
+        return "new" in [each.status for each in (self.finding, *self.consequences)]
 
     @property
     def parts(self) -> list[Cause]:
@@ -153,10 +152,8 @@ class Cause(NamedTuple):
     @property
     def uses(self) -> list[Finding]:
         """The root, and the joined findings of its check. Another check's may be the same rows."""
-        root = self.finding
-        return [root] + [
-            f for f in self.consequences if f.check == root.check and f.facts.get("joined")
-        ]
+        root, others = self
+        return [root] + [f for f in others if f.check == root.check and f.facts.get("joined")]
 
     @property
     def stake(self) -> Amount:

@@ -12,7 +12,7 @@ import duckdb
 
 from ledgerlib.checks.catalogue import BY_NAME, Check
 from ledgerlib.checks.scope import Scope
-from ledgerlib.checks.wording import Record, way_to_say
+from ledgerlib.checks.wording import Record, said
 from ledgerlib.core import config_sql
 from ledgerlib.core.config import Config, Rule
 from ledgerlib.core.errors import InputError, unknown
@@ -85,10 +85,8 @@ def _records(rule: Rule, scope: Scope, query: str) -> Iterator[Record]:
     names = scope.source.player_names
     # In order, since findings that share a key are told apart by their places.
     places = ", ".join(str(place) for place in range(1, len(columns) + 1))
-    for batch in scope.db.records(f"select {selected(columns)} from {rows} order by {places}"):
-        for given in batch:
-            row = {name: _plain(value) for name, value in given.items()}
-            yield _record(rule, row, key, names)
+    for given in scope.db.records(f"select {selected(columns)} from {rows} order by {places}"):
+        yield _record(rule, {name: _plain(value) for name, value in given.items()}, key, names)
 
 
 def _record(rule: Rule, row: Record, key: Sequence[str], names: Mapping[str, str]) -> Record:
@@ -102,7 +100,7 @@ def _record(rule: Rule, row: Record, key: Sequence[str], names: Mapping[str, str
         if (name := (field[1] or "").lower()) not in row:  # `{{`, or braces in a player's text
             return field[0] if field[1] is not None else field[0][0]
         value = ", ".join(map(_text, row[name])) if isinstance(row[name], list) else row[name]
-        return "?" if value is None else way_to_say(name, {type(value)}, names)(value)
+        return said(name, value, names)
 
     listed = ", ".join(f"{name} {{{name}}}" for name in shown)
     return record | {

@@ -56,9 +56,8 @@ def run_checks(
             probes = [*shared, *source.probes.get(check.name, ())]
             queries = [p.offending for p in probes if p.offending]
             queries = [each(scope.excused) if callable(each) else each for each in queries]
-            fetched = (rows for query in queries for rows in db.records(str(query)))
-            batches = chain(fetched, (list(p.records) for p in probes if p.records))
-            offending = wording.findings(check, batches, lambda: source.player_names)
+            records = chain(*map(db.records, map(str, queries)), *(p.records for p in probes))
+            offending = wording.findings(check, records, source)
             found = exempt.remaining(scope, check.name, offending)
             if excused := len(offending) - len(found):
                 outcome.notes.append(f"[exempt] excused {count(excused, f'{check.name} finding')}.")

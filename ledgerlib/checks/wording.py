@@ -1,57 +1,37 @@
 """Rows of a check's query to findings, with an id and a sentence."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
-from itertools import repeat
 from string import Formatter
+from sys import intern
 from typing import Any, cast
 
 from ledgerlib.checks.catalogue import Check
 from ledgerlib.checks.findings import Facts, Finding
 from ledgerlib.core.text import digits, duration, short_ref
+from ledgerlib.sources.source import Source
 
 _MOST_ROWS = 20
 
-
 Record = dict[str, Any]
-
-
-@dataclass
-class _Sentence:
-    """The records of one template. They are worded together, for speed, once any is read."""
-
-    template: str
-    records: list[Record]
-    names: Mapping[str, str]
-
-    @cached_property
-    def messages(self) -> list[str]:
-        pieces: list[Iterable[str]] = []
-        for words, name, _, _ in Formatter().parse(self.template):
-            pieces.append(repeat(words, len(self.records)))
-            if name:
-                values = [record[name] for record in self.records]
-                say = way_to_say(name, set(map(type, values)), self.names)
-                pieces.append(["?" if value is None else say(value) for value in values])
-        return list(map("".join, zip(*pieces, strict=True)))
 
 
 class LazyFinding(Finding):
     """Its words, rows and time are worked out when first read, as most of a flood's never are."""
 
-    __slots__ = ("__dict__", "_origins", "_place", "_sentence")
+    _template: str
     _origins: list[str | None] | None
-    _place: int
-    _sentence: _Sentence
+    _names: Mapping[str, str]
 
     @cached_property
     def message(self) -> str:  # type: ignore[override]
-        return self._sentence.messages[self._place]
+        facts, message = cast(Record, self.facts), ""
+        for words, name in _pieces(self._template):
+            message += words + said(name, facts[name], self._names) if name else words
+        return message
 
     @cached_property
     def rows(self) -> list[str]:  # type: ignore[override]
@@ -60,15 +40,13 @@ class LazyFinding(Finding):
 
     @cached_property
     def time(self) -> datetime | None:  # type: ignore[override]
-        time = self._sentence.records[self._place].get("time")
+        time = cast(Record, self.facts).get("time")
         return time and datetime.combine(time, time.time(), UTC)
 
 
-def findings(
-    check: Check, batches: Iterable[list[Record]], names: Callable[[], Mapping[str, str]]
-) -> list[Finding]:
+def findings(check: Check, records: Iterable[Record], source: Source) -> list[Finding]:
     """In order of `seq`."""
-    made = [finding for records in batches for finding in _unworded(check, records, names())]
+    made = [_finding(check, record, source.player_names) for record in records]
     made.sort(key=lambda finding: (finding.seq or 0, finding.id))
     seen: dict[str, int] = {}
     for finding in made:
@@ -77,24 +55,19 @@ def findings(
     return made
 
 
-def _unworded(check: Check, records: list[Record], names: Mapping[str, str]) -> Iterator[Finding]:
-    """Each with its identity for an id."""
-    by_template = defaultdict(list)
-    for record in records:
-        by_template[record.pop("message")].append(record)
-    for template, alike in by_template.items():
-        sentence = _Sentence(template, alike, names)
-        for place, record in enumerate(alike):
-            new = object.__new__(LazyFinding)  # `__init__` would ask for every field
-            new._sentence, new._place, new._origins = sentence, place, record.pop("rows", None)
-            new.id, new.check, new.facts = _identity(record), check.name, cast(Facts, record)
-            new.severity = record.get("severity") or check.severity
-            new.next_step = record.get("next_step") or check.next_step
-            new.ref, new.seq = record.get("ref"), record.get("seq")
-            new.account, new.asset = record.get("account"), record.get("asset")
-            new.expected, new.found = _exact(record.get("expected")), _exact(record.get("found"))
-            new.cause = new.status = new.acknowledged = None
-            yield new
+def _finding(check: Check, record: Record, names: Mapping[str, str]) -> Finding:
+    """With its identity for an id."""
+    new = object.__new__(LazyFinding)  # `__init__` would ask for every field
+    new._template = intern(record.pop("message"))
+    new._origins, new._names = record.pop("rows", None), names
+    new.id, new.check, new.facts = _identity(record), check.name, cast(Facts, record)
+    new.severity = record.get("severity") or check.severity
+    new.next_step = record.get("next_step") or check.next_step
+    new.ref, new.account, new.asset = record.get("ref"), record.get("account"), record.get("asset")
+    new.expected, new.found = _exact(record.get("expected")), _exact(record.get("found"))
+    new.seq = record.get("seq")
+    new.cause = new.status = new.acknowledged = None
+    return new
 
 
 def _identity(record: Record) -> str:
@@ -110,15 +83,21 @@ def _exact(amount: Any) -> Any:
     return int(amount) if type(amount) is Decimal and amount == int(amount) else amount
 
 
-def way_to_say(name: str, types: set[type], names: Mapping[str, str]) -> Callable[[Any], str]:
-    if str in types and names and name.endswith("account"):
-        return lambda account: names.get(account, account)
-    if str in types and names and name.endswith("ref"):
-        return lambda ref: short_ref(ref, names)
-    if name.endswith("_seconds") and types & {int, float, Decimal}:
-        return lambda seconds: duration(float(seconds))
-    if datetime in types:
-        return lambda time: time.isoformat(" ", "seconds")
-    if Decimal in types:
-        return lambda amount: digits(amount, ",")
-    return "{:,}".format if int in types else str
+@lru_cache
+def _pieces(template: str) -> list[tuple[str, str | None]]:
+    return [(words, name) for words, name, _, _ in Formatter().parse(template)]
+
+
+def said(name: str, value: Any, names: Mapping[str, str]) -> str:
+    """A column's value as a message shows it."""
+    if type(value) is str and names and name.endswith("account"):
+        return names.get(value, value)
+    if type(value) is str and names and name.endswith("ref"):
+        return short_ref(value, names)
+    if type(value) in (int, float, Decimal) and name.endswith("_seconds"):
+        return duration(float(value))
+    if type(value) in (int, Decimal):
+        return digits(value, ",")
+    if type(value) is datetime:
+        return value.isoformat(" ", "seconds")
+    return "?" if value is None else str(value)

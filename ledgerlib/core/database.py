@@ -64,13 +64,13 @@ class Database:
         with _plain_errors():
             return self.connection.execute(query).fetchall()
 
-    def records(self, query: str) -> Iterator[list[dict[str, Any]]]:
-        """The rows by column name, a few hundred at a time. No other query may run in between."""
+    def records(self, query: str) -> Iterator[dict[str, Any]]:
+        """The rows by column name. No other query may run until all are read."""
         with _plain_errors():
             result = self.connection.execute(query)
             names = [column[0] for column in result.description]
-            while rows := result.fetchmany(256):
-                yield list(map(dict, map(zip, repeat(names), rows)))
+            while rows := result.fetchmany(1024):
+                yield from map(dict, map(zip, repeat(names), rows))
 
     def value(self, query: str) -> Any:
         """The first column of the first row, or None if there is no row."""

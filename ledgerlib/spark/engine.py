@@ -54,10 +54,10 @@ class SparkDatabase(Database):
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(zip(*map(_values, self.arrow(query).columns), strict=True))
 
-    def records(self, query: str) -> Iterator[list[dict[str, Any]]]:
+    def records(self, query: str) -> Iterator[dict[str, Any]]:
         table = self.arrow(query)
         rows = zip(*map(_values, table.columns), strict=True)
-        yield [dict(zip(table.column_names, row, strict=True)) for row in rows]
+        yield from (dict(zip(table.column_names, row, strict=True)) for row in rows)
 
     def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
         raise InputError(
