@@ -15,20 +15,12 @@ NONE: Array = np.empty(0, np.uint64)
 def grouped(hashes: Array) -> tuple[Array, Array]:
     """The stable order that sorts the hashes, and the hashes in it.
 
-    Sorting plain integers is several times quicker than `argsort`, so each row's position takes
-    the place of its hash's low bits.
+    A radix sort on 16 bits leaves little to merge. That is quicker than `argsort`, and than
+    NumPy's vector sort on processors such as AMD's Zen 4.
     """
-    low = np.uint64((1 << len(hashes).bit_length()) - 1)
-    packed = hashes & ~low
-    packed |= np.arange(len(hashes), dtype=np.uint32)
-    packed.sort()
-    packed &= low
-    order = packed.view(np.int64)
-    in_order = hashes.take(order)
-    if (in_order[1:] < in_order[:-1]).any():  # two hashes differed only in those bits
-        again, in_order = merged(in_order)
-        return order.take(again), in_order
-    return order, in_order
+    rough = np.argsort((hashes >> np.uint64(48)).astype(np.uint16), kind="stable")
+    order, in_order = merged(hashes.take(rough))
+    return rough.take(order), in_order
 
 
 def merged(hashes: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from ledgerlib.sources.table.mapping import pieces
 sql = Queries(__file__)
 
 _SAMPLED_ACCOUNTS = 200
+_ARRIVAL = 'part, "row"'
 # `step` counts a file's rows from its oldest, and `rank` the files. The first order is the one
 # taken with no proof.
 _ORDERS = {
@@ -58,8 +59,7 @@ def decide(db: Database, table: Table, rows: Raw) -> Order:
     words = ", ".join(map(table.header, pieces("seq", table.columns)))
     if [types[key] for key in keys] == ["bigint"]:
         return Order(f"select *, key_0 as seq, key_0 as name from {rows}", words, numbered=True)
-    order = Raw(", ".join([*ordering, "time", "part", '"row"']))
-    placed = db.table("table_in_order", sql("numbered", rows=rows, order=order, name=Raw("seq")))
+    placed = _numbered(db, rows, rows, {"seq": ", ".join([*ordering, "time", _ARRIVAL])})
     return Order(f"select *, row_name as name from {placed}", words)
 
 
@@ -86,17 +86,25 @@ def _by_evidence(db: Database, table: Table, rows: Raw, has_names: bool) -> Orde
     elif not as_sent:
         note = "Rows are replayed by time, which is not the order that they came in."
 
+    name, orders = "row_name" if has_names else "seq", {"seq": _ORDERS[chosen]}
+    if not as_sent and not has_names:
+        # A row is named by its arrival, which a late row cannot change, so findings keep their ids.
+        name, orders["arrival"] = "arrival", _ARRIVAL
     if as_sent and len(files) == 1 and not files[0].gaps:
         placed = f'(select *, "row" - {files[0].first_row - 1} as seq from {rows})'
     else:
-        query = sql("numbered", rows=keyed, order=Raw(_ORDERS[chosen]), name=Raw("seq"))
-        placed = db.table("table_in_order", query)
-    # A row is named by its arrival, which a late row cannot change, so findings keep their ids.
-    name = "row_name" if has_names else "seq"
-    if not as_sent and not has_names:
-        query = sql("numbered", rows=Raw(placed), order=Raw('part, "row"'), name=Raw("arrival"))
-        placed, name = db.table("table_in_order", query), "arrival"
+        placed = _numbered(db, rows, keyed, orders)
     return Order(f"select *, {name} as name from {placed}", words, note=note)
+
+
+def _numbered(db: Database, rows: Raw, keyed: Raw, orders: Mapping[str, str]) -> Raw:
+    """The rows with their number in each order. Sorting only their keys is far quicker."""
+    with db.scratch() as work:
+        joins = ""
+        for name, order in orders.items():
+            query = sql("numbered", rows=keyed, order=Raw(order), name=Raw(name))
+            joins += f' join {work.table(f"numbered_{name}", query)} using (part, "row")'
+        return db.table("table_in_order", f"select * from {rows}{joins}")
 
 
 def _chaining(db: Database, keyed: Raw, is_transfers: bool, exhaustive: bool) -> str:

@@ -1,5 +1,5 @@
 -- name: numbered
-select *, row_number() over (order by $order) as $name from $rows
+select part, "row", row_number() over (order by $order) as $name from $rows
 
 -- name: files
 with steps as (
@@ -36,10 +36,9 @@ union all
 select "to", asset, amount, null, moment, rank, step from $rows where "to" is distinct from "from"
 
 -- name: sample
-with moves as ($moves), accounts as (
-    select distinct account from moves where balance is not null order by account limit $most
+select * from ($moves) as moves where account in (
+    select distinct account from ($moves) as stated where balance is not null order by account limit $most
 )
-select * from moves semi join accounts using (account)
 
 -- name: breaks
 with summed as (
