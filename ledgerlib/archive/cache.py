@@ -1,23 +1,18 @@
-"""What spares a night the earlier rows: the screen's state, and the summaries of days and files.
+"""What spares a night the earlier rows: summaries of their days, files and refs, and the screen.
 
 It is only ever a cache. If it is damaged, or anything that shaped it has changed, it is made again
 from the rows.
 """
 
-from concurrent.futures import Executor, Future
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from ledgerlib.archive import tables
 from ledgerlib.archive.folder import Entry, Folder
-from ledgerlib.archive.whole import Joined, stored_config
-from ledgerlib.checks.screen.blocks import Block, Spilled, spill
-from ledgerlib.checks.screen.scan import leg_columns
-from ledgerlib.checks.screen.screen import Screen
-from ledgerlib.checks.screen.suspects import Suspects
+from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw, fill, identifier, selected
 from ledgerlib.sources.source import Source
@@ -25,48 +20,39 @@ from ledgerlib.sources.summaries import DAY, Summaries, Summary, extents
 
 sql = Queries(__file__)
 
-_LAYOUT = 6  # of the files and their manifest entry. A cache of any other is made again
+_LAYOUT = 7  # of the files and their manifest entry. A cache of any other is made again
 
 
 class Cache(Summaries):
-    """Screens and sums tonight's rows alone, where last night's results can be trusted."""
+    """Sums only what tonight's rows touch, where last night's results can be trusted."""
 
-    def __init__(self, archive: Folder, whole: Joined, writer: Executor) -> None:
-        source, kept = whole.source, archive.manifest.get("cache") or {}
-        self._archive, self._writer, self._db = archive, writer, source.db
-        self._first_new_part = archive.manifest["next_part"]
-        self._stored: dict[Path, dict[str, Any]] = {}  # blocks that are in the archive already
-        self._saved: Future[dict[str, Any]] | None = None
+    def __init__(self, db: Database, archive: Folder, settings: Mapping[str, Any]) -> None:
+        self._archive, self._db = archive, db
+        self._is_new = f"part >= {archive.manifest['next_part']}"
+        engine = db.rows("select version(), hash('a text longer than twelve', 1)")
+        self._entry = {"shaped_by": _digest(repr((_LAYOUT, engine, settings)))}
+        kept = archive.manifest.get("cache") or {}
+        self.kept = kept if kept.get("shaped_by") == self._entry["shaped_by"] else {}
         self._summaries: dict[str, Raw] = {}
+        self._new_legs = Raw("recorded_legs")
 
-        # New rows can change the legs of earlier ones. A checksum shows whether they have.
-        if source.stable_under is None:
-            is_new = fill("seq > $last", last=kept.get("last_seq"))
-            self._new_legs = self._unscreened = Raw(f"(from recorded_legs where {is_new})")
-            marks = sql("every_leg")
+    def admit(self, source: Source, new_legs: Raw | None) -> Raw:
+        """Forget what was kept if new rows have changed earlier legs. Gives the new legs."""
+        stable = source.stable_under
+        if stable is None:
+            is_new, marks = fill("seq > $last", last=self.kept.get("last_seq")), sql("every_leg")
+            self._new_legs = Raw(f"(from recorded_legs where {is_new})")
+            stable = source.confirmed and self._db.value(sql("digest", rows=Raw(source.confirmed)))
         else:
-            self._new_legs = whole.past.new_legs or Raw("(from recorded_legs where false)")
-            self._unscreened, is_new = (
-                whole.unscreened,
-                Raw(f"seq in (select seq from {self._new_legs})"),
-            )
-            marks = Raw(
-                " union all ".join(["select 0 as seq, 0 as mark where false", *source.derived])
-            )
-        earlier, checksum = self._db.rows(sql("checksums", marks=marks, is_new=is_new))[0]
-        self._entry = {"shaped_by": _shaped_by(source), "checksum": checksum}
-        is_trusted = (
-            kept.get("shaped_by") == self._entry["shaped_by"] and kept["checksum"] == earlier
-        )
-        self._kept = kept if is_trusted else {}
-
-    def screen(self, source: Source, fingerprint: str, recent: str) -> Suspects:
-        restored = self._restored()
-        screen = restored or Screen()
-        rows = self._unscreened if restored else "recorded_legs"
-        suspects = screen.add(source, fingerprint, recent, rows, source.db.folder)
-        self._saved = self._writer.submit(self._save, screen)
-        return suspects
+            self._new_legs = new_legs or Raw("(from recorded_legs where false)")
+            is_new = Raw(f"seq in (select seq from {self._new_legs})")
+            marks = Raw(" union all ".join([sql("no_marks"), *source.derived]))
+        earlier, whole = self._db.rows(sql("checksums", marks=marks, is_new=is_new))[0]
+        shape = _digest(repr((source.opening, source.amount_type, stable)))
+        if self.kept.get("legs") != f"{shape} {earlier}":
+            self.kept = {}
+        self._entry["legs"] = f"{shape} {whole}"
+        return self._new_legs
 
     def by_day(self, summary: Summary, wanted: str = "true") -> Raw:
         query = super().by_day(summary)
@@ -79,27 +65,41 @@ class Cache(Summaries):
     def by_part(self, summary: Summary, log: Raw) -> Raw:
         query = super().by_part(summary, log)
         if kept := self._kept_summary(query):
-            new = summary(Raw(f"(from {log} where part >= {self._first_new_part})"))
+            new = summary(Raw(f"(from {log} where {self._is_new})"))
             return self._summary(query, f"from {kept} union all ({new})")
         return self._summary(query, query)
 
+    def by_ref(self, summary: Summary, log: Raw) -> Raw:
+        key = f"{summary(Raw('log'))} {self._db.columns(log)}"  # the log's own name varies
+        if kept := self._kept_summary(key):
+            from ledgerlib.archive.screens import CachedScreen
+
+            new, screen = (
+                Raw(f"(from {log} where {self._is_new})"),
+                CachedScreen(self._archive, self.kept),
+            )
+            if earlier := screen.sharing_a_ref(self._db.workspace(), new):
+                touched = summary(Raw(f"(from {new} union all from {log} where {earlier})"))
+                others = sql("of_other_refs", kept=kept, new=new)
+                return self._summary(key, f"{others} union all ({touched})")
+        return self._summary(key, summary(log))
+
     def entry(self, last_seq: int) -> dict[str, Any]:
-        """Write the files, and give what the manifest should hold.
+        """Write the summaries, and give what the manifest should hold.
 
         What no check asked for is left out, so the next night that needs it starts afresh.
         """
         summaries = {name: self._write(rows) for name, rows in self._summaries.items()}
-        self._kept = {}  # the next run may delete its files
-        screen = self._saved.result() if self._saved else {}
-        return self._entry | screen | {"summaries": summaries, "last_seq": last_seq}
+        self.kept = {}  # the next run may delete its files
+        return self._entry | {"summaries": summaries, "last_seq": last_seq}
 
-    def _summary(self, query: str, same_rows: str) -> Raw:
-        if (name := _digest(query)) not in self._summaries:
-            self._summaries[name] = self._db.workspace().table("summary", same_rows)
+    def _summary(self, key: str, query: str) -> Raw:
+        if (name := _digest(key)) not in self._summaries:
+            self._summaries[name] = self._db.workspace().table("summary", query)
         return self._summaries[name]
 
-    def _kept_summary(self, query: str) -> Raw | None:
-        if entry := self._kept.get("summaries", {}).get(_digest(query)):
+    def _kept_summary(self, key: str) -> Raw | None:
+        if entry := self.kept.get("summaries", {}).get(_digest(key)):
             with suppress(InputError):
                 rows = tables.stored_rows(self._db, self._archive, [entry])
                 return Raw(f"(select {_cast(dict(entry['types']))} from {rows})")
@@ -122,44 +122,6 @@ class Cache(Summaries):
         changed = self._db.workspace().table("changed_days", days)
         first = self._db.value(sql("first_changed", changed=changed, extents=kept))
         return changed, sql("of_changed_days", changed=changed, first=first, period=DAY)
-
-    def _restored(self) -> Screen | None:
-        def load(stored: dict[str, Any]) -> Block:
-            path = self._archive.checked(stored["file"])
-            self._stored[path] = stored
-            return Spilled(path, stored["length"], dict(stored["types"]))
-
-        if cached := self._kept.get("blocks"):
-            with suppress(InputError):
-                blocks = {name: [*map(load, each)] for name, each in cached.items()}
-                return Screen(blocks, self._kept["counts"])
-        return None
-
-    def _save(self, screen: Screen) -> dict[str, Any]:
-        def store(block: Block) -> dict[str, Any]:
-            if isinstance(block, Spilled) and block.path in self._stored:
-                return self._stored[block.path]
-            stored: dict[str, Any] = {}
-
-            def write(path: Path) -> None:
-                spilled = spill(block, path)
-                stored.update(length=spilled.length, types=[*spilled.types.items()])
-
-            file = self._archive.add("screen", write, "cache")
-            return stored | {"file": file}
-
-        screen.compact()
-        blocks = {name: [*map(store, each)] for name, each in screen.stored.items()}
-        return {"blocks": blocks, "counts": screen.counts}
-
-
-def _shaped_by(source: Source) -> str:
-    engine = source.db.rows("select version(), hash('a text longer than twelve', 1)")
-    stable = source.stable_under
-    if stable is None and source.confirmed:
-        stable = source.db.value(f"select sum(hash(opened)) from ({source.confirmed}) as opened")
-    settings = stored_config(source.config), source.opening, stable
-    return _digest(repr((_LAYOUT, engine, settings, source.amount_type, leg_columns(source))))
 
 
 def _cast(types: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -62,14 +63,15 @@ def nightly(
             for name, table in whole.delivery.tables.items()
             if name in whole.delivery.logs or name in whole.chosen.taken
         ]
-        cache = None
+        cache, screen, checked = whole.cache, None, past
         if is_screened(source):
-            from ledgerlib.archive.cache import Cache
+            from ledgerlib.archive.screens import CachedScreen
 
-            cache = Cache(folder, whole, writer)
-            source = replace(source, summaries=cache)
+            new_legs = cache.admit(source, past.new_legs)
+            unscreened = new_legs if source.stable_under is None else whole.unscreened
+            source, screen = replace(source, summaries=cache), CachedScreen(folder, cache.kept)
+            checked = replace(past, source=source, screen=partial(screen.add, unscreened, writer))
             cache.by_day(summaries.totals)  # for the report, which is read after the commit
-        checked = replace(past, source=source, screen=cache.screen if cache else None)
         report = Journal(source, checked).verify(only, require, strict)
         progress.step("Writing the archive")
         for each in saving:
@@ -78,7 +80,7 @@ def nightly(
         for name, rows in whole.worked_out.items():
             tables.keep_rows(db, folder, name, rows)
         last_seq = source.last_seq
-        folder.manifest["cache"] = cache and cache.entry(last_seq)
+        folder.manifest["cache"] = screen and cache.entry(last_seq) | screen.entry()
         resolved = report.memory.resolved if report.memory else []
         records.keep(folder, report.findings)
         # A system's further logs, such as its op keys, are no rows of the journal.

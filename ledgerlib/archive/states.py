@@ -27,6 +27,8 @@ def choose(
     manifest = archive.manifest
     queries, superseded = states.latest(db, delivery)
     sent = [name for name in queries if delivery.tables[name].role == "state"]
+    # A night reads each of these several times.
+    queries |= {name: f"from {db.workspace().table(name, queries[name])}" for name in sent}
     sums = [
         db.rows(f"select count(*), sum(hash({overlap.content(table)})) from ({queries[name]})")[0]
         for name, table in delivery.tables.items()

@@ -28,8 +28,8 @@ sql = Queries(__file__)
 
 # Small groups, so that fetching a suspect's rows from old parts reads little else.
 _GROUPS = "row_group_size 16384"
-_PARQUET = f"format parquet, dictionary_size_limit 1000, write_bloom_filter false, {_GROUPS}"
-_LOG_OPTIONS = f"{_PARQUET}, compression zstd, compression_level 1"
+_PARQUET = "format parquet, dictionary_size_limit 1000, write_bloom_filter false"
+_LOG_OPTIONS = f"{_PARQUET}, {_GROUPS}, compression zstd, compression_level 1"
 # A state is written whole each night and kept for one, so time matters more than size or order.
 _STATE_OPTIONS = f"{_PARQUET}, compression uncompressed, preserve_order false"
 
@@ -132,11 +132,19 @@ def _join_log(
     if later_versions and stored.get("adopted"):
         rows, later_versions = _adopt(db, table, rows, later_versions, stored["adopted"])
     differing = db.value(f"select count(*) from {later_versions}") if later_versions else 0
-    log = Log(rows, _union(db, rows, sent), later_versions, compared, size - added, differing)
+    # DuckDB counts Parquet files from their footers, but not through a union.
+    used = added + (db.value(f"select count(*) from {kept}") if kept else 0)
+    log = Log(rows, _union(db, rows, sent), later_versions, compared, size - added, differing, used)
     growth = Growth(kept, new, changed, added, size, moved_on=bool(added))
     if kept and sent and size and (clocks := _clocks(db, table, rows)):
         arrived = _union(db, new, changed)
-        moved_on = any(_ends(db, c, arrived, kept) in ("with", "after") for c in clocks)
+        # The manifest knows the highest number, which spares most nights a pass over the rest.
+        highs = [part.get("high") for part in stored["parts"]]
+        number = None not in highs and numbering(db, table, rows)
+        moved_on = bool(
+            number and db.rows(f"from {arrived} where {number} >= {max(highs)} limit 1")
+        )
+        moved_on = moved_on or any(_ends(db, c, arrived, kept) in ("with", "after") for c in clocks)
         behind = not moved_on and all(_ends(db, c, sent, kept) == "before" for c in clocks)
         growth = replace(growth, moved_on=moved_on, behind=behind)
     return log, growth

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from ledgerlib.archive import memory, openings, outside, records, recovery, states, tables, vanished
+from ledgerlib.archive.cache import Cache
 from ledgerlib.archive.folder import Folder
 from ledgerlib.archive.memory import Past
 from ledgerlib.archive.tables import Growth
@@ -30,6 +31,7 @@ class Joined(NamedTuple):
     growths: Mapping[str, Growth]  # by log, the journal first
     chosen: states.Chosen
     worked_out: Mapping[str, Raw | None]  # the archive's own tables, where they have changed
+    cache: Cache
     unscreened: Raw  # the legs that last night's screen has not seen
 
 
@@ -56,7 +58,8 @@ def joined(
     chosen = states.choose(db, folder, delivery, growths.values(), complete)
     has_new_table = chosen.digest is not None
     gone, kept = (tables.kept_rows(db, folder, name) for name in ("vanished", "openings"))
-    earlier = _earlier(db, folder, gone, kept, has_new_table)
+    cache = Cache(db, folder, stored_config(config))
+    earlier = _earlier(db, folder, gone, kept, has_new_table, cache)
     whole = loading.Tables(logs, chosen.queries, chosen.superseded)
     built = loading.build(db, config, delivery, whole, reducer, manifest.get("from_zero"), earlier)
     if not config.journal.opening:
@@ -79,7 +82,7 @@ def joined(
         unscreened = sql("with_openings", new=unscreened, added=opened.added)
     purged = {account for account, _ in {*manifest["purges"]} - {*db.rows(earlier.purges)}}
     past = _past(source, folder, new_legs, growths, chosen.digest, purged)
-    return Joined(source, past, delivery, growths, chosen, worked_out, unscreened)
+    return Joined(source, past, delivery, growths, chosen, worked_out, cache, unscreened)
 
 
 def stored_config(config: Config) -> dict[str, Any]:
@@ -95,7 +98,12 @@ def stored_config(config: Config) -> dict[str, Any]:
 
 
 def _earlier(
-    db: Database, folder: Folder, gone: Raw | None, opened: Raw | None, has_new_table: bool
+    db: Database,
+    folder: Folder,
+    gone: Raw | None,
+    opened: Raw | None,
+    has_new_table: bool,
+    cache: Cache,
 ) -> Earlier:
     manifest, db = folder.manifest, db.workspace()
     purges = manifest.get("purges", [])
@@ -105,7 +113,7 @@ def _earlier(
         purges = db.rows(sql("version_1_purges", vanished=gone)) if gone else []
     known = db.put("known_purges", {"account": "varchar", "legs": "bigint"}, purges)
     holders = sql("holders", openings=opened or sql("no_openings"), time=manifest.get("began"))
-    return Earlier(Raw(f"select * from {known}"), holders, has_new_table)
+    return Earlier(Raw(f"select * from {known}"), holders, has_new_table, cache)
 
 
 def _with_purges(source: Source, folder: Folder, found: Raw) -> Source:

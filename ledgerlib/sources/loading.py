@@ -136,7 +136,7 @@ def _reading(db: Database, delivery: Delivery, tables: Tables) -> Reading:
             f"{count(changed, 'row')} came again with other content, and the first version counts. "
             "See the check rewritten-history."
         )
-    used = sum(db.value(f"select count(*) from {log.rows}") for log in logs)
+    used = sum(log.used or db.value(f"select count(*) from {log.rows}") for log in logs)
     if delivery.filtered and not used:
         raise InputError(f"`where` filters out every row, of {delivery.filtered:,}.")
     left_out = unknown | dict(tables.superseded)

@@ -20,6 +20,7 @@ class Log:
     compared: int = 0  # rows that came more than once under one key
     copies: int = 0
     changed: int = 0
+    used: int | None = None  # how many `rows` there are, if that is known
 
 
 def merge(db: Database, delivery: Delivery, name: str, rows: Raw, overlap: bool | None) -> Log:

@@ -1,4 +1,4 @@
-"""Summaries of one day or one file at a time, which an archive keeps from night to night."""
+"""Summaries of one day, file or ref at a time, which an archive keeps from night to night."""
 
 from collections.abc import Callable
 
@@ -23,6 +23,10 @@ class Summaries:
 
     def by_part(self, summary: Summary, log: Raw) -> Raw:
         """Of a log. Each row needs the rows of only one `part`."""
+        return Raw(f"({summary(log)})")
+
+    def by_ref(self, summary: Summary, log: Raw) -> Raw:
+        """Of a numbered journal. Each row needs those of only one ref, whose hash is its `ref`."""
         return Raw(f"({summary(log)})")
 
 

@@ -9,6 +9,7 @@ from ledgerlib.core.database import Database
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Raw
 from ledgerlib.reading.schema import Table
+from ledgerlib.sources.summaries import Summaries
 
 
 class Excused(NamedTuple):
@@ -24,6 +25,7 @@ class Earlier(NamedTuple):
     purges: Raw  # as in `Built`
     holders: Raw  # `account, time`: those who had something when the archive began
     has_new_table: bool  # tonight's table of balances is one that it has not judged before
+    summaries: Summaries
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 
 import ledgerlib
-from ledgerlib.archive.cache import Cache
 from ledgerlib.checks.scope import Scope
+from ledgerlib.checks.screen.screen import Screen
 from tests.archive.nights import SYSTEMS, Game
 from tests.journals import saved
 
@@ -19,8 +19,13 @@ ONE_SIDED = {"journal": {"one_sided": True}}
 @pytest.fixture
 def both_ways(tmp_path, monkeypatch):
     """Run a night on two archives, of which only one is ever screened, and so has a cache."""
-    restore, reused = Cache._restored, []
-    monkeypatch.setattr(Cache, "_restored", lambda self: reused.append(restore(self)) or reused[-1])
+    add, screened = Screen.add, []
+
+    def watched(self, source, fingerprint, recent, rows, folder):
+        screened.append(rows)
+        return add(self, source, fingerprint, recent, rows, folder)
+
+    monkeypatch.setattr(Screen, "add", watched)
 
     def run(export, **options):
         seen = []
@@ -32,7 +37,7 @@ def both_ways(tmp_path, monkeypatch):
             flows = report.journal.flows().to_csv()
             seen.append((findings, checks, report.summary.impact, flows))
         assert seen[1] == seen[0]
-        return report, reused[-1] is not None
+        return report, screened[-1] != "recorded_legs"
 
     return run
 

@@ -29,7 +29,7 @@ class Suspects:
 
     def fetch(self, db: Database) -> Raw:
         """One fetch for all the checks, since each reads whole row groups for a few rows."""
-        chosen = _member(db, "seq", "suspect_seqs", self.seqs)
+        chosen = member(db, "seq", "suspect_seqs", self.seqs)
         return db.table("suspect_rows", f"select * from recorded_legs where {chosen}")
 
     def rows(self, db: Database, source: Source, group: str, fetched: Raw) -> Raw:
@@ -42,17 +42,17 @@ class Suspects:
             values["relevant"] = _put(db, "relevant", self.relevant)
             return db.view(name, sql("relevant_rows", unit=unit, amount=type_, **values))
         if group == "twin":  # from the journal, since these may be many and few columns are read
-            chosen = _member(db, "seq", "twin_seqs", self.twin_seqs)
+            chosen = member(db, "seq", "twin_seqs", self.twin_seqs)
             return db.view(name, f"select * from recorded_legs where {chosen}")
-        chosen = _member(db, hashes[group], f"{name}_hashes", self.hashes[group])
+        chosen = member(db, hashes[group], f"{name}_hashes", self.hashes[group])
         return db.view(name, f"select * from {fetched} where {chosen}")
 
     def statements(self, db: Database) -> Raw:
-        chosen = _member(db, HOLDING, "suspect_holdings", self.hashes["holding"])
+        chosen = member(db, HOLDING, "suspect_holdings", self.hashes["holding"])
         return Raw(f"(select * from statements where {chosen}) as statements")
 
 
-def _member(db: Database, value: str, table: str, values: Array) -> str:
+def member(db: Database, value: str, table: str, values: Array) -> str:
     """A condition that `value` is one of `values`."""
     if not len(values):
         return "false"

@@ -1,12 +1,14 @@
 """A plain journal's rows to legs: which rows are one entry, and what the world's side of it is."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw, matches, selected
 from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.typed import union
+from ledgerlib.sources.summaries import Summaries
 from ledgerlib.sources.system import Built, Export, Probe
 from ledgerlib.sources.table import columns, order
 from ledgerlib.sources.table.mapping import JOURNAL, of_log
@@ -114,7 +116,12 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
 
     entangled = regrouped = None
     if "ref" in given and "entry" not in given:
-        hashed = _hashed(db, Raw(f"select * from {rows}"), "ref", only_entangled=shape != "legs")
+        is_stable = ordered.numbered and len(config.all_logs) == 1
+        summaries = export.earlier.summaries if export.earlier and is_stable else Summaries()
+        chosen = summaries.by_ref(
+            partial(_hashed, "doubtful" if shape == "legs" else "entangled"), rows
+        )
+        hashed = db.table("table_hashed", f"select * from {chosen} as chosen")
         regrouped = _regrouped(db, rows, hashed, whole_rows=shape != "legs")
         entangled = _grouped(hashed, regrouped)
     return _Log(
@@ -129,17 +136,14 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     )
 
 
-def _hashed(db: Database, rows: Raw, key: str, only_entangled: bool = True) -> Raw:
-    hashed = db.table("table_hashed", sql("hashed", rows=rows, key=Raw(key)))
-    if not only_entangled:
-        return hashed
-    entangled = db.table("table_entangled", sql("entangled", rows=hashed))
-    db.drop(hashed)
-    return entangled
+def _hashed(which: str, rows: Raw, key: str = "ref") -> Raw:
+    """The query for the rows that are "entangled" or "doubtful", with their text hashed."""
+    return sql("hashed", rows=rows, key=Raw(key), chosen=sql(which, rows=Raw("hashed")))
 
 
 def _netted(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
-    rows = by_ref or Raw(f"select * from {_hashed(db, entries, 'entry')}")
+    by_entry = _hashed("entangled", Raw(f"({entries})"), "entry")
+    rows = by_ref or Raw(f"select * from {db.table('table_hashed', by_entry)}")
     entry = Raw("ref, began, nth_copy" if by_ref else "ref")
     amount = Raw(db.columns(f"({rows})")["signed"])
     return _unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))

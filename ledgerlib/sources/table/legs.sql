@@ -20,7 +20,10 @@ from ($rows) as ordered
 
 -- name: hashed
 -- Rows are grouped by hashes of their text, which is several times quicker.
-select seq, hash($key) as ref, time, hash(asset) as asset, signed, lone from ($rows) as own
+with hashed as (
+    select seq, hash($key) as ref, time, hash(asset) as asset, signed, lone from $rows as own
+)
+$chosen
 
 -- name: entangled
 -- The rows of each ref that has two times, or may have an asset twice. In most logs they are few.
@@ -31,7 +34,7 @@ select * from $rows where ref in (
 
 -- name: doubtful
 -- Each row whose ref has two times, or the same amount twice.
-select seq from $rows where ref in (
+select * from $rows where ref in (
     select ref from $rows group by ref having min(time) < max(time)
     union all
     select min(ref) from $rows group by hash(ref, asset, signed) having count(*) > 1
