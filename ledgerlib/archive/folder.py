@@ -14,6 +14,7 @@ from ledgerlib.core import stopping
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
 from ledgerlib.reading.archives import FORMAT, LOCK, MANIFEST
+from ledgerlib.reading.files import sha256_of
 
 VERSION = 2
 PATIENCE_SECONDS = 120
@@ -66,7 +67,7 @@ class Folder:
         if not path.is_file():
             raise InputError(f"The archive has lost {entry['path']}. {_RESTORE}")
         if thoroughly or _stamp(path) != entry["stamp"]:
-            if _digest(path) != entry["sha256"]:
+            if sha256_of(path) != entry["sha256"]:
                 raise InputError(
                     f"The archive's {entry['path']} is damaged: its checksum is wrong. {_RESTORE}"
                 )
@@ -245,7 +246,7 @@ def _lock(folder: Path) -> sqlite3.Connection:
 
 
 def _entry(path: Path, shelf: str) -> Entry:
-    return {"path": f"{shelf}/{path.name}", "sha256": _digest(path), "stamp": _stamp(path)}
+    return {"path": f"{shelf}/{path.name}", "sha256": sha256_of(path), "stamp": _stamp(path)}
 
 
 def _empty_manifest() -> dict[str, Any]:
@@ -266,11 +267,6 @@ def _entries(value: Any) -> Iterator[Entry]:
 
 def _body_digest(body: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(path: Path) -> list[int]:

@@ -31,8 +31,8 @@ def remaining(scope: Scope, check: str, findings: list[Finding]) -> list[Finding
     refs = {(ref,) for finding in findings for ref in finding.refs}
     own_table = db.put("finding_kinds", {"kind": "varchar"}, own)
     ref_table = db.put("finding_refs", {"ref": "varchar"}, refs)
-    exempt_kinds = {kind for (kind,) in db.rows(sql("kinds", kinds=own_table, is_exempt=is_exempt))}
-    exempt_refs = {ref for (ref,) in db.rows(sql("refs", refs=ref_table, is_exempt=is_exempt))}
+    exempt_kinds = set(db.values(sql("kinds", kinds=own_table, is_exempt=is_exempt)))
+    exempt_refs = set(db.values(sql("refs", refs=ref_table, is_exempt=is_exempt)))
 
     def is_excused(finding: Finding) -> bool:
         if "kind" in finding.facts:

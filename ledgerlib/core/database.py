@@ -77,6 +77,10 @@ class Database:
         rows = self.rows(query)
         return rows[0][0] if rows else None
 
+    def values(self, query: str) -> list[Any]:
+        """The first column."""
+        return [row[0] for row in self.rows(query)]
+
     def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
         """The rows a few at a time. Other queries may run in between."""
         with _plain_errors(), self.connection.cursor() as cursor:

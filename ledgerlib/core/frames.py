@@ -1,10 +1,21 @@
-"""Arrow results to pandas, without the floats that pandas would put in."""
+"""Results as frames, without the floats that pandas would put in."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
+
+
+def frame(rows: Iterable[Sequence[Any]], columns: str) -> pd.DataFrame:
+    """Rows worked out in Python. No amount becomes a float, even beside a missing one."""
+    table = pd.DataFrame(list(rows), columns=columns.split(), dtype=object)
+    if "time" in table:
+        table["time"] = pd.to_datetime(table["time"], utc=True)
+    return table.apply(lambda c: c if c.hasnans else c.infer_objects()) if len(table) else table
 
 
 def exact_frame(table: pa.Table) -> pd.DataFrame:

@@ -14,15 +14,15 @@ from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.checks.report import Report
 from ledgerlib.core import progress
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import Raw, fill
+from ledgerlib.core.frames import frame
+from ledgerlib.core.sql import fill
 from ledgerlib.core.text import moment
 from ledgerlib.forensics import custody, excess, funnels, loops, taint
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.case import Case
-from ledgerlib.forensics.frames import frame
-from ledgerlib.forensics.inputs import hashed
 from ledgerlib.forensics.lots import inventory_for
 from ledgerlib.forensics.replay import Replay
+from ledgerlib.reading.files import sha256_of, short_names
 from ledgerlib.sources import lookup
 
 if TYPE_CHECKING:
@@ -71,11 +71,11 @@ class Forensics:
 
     def inputs(self, *others: str) -> pd.DataFrame:
         """`file, bytes, SHA-256` for each file that the journal was read from, and the `others`."""
-        return hashed(self._source, [Path(other) for other in others if other])
-
-    def asset(self, given: str) -> str:
-        """The whole name of the asset meant."""
-        return lookup.asset(self._db, given)
+        files = [*self._source.reading.files.values(), *map(Path, filter(None, others))]
+        paths = sorted({path.absolute() for path in files if path and path.is_file()})
+        names = short_names(paths)
+        rows = [(names[path], path.stat().st_size, sha256_of(path)) for path in paths]
+        return pd.DataFrame(rows, columns=["file", "bytes", "SHA-256"])
 
     def custody(self, asset: str, last: int | None = None) -> pd.DataFrame:
         """Every move of an item, or the `last` few, then what only the table of balances has."""
@@ -158,7 +158,7 @@ class Forensics:
 
     def loops(self, asset: str | None = None, start: When = None, end: When = None) -> pd.DataFrame:
         """`steps, profit, first, runs, accounts`: cycles of fixed rates that make the asset."""
-        period = Raw(lookup.period(self._db, start, end))
+        period = lookup.period(self._db, start, end)
         return loops.loops(self._db, self._asset_or_currency(asset), period)
 
     def leads(self, account: str | None = None, asset: str | None = None) -> list[Finding]:
@@ -184,7 +184,7 @@ class Forensics:
 
     def name(self, account: str) -> str:
         """The player's name, or the account's id if the export has none."""
-        return self._source.player_names.get(account, account)
+        return self._source.name_of(account)
 
     def related(self, finding: Findings) -> list[Finding]:
         """The finding's cause, and the others of that check on the same account and asset."""
@@ -195,7 +195,7 @@ class Forensics:
     def _asset_or_currency(self, given: str | None) -> str:
         if not given and not self._source.size:
             return ""  # such as records with no reducer, which have findings all the same
-        return self.asset(given) if given else self._journal.economy.asset()
+        return lookup.asset(self._db, given) if given else self._journal.economy.asset()
 
     def _excess_of(self, refs: set[str]) -> list[excess.Excess]:
         parts = (part for cause in self.report.causes() for part in cause.parts)
@@ -233,10 +233,7 @@ class Forensics:
         return [part for at in sorted(chosen) for part in causes[at].parts]
 
     def _window(self, start: When, end: When, kind: str | None, asset: str | None) -> str:
-        kinds = (
-            [name for (name,) in self._db.rows("select distinct kind from legs")] if kind else []
-        )
-        if kind and kind not in kinds:
+        if kind and kind not in (kinds := self._db.values("select distinct kind from legs")):
             raise unknown("kind", kind, kinds)
         tests = {"kind = $value": kind, "asset = $value": asset and lookup.asset(self._db, asset)}
         given = [fill(test, value=value) for test, value in tests.items() if value]

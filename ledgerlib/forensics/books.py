@@ -13,7 +13,7 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import EXACT, decimal_places
 from ledgerlib.core.model import CLASS, Amount, so_far
 from ledgerlib.core.sql import FEW, Queries, Raw, fill
-from ledgerlib.core.text import short_ref
+from ledgerlib.core.text import digits, short_ref
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.index import LegIndex, whole_units
 from ledgerlib.sources.source import Source
@@ -47,6 +47,10 @@ class Row(NamedTuple):
     memo: str | None
     origin: str
 
+    @property
+    def holding(self) -> Holding:
+        return self.account, self.asset
+
 
 class Balance(NamedTuple):
     journalled: int = 0
@@ -61,7 +65,7 @@ class Books:
                 "Tracing runs on one machine. Take a part of the journal first, with "
                 "journal.slice(asset=, start=, end=)."
             )
-        self.source, self.db = source, source.db
+        self.source, self.db, self.name = source, source.db, source.name_of
         self._scale = decimal_places(source.amount_type)
         self._parcels = parcels.match(self.db.workspace(), source)
         self._entries: dict[int, list[Row]] = {}
@@ -73,21 +77,21 @@ class Books:
     def amount(self, units: int) -> Amount:
         return Decimal(units).scaleb(-self._scale, EXACT) if self._scale else units
 
+    def digits(self, units: int) -> str:
+        return digits(self.amount(units), ",")
+
     @cached_property
     def _owners(self) -> dict[str, str]:
         return dict(self.db.rows("select account, owner from names where owner is not null"))
 
     @cached_property
     def stated_assets(self) -> set[str]:
-        return {asset for (asset,) in self.db.rows("select distinct asset from statements")}
+        return set(self.db.values("select distinct asset from statements"))
 
     @cached_property
     def compensations(self) -> list[Row]:
         """The legs of repairs that have been applied."""
         return self.rows(fill("contains(ref, $start)", start=f"{COMPENSATION}:"))
-
-    def name(self, account: str) -> str:
-        return self.source.player_names.get(account, account)
 
     def short_ref(self, row: Row) -> str:
         return short_ref(row.ref, self.source.player_names)

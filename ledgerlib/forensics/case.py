@@ -12,16 +12,16 @@ import pandas as pd
 
 from ledgerlib.checks.findings import Finding
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.text import count, digits
+from ledgerlib.core.frames import frame
+from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics import repayments, taint
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.excess import Excess, Loss, Place, joined, paid_out
-from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.repair import Plan, propose
 from ledgerlib.forensics.repayments import WRITE_OFF, op_of
-from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Share
-from ledgerlib.forensics.taint import Move, Seed, Trail
+from ledgerlib.forensics.roles import FREE, MADE, ON_PAPER, TRADED, Roles, Share
+from ledgerlib.forensics.taint import Seed, Trail
 
 _PLACES = {
     "both": "is in both the journal and the stated balances: players really got it.",
@@ -59,17 +59,27 @@ class Case:
     @cached_property
     def first(self) -> Row | None:
         """A leg of the first bad op."""
-        rows = [seed.row for seed in (*self.excess.seeds, *self.excess.charges)]
+        rows = [seed.row for seed in self.excess.payments]
         return min(rows, key=lambda row: row.seq, default=None)
 
     @cached_property
     def repaid(self) -> dict[Row, str | None]:
-        assets = {seed.row.asset for seed in (*self.excess.seeds, *self.excess.charges)}
+        assets = {seed.row.asset for seed in self.excess.payments}
         return repayments.applied(self.books, assets) if assets else {}
 
     @cached_property
     def trail(self) -> Trail:
         return taint.forwards(self.books, self.excess.seeds, self.method, self.repaid)
+
+    @cached_property
+    def deals(self) -> dict[int, list[Row]]:
+        moved = {move.entry for move in self.trail.moves if move.entry is not None}
+        own = {seed.row.entry for seed in self.excess.payments}
+        return self.books.deals(moved | own)
+
+    @cached_property
+    def roles(self) -> Roles:
+        return Roles(self.books, self.excess.seeds, self.trail, self.deals)
 
     @cached_property
     def ends(self) -> Counter[Holding]:
@@ -119,7 +129,7 @@ class Case:
         """`account, asset, amount`: where all of it is now, world accounts included."""
         ends = self.ends.copy()
         for row, units, *_ in self.excess.charges:
-            ends[row.account, row.asset] += units
+            ends[row.holding] += units
         rows = [(*holding, self.books.amount(units)) for holding, units in ends.items()]
         return frame(rows, "account asset amount")
 
@@ -156,7 +166,7 @@ class Case:
         totals: dict[str, Counter[str]] = defaultdict(Counter)
         for (account, asset), units in self.trail.ends.items():
             if (class_ := self.trail.classes[account]) == "holder":
-                unearned = self.unearned((account, asset))
+                unearned = self.roles.unearned((account, asset))
                 totals[asset].update(held=unearned, swapped=units - unearned)
             else:
                 totals[asset]["in_escrow" if class_ == "escrow" else "sunk"] += units
@@ -170,20 +180,16 @@ class Case:
 
     def holders(self) -> pd.DataFrame:
         """Everyone who had any of it, with their `role` and the `evidence` for it."""
-        shares = dict(self.shares)
+        shares = dict(self.roles.shares)
         for account, asset, units, place in self.excess.phantoms:
             shares.setdefault((account, asset), Share(units, place=place))
-        roles, amount = [MADE, ON_PAPER, FREE, TRADED], self.books.amount
-        ranked = sorted(
-            shares.items(), key=lambda s: (roles.index(s[1].role), -s[1].received, s[0])
-        )
-        rows = [
-            (
-                *(account, self.books.name(account), share.role, asset),
-                *(amount(share.received), amount(self.ends[account, asset]), self._evidence(share)),
-            )
-            for (account, asset), share in ranked
-        ]
+        order, rows = [MADE, ON_PAPER, FREE, TRADED], []
+        for (account, asset), share in sorted(
+            shares.items(), key=lambda s: (order.index(s[1].role), -s[1].received, s[0])
+        ):
+            who = account, self.books.name(account), share.role
+            amounts = map(self.books.amount, (share.received, self.ends[account, asset]))
+            rows.append((*who, asset, *amounts, self.roles.evidence(share)))
         return frame(rows, "account name role asset received holds evidence")
 
     def moves(self) -> pd.DataFrame:
@@ -195,7 +201,7 @@ class Case:
             giver = move.giver and self.books.name(move.giver)
             parties = giver, self.books.name(move.taker), move.asset
             own = bool(move.giver and self.books.same_owner(move.giver, move.taker))
-            detail = self._how(move), own, move.giver, move.taker
+            detail = self.roles.how(move), own, move.giver, move.taker
             rows.append((*where, *parties, self.books.amount(move.units), *detail))
         return frame(rows, "time ref kind from to asset amount how same_owner giver taker")
 
@@ -207,7 +213,7 @@ class Case:
                 spent[move.entry, move.giver, move.asset] += move.units
         rows, amount = [], self.books.amount
         for (entry, account, asset), units in spent.items():
-            leg, nets = self.deals[entry][0], self._nets(entry)[account]
+            leg, nets = self.deals[entry][0], self.roles.nets(entry)[account]
             where = leg.time, self.books.short_ref(leg), account, self.books.name(account)
             share = min(units / max(-nets[asset], 1), 1.0)
             rows += [
@@ -276,99 +282,3 @@ class Case:
         if seed.appeared:
             return "stated balances"
         return "both" if seed.row.asset in self.books.stated_assets else "journal"
-
-    def unearned(self, holding: Holding) -> int:
-        """How much of what a holder has now was never paid for."""
-        share, held = self.shares.get(holding, Share()), self.trail.ends.get(holding, 0)
-        return held if share.role == MADE else max(held - share.earned, 0)
-
-    @cached_property
-    def deals(self) -> dict[int, list[Row]]:
-        moved = {move.entry for move in self.trail.moves if move.entry is not None}
-        own = {seed.row.entry for seed in (*self.excess.seeds, *self.excess.charges)}
-        return self.books.deals(moved | own)
-
-    @cached_property
-    def shares(self) -> dict[Holding, Share]:
-        """Once someone has paid for the value, it stays paid for, whoever they give it to."""
-        shares: dict[Holding, Share] = defaultdict(Share)
-        for move in self.trail.moves:
-            how, earned = self._how(move), 0
-            if move.giver:
-                giver = shares[move.giver, move.asset]
-                unearned = min(move.units, giver.unearned)
-                earned = min(move.units - unearned, giver.earned)
-                giver.unearned -= unearned
-                giver.earned -= earned
-                if how in (TRADED, "sunk"):
-                    giver.spent += unearned
-            if self.trail.classes[move.taker] == "holder":
-                taker = shares[move.taker, move.asset]
-                taker.received += move.units
-                earned = move.units if how == TRADED else earned
-                taker.earned += earned
-                taker.unearned += move.units - earned
-                taker.moves[how].append(move)
-        return dict(shares)
-
-    @cached_property
-    def _blameless(self) -> set[tuple[int | None, str]]:
-        return {(seed.row.entry, seed.row.asset) for seed in self.excess.seeds if seed.blameless}
-
-    @cached_property
-    def _appearances(self) -> set[int]:
-        return {seed.row.entry for seed in self.excess.seeds if seed.appeared}
-
-    def _how(self, move: Move) -> str:
-        if move.entry is None:
-            return "in escrow"
-        if self.trail.classes[move.taker] != "holder":
-            return "sunk"
-        if move.giver is None:
-            at_fault = (move.entry, move.asset) not in self._blameless
-            return MADE if at_fault and not self._other_actor(move) else FREE
-        swapped = self._others(move, move.taker, -1) and self._others(move, move.giver, 1)
-        return TRADED if swapped and not self.books.same_owner(move.giver, move.taker) else FREE
-
-    def _other_actor(self, move: Move) -> str | None:
-        """Who made the bad entry, if it was another party to it than the one whom it paid."""
-        legs = self.deals[move.entry or 0]
-        actor = legs[0].actor
-        return actor if actor != move.taker and any(r.account == actor for r in legs) else None
-
-    def _nets(self, entry: int) -> dict[str, Counter[str]]:
-        nets: dict[str, Counter[str]] = defaultdict(Counter)
-        for row in self.deals[entry]:
-            nets[row.account][row.asset] += row.delta
-        return nets
-
-    def _others(self, move: Move, account: str, sign: int) -> list[str]:
-        """The other assets that an account got (+1) or gave (-1) in the same deal."""
-        return [
-            f"{digits(self.books.amount(abs(net)), ',')} {asset}"
-            for asset, net in self._nets(move.entry or 0)[account].items()
-            if asset != move.asset and net * sign > 0
-        ]
-
-    def _evidence(self, share: Share) -> str:
-        if not share.moves:
-            return f"Only the {share.place} {'shows' if share.place == 'journal' else 'show'} it."
-        moves = share.moves[share.role]
-        move, name = max(moves, key=lambda each: each.units), self.books.name
-        ref = self.books.short_ref(self.deals[move.entry or 0][0])
-        size = digits(self.books.amount(move.units), ",")
-        if share.role == TRADED:
-            given = " and ".join(self._others(move, move.taker, -1))
-            text = f"Gave {given} to {name(move.giver or '')} for {size} of it, in {ref}"
-        elif move.giver:
-            same = self.books.same_owner(move.giver, move.taker)
-            own = ", a character of the same account," if same else ""
-            text = f"Got {size} from {name(move.giver)}{own} in {ref}"
-        elif move.entry in self._appearances:
-            text = f"{size} appeared in their balance before {ref}"
-        else:
-            actor = self._other_actor(move)
-            text = f"Was paid {size} by {ref}" + (f", which {name(actor)} made" if actor else "")
-        if len(moves) > 1:
-            text += f", and {count(len(moves) - 1, 'more such move')}"
-        return f"{text}."

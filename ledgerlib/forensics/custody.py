@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from ledgerlib.core.frames import frame
 from ledgerlib.core.sql import fill
 from ledgerlib.forensics.books import Books, Row, sql
-from ledgerlib.forensics.frames import frame
 
 MOST_POSTINGS = 200_000
 _MOST_NAMED = 5
@@ -43,9 +43,9 @@ def custody(books: Books, asset: str, last: int | None) -> pd.DataFrame:
             where = row.seq, row.time, books.short_ref(row), row.kind
             parties = _named(books, [giver.account for giver in givers]), books.name(row.account)
             lines.append((*where, *parties, books.amount(row.delta), own, row.account))
-    owners = books.db.rows(f"select account from statements where class = 'holder' and {condition}")
+    owners = f"select account from statements where class = 'holder' and {condition}"
     known = books.source.opening != "unknown"
-    holdings = {(account, asset) for (account,) in owners if known}
+    holdings = {(account, asset) for account in books.db.values(owners) if known}
     for (account, _), balance in sorted(books.balances(holdings).items()):
         if balance.stated is not None and (extra := balance.stated - balance.journalled) > 0:
             parties = "", books.name(account)

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from ledgerlib.checks.findings import Cause, Finding
 from ledgerlib.core.sql import fill
-from ledgerlib.core.text import digits
 from ledgerlib.fold.core import Holding
 from ledgerlib.forensics.books import Books, Row
 from ledgerlib.forensics.taint import Seed
@@ -59,6 +58,10 @@ class Excess:
     losses: list[Loss] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what could not be followed
+
+    @property
+    def payments(self) -> list[Seed]:
+        return [*self.seeds, *self.charges]
 
 
 def joined(parts: Iterable[Excess]) -> Excess:
@@ -164,7 +167,7 @@ def _reported(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     own = [row for row in rows if finding.account in (None, row.account)]
     found = _last(sorted(own, key=lambda row: row.seq), finding.asset, units)
     if (missing := units - sum(seed.units for seed in found.seeds)) > 0:
-        size = f"{digits(books.amount(missing), ',')} {finding.asset}"
+        size = f"{books.digits(missing)} {finding.asset}"
         found.notes.append(f"{size} of {finding.id} is in no row that it names, so is left out.")
     return _sorted_out(found)
 
@@ -198,10 +201,8 @@ def _drift(books: Books, cause: Cause, rows: list[Row], breaks: Counter[Holding]
     finding = cause.finding
     holding = _holding(finding)
     gap, held_gap = (_units(books, finding, name) for name in ("gap", "held_gap"))
-    if (
-        gap > breaks[holding] > 0 or gap < breaks[holding] < 0
-    ):  # that much belongs to the breaks in its chain
-        gap -= breaks[holding]
+    if gap > breaks[holding] > 0 or gap < breaks[holding] < 0:
+        gap -= breaks[holding]  # that much belongs to the breaks in its chain
     reason = "No entry accounts for the difference."
     corrections = [
         Correction("stated balances", *holding, column, -change, reason, finding.rows)
@@ -233,7 +234,7 @@ def _broken_chain(books: Books, cause: Cause, rows: list[Row], drifts: Counter[H
             for change in [books.units(f.facts["gap"])]
         ]
         return Excess(losses=[] if undone else [Loss(*holding, -gap, _FELL)], corrections=lost)
-    at = [r for r in rows if r.seq == finding.seq and (r.account, r.asset) == holding]
+    at = [r for r in rows if r.seq == finding.seq and r.holding == holding]
     return Excess([Seed(row, gap, appeared=True) for row in at[:1]])
 
 
@@ -242,11 +243,8 @@ def _overdraft(books: Books, cause: Cause, rows: list[Row]) -> Excess:
     if parcel := finding.facts.get("parcel"):
         over, paid = _units(books, finding, "excess"), rows
         # The finding counts what a plan put back as taken in, which hides its earlier releases.
-        if back := [
-            r
-            for r in books.compensations
-            if (r.account, r.asset, r.parcel) == (*_holding(finding), parcel)
-        ]:
+        subaccount = _holding(finding), parcel
+        if back := [row for row in books.compensations if (row.holding, row.parcel) == subaccount]:
             over += sum(row.delta for row in back)
             moved = books.deals({back[0].entry})[back[0].entry]
             released = {r.entry for r in moved if r.parcel == parcel and r.delta < 0}

@@ -8,10 +8,10 @@ import pandas as pd
 
 from ledgerlib.checks import parcels
 from ledgerlib.core.exact import exact_decimals
+from ledgerlib.core.frames import frame
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import cell, count
-from ledgerlib.forensics.frames import frame
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -63,7 +63,7 @@ def funnels(source: Source, asset: str) -> pd.DataFrame:
             for member in sorted(ring, key=lambda m: (-ROLES.index(m.role), -m.amount))
         ]
     table = frame(rows, "ring account role amount evidence")
-    names = {account: source.player_names.get(account, account) for account in table["account"]}
+    names = {account: source.name_of(account) for account in table["account"]}
     drawn = [(link.giver, link.taker, link.amount) for link in links if link.giver in names]
     table.attrs = {"asset": asset, "names": names, "links": drawn}
     return table

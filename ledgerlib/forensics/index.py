@@ -60,10 +60,8 @@ class LegIndex:
 
         Summing only those that a trace reaches is far quicker than a window over them all.
         """
-        low, high = (
-            self._subaccounts.searchsorted(subaccount),
-            self._subaccounts.searchsorted(subaccount, "right"),
-        )
+        low = self._subaccounts.searchsorted(subaccount)
+        high = self._subaccounts.searchsorted(subaccount, "right")
         rows = self._by_subaccount[low:high]
         deltas = self.delta[rows]
         may_overflow = np.abs(deltas.astype(float)).sum() >= 2**62

@@ -14,10 +14,10 @@ import pandas as pd
 
 from ledgerlib.core.database import Database
 from ledgerlib.core.exact import EXACT
+from ledgerlib.core.frames import frame
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import cell
-from ledgerlib.forensics.frames import frame
 
 sql = Queries(__file__)
 

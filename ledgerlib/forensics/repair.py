@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.text import digits
+from ledgerlib.core.frames import frame
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
 from ledgerlib.forensics.books import COMPENSATION, Balance, Row
 from ledgerlib.forensics.excess import Correction, Excess
-from ledgerlib.forensics.frames import frame
 from ledgerlib.forensics.repayments import ref_for
 from ledgerlib.forensics.roles import MADE
 from ledgerlib.forensics.taint import Seed
@@ -70,9 +69,9 @@ class Plan:
 def propose(case: Case, excess: Excess, spare_traders: bool) -> Plan:
     """Plan for this part of a case's excess, op by op. What it recovers is a share of all."""
     books, parts = case.books, dict(case.by_op(excess))
-    holdings = {holding for part in parts.values() for holding in part.shares}
+    holdings = {holding for part in parts.values() for holding in part.roles.shares}
     for part in parts.values():
-        for seed in (*part.excess.seeds, *part.excess.charges):
+        for seed in part.excess.payments:
             holdings |= {(debt.account, seed.row.asset) for debt in part.debts(seed)}
     balances = books.balances(holdings)
     planner = _Planner(case, balances, spare_traders)
@@ -120,7 +119,7 @@ def _left_out(case: Case, excess: Excess, earlier: Counter[str]) -> Iterator[str
             "asked to pay that back. Trace the refs you suspect."
         )
     for asset, units in (+earlier).items():
-        size = digits(case.books.amount(units), ",")
+        size = case.books.digits(units)
         yield f"Earlier plans have settled {size} {asset}, which nobody is asked for again."
 
 
@@ -143,18 +142,20 @@ class _Planner:
         paid, assets = self._paid(op, part), sorted({seed.row.asset for seed in part.excess.seeds})
         outstanding = [self._collect(op, part, asset, paid) for asset in assets]
         for charge in () if any(outstanding) else part.excess.charges:
-            if (holding := (charge.row.account, charge.row.asset)) not in paid:
+            if charge.row.holding not in paid:
                 owed = self._owed(part, [charge], 0)
-                self._enter(op, holding, owed.total(), owed, f"Refunds {charge.row.ref}")
+                self._enter(op, charge.row.holding, owed.total(), owed, f"Refunds {charge.row.ref}")
 
     def _collect(self, op: str, part: Case, asset: str, paid: Counter[Holding]) -> int:
         """First the value where it is, then what its makers spent. Gives what is still owed."""
         seeds = [seed for seed in part.excess.seeds if seed.row.asset == asset]
-        appeared = {(seed.row.account, asset): seed for seed in seeds if seed.appeared}
-        shares = {holding: share for holding, share in part.shares.items() if holding[1] == asset}
+        appeared = {seed.row.holding: seed for seed in seeds if seed.appeared}
+        shares = {
+            holding: share for holding, share in part.roles.shares.items() if holding[1] == asset
+        }
         before = sum(paid[holding] for holding in shares)
         owed = self._owed(part, seeds, before)
-        held = part.unearned if self._spare_traders else lambda h: part.trail.ends.get(h, 0)
+        held = part.roles.unearned if self._spare_traders else lambda h: part.trail.ends.get(h, 0)
         claims = [(holding, min(held(holding), s.received)) for holding, s in shares.items()]
         claims += [(holding, s.spent) for holding, s in shares.items() if s.role == MADE]
         left, takings = owed.total(), Counter[Holding]()
@@ -176,12 +177,12 @@ class _Planner:
         """What each has paid for this op. A later compensation that names no op may be for it."""
         paid = Counter[Holding]()
         for row, units in self._repaid.get(op, {}).items():
-            paid[row.account, row.asset] += units
+            paid[row.holding] += units
         unnamed, first = self._repaid.get(None, Counter()), part.first
-        received = {holding: share.received for holding, share in part.shares.items()}
-        received |= {(c.row.account, c.row.asset): c.units for c in part.excess.charges}
+        received = {holding: share.received for holding, share in part.roles.shares.items()}
+        received |= {c.row.holding: c.units for c in part.excess.charges}
         for row in unnamed:
-            if (holding := (row.account, row.asset)) in received and first and row.seq > first.seq:
+            if (holding := row.holding) in received and first and row.seq > first.seq:
                 units = min(unnamed[row], received[holding])
                 paid[holding] += units
                 unnamed[row] -= units
@@ -225,7 +226,7 @@ def _least(balance: Balance) -> int:
 
 def _uncover(seed: Seed, taken: int) -> Iterator[Correction]:
     """Value that appeared with no row is taken back with no row. The rest is put on the record."""
-    holding, rows = (seed.row.account, seed.row.asset), [seed.row.origin]
+    holding, rows = seed.row.holding, [seed.row.origin]
     if taken:
         reason = "It appeared in the balance with no entry."
         yield Correction("stated balances", *holding, "balance", -taken, reason, rows)

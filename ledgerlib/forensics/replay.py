@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib.core.errors import unknown
+from ledgerlib.core.frames import frame
 from ledgerlib.core.sql import Queries
 from ledgerlib.core.text import cell
 from ledgerlib.fold.tables import State, as_dict
-from ledgerlib.forensics.frames import frame
 from ledgerlib.sources.source import Source
 from ledgerlib.sources.system import Step
 
@@ -38,7 +38,7 @@ class Replay:
     def keys(self) -> list[str]:
         """The keys that have ops, with the most instructive first."""
         log = self._source.op_log
-        return [key for (key,) in self._db.rows(log.keys)] if log else []
+        return self._db.values(log.keys) if log else []
 
     def steps(self, key: str | None = None) -> pd.DataFrame:
         """`op, ref, kind, asked, verdict, reason, change, balance, held`, for a key or the first.
@@ -58,7 +58,7 @@ class Replay:
                 (op, step.ref, step.kind, asked, *outcome, balance, step.held.get(asset, 0))
             )
         table = frame(rows, "op ref kind asked verdict reason change balance held")
-        table.attrs = {"asset": asset, "name": self._source.player_names.get(key, key)}
+        table.attrs = {"asset": asset, "name": self._source.name_of(key)}
         return table
 
     def state(self, key: str | None = None, op: int | None = None) -> pd.DataFrame:

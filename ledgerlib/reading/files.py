@@ -1,6 +1,7 @@
 """Paths, folders, globs and frames to parts."""
 
 import glob
+import hashlib
 import os
 import re
 from collections import Counter
@@ -93,6 +94,11 @@ def short_names(
         uses = Counter(endings.values())
         names |= {path: ending for path, ending in endings.items() if uses[ending] == 1}
     return {path: names[path] for path in paths}
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def suffix(path: Path) -> str:

@@ -24,7 +24,7 @@ def asset(db: Database, given: str) -> str:
     """Any asset of the journal or of its table of balances."""
     if db.rows(sql("asset_exactly", given=str(given))):  # which spares listing them all
         return str(given)
-    return asset_among([name for (name,) in db.rows(sql("assets"))], given)
+    return asset_among(db.values(sql("assets")), given)
 
 
 def asset_among(assets: Collection[str], given: str) -> str:
@@ -45,7 +45,7 @@ def refs(source: Source, given: str) -> list[str]:
     """A ref, its ending (`loot/kill-7`, `Aloc/loot/kill-7`), or the ref of a transfer's halves."""
     given, db = str(given), source.db
     whole = [given, *(given + ending for ending in source.half_endings)]
-    found = [ref for (ref,) in db.rows(sql("ref_exactly", refs=whole, hint=source.ref_hint(whole)))]
+    found = db.values(sql("ref_exactly", refs=whole, hint=source.ref_hint(whole)))
     if found:
         return [given] if given in found else found
     return [_one(db, "ref", given, ("ref_loosely",), hint=source.ref_hint([given]))]
@@ -91,8 +91,8 @@ def _one(db: Database, what: str, given: str, ways: tuple[str, ...], **values: o
     for way in ways:
         if found := db.rows(sql(way, given=given, most=_CANDIDATES + 1, **values)):
             return _only(what, given, found)
-    nearest = db.rows(sql("nearest", given=given, choices=sql(f"{what}_choices", given=given)))
-    raise unknown(what, given, [name for (name,) in nearest])
+    choices = sql(f"{what}_choices", given=given)
+    raise unknown(what, given, db.values(sql("nearest", given=given, choices=choices)))
 
 
 def _only(what: str, given: str, found: Sequence[Sequence[str]]) -> str:

@@ -99,6 +99,9 @@ class Source(Built):
         """The name of each account that has one. It may be asked for while rows are being read."""
         return dict(self.db.sibling().rows("select account, name from names where name <> ''"))
 
+    def name_of(self, account: str) -> str:
+        return self.player_names.get(account, account)
+
     def ref_hint(self, endings: Collection[str]) -> Raw:
         """A cheap test that `movements` pass if their ref ends so, which spares joining it."""
         *others, last = self.ref_columns
