@@ -25,16 +25,7 @@ if TYPE_CHECKING:
 Options = argparse.Namespace
 
 _COULD_NOT_RUN = 2
-_VERIFY_OPTIONS = (
-    "config",
-    "reducer",
-    "engine",
-    "only",
-    "require",
-    "strict",
-    "archive",
-    "complete",
-)
+_VERIFY_OPTIONS = "config", "reducer", "engine", "only", "require", "strict", "archive", "complete"
 _FORMATS = ("text", "csv", "json")
 _BRIEF_HISTORY = ["seq", "time", "ref", "account", "asset", "delta", "held", "balance", "memo"]
 

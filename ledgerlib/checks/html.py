@@ -11,7 +11,17 @@ import pandas as pd
 from ledgerlib.checks import evidence
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.summary import Description, clipped, worst
-from ledgerlib.core.markup import MUTED, TONES, Html, banner, joined, note, table, unbroken
+from ledgerlib.core.markup import (
+    MUTED,
+    TONES,
+    Html,
+    banner,
+    collapsed,
+    joined,
+    note,
+    table,
+    unbroken,
+)
 from ledgerlib.core.text import count, short_ref
 
 if TYPE_CHECKING:
@@ -60,7 +70,7 @@ def checks(results: Sequence[CheckResult]) -> Html:
         return shown
     reasons = _list([f"{check.check}: {check.reason}" for check in skipped])
     line = f"{count(len(skipped), 'check')} skipped, with nothing to examine"
-    return joined(shown, Html(_folded(line, reasons), line))
+    return joined(shown, collapsed(line, reasons))
 
 
 def brief(findings: Sequence[Finding], caption: str = "", limit: int = 15) -> Html:
@@ -87,9 +97,9 @@ def _card(words: Description, rows: str, is_first: bool) -> Html:
     )
     parts += [steps, _list(words.effects)] if is_first else [_list(words.effects)]
     if rows or words.rows:
-        parts.append(_folded("The rows", rows + _small(words.rows)))
+        parts.append(collapsed("The rows", rows + _small(words.rows)).markup)
     if not is_first:
-        parts.append(_folded("What to do", steps))
+        parts.append(collapsed("What to do", steps).markup)
     style = f"border-left:4px solid {TONES[tone]};padding:2px 12px;margin:18px 0"
     lines = "".join(f"<div>{part}</div>" for part in parts)
     return Html(f'<div style="{style}">{lines}</div>', words.message)
@@ -113,10 +123,6 @@ def _rows(finding: Finding, postings: Sequence[evidence.Posting], names: Mapping
     tables = [[finding.facts["selected"]]] if "selected" in finding.facts else []
     frames = (pd.DataFrame(each, dtype=object) for each in (*tables, rows))
     return "".join(table(frame.dropna(axis="columns", how="all")).markup for frame in frames)
-
-
-def _folded(line: str, markup: str) -> str:
-    return f"<details><summary>{escape(line)}</summary>{markup}</details>"
 
 
 def _list(texts: Sequence[str]) -> str:

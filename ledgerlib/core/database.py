@@ -14,7 +14,7 @@ import duckdb
 
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.spool import Spool
-from ledgerlib.core.sql import Raw, identifier, literal
+from ledgerlib.core.sql import Raw, identifier, literal, selected
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -194,10 +194,7 @@ class Database:
         path = self.folder / f"{name}.tsv"
         spool = Spool(path, dict.fromkeys(columns, "varchar"))
         spool.extend(rows)
-        casts = ", ".join(
-            f"{cast_text(identifier(column), type_)} as {identifier(column)}"
-            for column, type_ in columns.items()
-        )
+        casts = selected({name: _cast(identifier(name), type_) for name, type_ in columns.items()})
         table = self.table(name, f"select {casts} from {spool.reader()}")
         path.unlink()
         return table
@@ -229,7 +226,7 @@ class Database:
             self._described.clear()
 
 
-def cast_text(text: str, type_: str) -> str:
+def _cast(text: str, type_: str) -> str:
     """A cast of text in which a time keeps its offset; a plain cast to timestamp drops it."""
     if type_ == "timestamp":
         return f"make_timestamp(epoch_us(cast({text} as timestamptz)))"

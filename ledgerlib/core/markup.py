@@ -57,13 +57,6 @@ def unbroken(text: str) -> Html:
     return Html(f'<span style="white-space:nowrap">{escape(text)}</span>', text)
 
 
-def folded(title: str, text: str, is_open: bool = False) -> Html:
-    """A file's text, which a click on its title shows or hides."""
-    body = f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(text)}</pre>'
-    tag = "details open" if is_open else "details"
-    return Html(f"<{tag}><summary><b>{escape(title)}</b></summary>{body}</details>", text)
-
-
 def banner(title: str, text: str, tone: str) -> Html:
     """What the reader must see first, edged in one of the `TONES`."""
     colour = TONES[tone]
@@ -98,9 +91,10 @@ def linked(sentences: list[tuple[str, str]]) -> Html:
     return Html(f'<ul style="padding-left:1.2em">{items}</ul>', plain)
 
 
-def collapsed(label: str, block: Html) -> Html:
-    """A block that opens at a click."""
-    return Html(f"<details><summary>{escape(label)}</summary>{block.markup}</details>", label)
+def collapsed(label: str, markup: str, is_open: bool = False) -> Html:
+    """Markup that a click on its label shows or hides."""
+    tag = "details open" if is_open else "details"
+    return Html(f"<{tag}><summary>{escape(label)}</summary>{markup}</details>", label)
 
 
 def table(frame: pd.DataFrame, caption: str = "", limit: int = 25, empty: str = "") -> Html:

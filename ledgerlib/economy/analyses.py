@@ -12,8 +12,9 @@ import pandas as pd
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.model import Amount
-from ledgerlib.economy import forecast, kinds, players, prices, supply, wealth
+from ledgerlib.economy import kinds, players, prices, supply, wealth
 from ledgerlib.economy.attributes import read_attribute
+from ledgerlib.economy.forecast import Forecast
 from ledgerlib.economy.segments import Segment, Where, named
 from ledgerlib.economy.shifts import shifts
 from ledgerlib.economy.solve import solve
@@ -411,7 +412,7 @@ class Economy:
     ) -> pd.DataFrame:
         """`day, supply, low, high` for the days after `end`, with an 80% band."""
         chosen = self._select(asset, None, end, split, where)
-        return _answer(chosen, lambda part: forecast.coming(part, days))
+        return _answer(chosen, lambda part: Forecast(part, days).coming())
 
     def backtest(
         self,
@@ -427,7 +428,7 @@ class Economy:
         `attrs` has the `method` chosen, and `tested_days`: how long before its day each was made.
         """
         chosen = self._select(asset, None, end, split, where)
-        return _answer(chosen, lambda part: forecast.backtest(part, days))
+        return _answer(chosen, lambda part: Forecast(part, days).backtest())
 
 
 def _answer(

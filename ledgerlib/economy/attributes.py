@@ -6,7 +6,8 @@ from ledgerlib.core.config import as_tuple
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw
-from ledgerlib.economy.tables import Attributes, Tables
+from ledgerlib.economy.segments import Attributes
+from ledgerlib.economy.tables import Tables
 from ledgerlib.reading.files import find_parts
 from ledgerlib.reading.parts import Part, column_key, scan
 

@@ -22,7 +22,8 @@ Floats = NDArray[np.float64]
 class Forecast:
     """Every method is tried from every past day, knowing only the days up to that one."""
 
-    def __init__(self, closings: "pd.Series[float]", days: int) -> None:
+    def __init__(self, selection: Selection, days: int) -> None:
+        closings = _history(selection, days)
         self.dates, self.supply = list(closings.index), closings.to_numpy(float)
         self.days, today = days, np.arange(len(self.supply))
         self.slopes: dict[str, Floats] = {}
@@ -72,14 +73,6 @@ class Forecast:
         errors = abs(self._errors(self.method, ahead))
         independent = len(errors) / ahead
         return float(np.quantile(errors, min(1, COVERAGE * (independent + 1) / independent)))
-
-
-def coming(selection: Selection, days: int) -> pd.DataFrame:
-    return Forecast(_history(selection, days), days).coming()
-
-
-def backtest(selection: Selection, days: int) -> pd.DataFrame:
-    return Forecast(_history(selection, days), days).backtest()
 
 
 def _history(selection: Selection, days: int) -> "pd.Series[float]":

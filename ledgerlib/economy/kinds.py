@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from itertools import compress
+from itertools import chain, compress
 from math import nan
 
 import pandas as pd
@@ -45,20 +45,12 @@ def ranking(selection: Selection) -> pd.DataFrame:
     return selection.tables.db.frame(_query("ranking", selection))
 
 
-def names(selection: Selection) -> dict[str, list[str]]:
-    """Each kind and each activity that moves the asset, with the kinds that it stands for."""
-    named: dict[str, list[str]] = {}
-    for kind, activity in selection.tables.db.rows(_query("names", selection)):
-        for name in {kind, activity}:
-            named.setdefault(name, []).append(kind)
-    return named
-
-
 def named(selection: Selection, name: str) -> list[str]:
-    """The kinds meant by the name of a kind or an activity."""
-    if name not in (known := names(selection)):
-        raise unknown(f"kind of {selection.asset} entry", name, known)
-    return known[name]
+    """The kinds that move the asset and are meant by the name of a kind or an activity."""
+    pairs = selection.tables.db.rows(_query("names", selection))
+    if kinds := [kind for kind, activity in pairs if name in (kind, activity)]:
+        return kinds
+    raise unknown(f"kind of {selection.asset} entry", name, set(chain.from_iterable(pairs)))
 
 
 def main_faucet(selection: Selection) -> str | None:
@@ -94,8 +86,8 @@ def breakdown(selection: Selection, name: str, by: str, most: int) -> pd.DataFra
 
 def by_size(selection: Selection) -> list[str]:
     """Every activity of the whole journal: the main asset's, largest first, then the others'."""
-    main = selection.tables.asset(None)
-    return [name for (name,) in selection.tables.db.rows(_query("by_size", selection, main=main))]
+    tables = selection.tables
+    return tables.db.values(_query("by_size", selection, main=tables.asset(None)))
 
 
 def daily(selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[float]"]:

@@ -1,6 +1,7 @@
 """How players get on: by level or age, towards a price, and in an experiment."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from math import nan, pi, sqrt, tan
 
@@ -34,7 +35,7 @@ def progress(selection: Selection, over: str) -> pd.DataFrame:
     return named(segment.db.frame(query), over, "also")
 
 
-def time_to_afford(selection: Selection, price: object) -> pd.DataFrame:
+def time_to_afford(selection: Selection, price: Decimal) -> pd.DataFrame:
     """Kaplan and Meier's estimate. One who left stays in it, as never affording the price."""
     segment = segment_of(selection)
     if not selection.days:
@@ -44,7 +45,7 @@ def time_to_afford(selection: Selection, price: object) -> pd.DataFrame:
         firsts=segment.firsts(Raw("true")),
         wallets=_wallets(selection),
         moves=segment.whole.moves,
-        price=amount_of(price),
+        price=price,
         last=selection.days[1],
         first=selection.days[0],
     )
@@ -113,9 +114,7 @@ def _wallets(selection: Selection) -> Raw:
 
 def amount_of(price: object) -> Decimal:
     """A price, which may have commas between its thousands, as the pages print it."""
-    try:
+    with suppress(InvalidOperation):
         if 0 < (amount := Decimal(re.sub(r",(?=\d{3}\b)", "", str(price)))) < 10**38:
             return amount
-    except InvalidOperation:
-        pass
     raise InputError(f"The price is {price!r}. Write a number above zero, such as 5000.")

@@ -14,13 +14,14 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import Queries, Raw, fill
+from ledgerlib.core.sql import Queries, Raw, fill, identifier
 from ledgerlib.economy import flows
-from ledgerlib.economy.tables import Attributes, Selection, Tables, as_label
+from ledgerlib.economy.tables import Selection, Tables, as_label
 
 sql = Queries(__file__)
 
 Where = Mapping[str, Any] | None
+Attributes = tuple[Raw, dict[str, str]]  # a relation by `account`, and each attribute's column
 NONE = "(none)"
 AGE, COHORT = "age", "joined"
 MOST_PARTS = 2000
@@ -143,7 +144,7 @@ class Segment(Tables):
 
     def _values(self, name: str) -> list[str]:
         query = sql("values", moves=self.whole.moves, value=self.column(name), people=self._people)
-        found = {value for (value,) in self.db.rows(f"from {self.once('column_values', query)}")}
+        found = set(self.db.values(f"from {self.once('column_values', query)}"))
         if self._columns[name] == _AGE and self.first_day:
             # A holder has an age on days without a posting too.
             found |= set(map(str, range((self.last_day - self.first_day).days + 1)))
@@ -174,7 +175,7 @@ class Segment(Tables):
 def _columns(whole: Tables, attributes: Attributes | None) -> tuple[Raw, dict[str, Raw]]:
     """A table of what is known of each account, and SQL for each column that a segment may use."""
     step = Selection(whole, "").step(most=20).replace("day", "week")
-    rows, given = attributes or whole.attributes
+    rows, given = attributes or _kept_attributes(whole)
     own = {name: f"attribute_{at}" for at, name in enumerate(given)}
     listed = [f", {as_label(f'given.{given[name]}')} as {own[name]}" for name in given]
     values = {"attributes": rows, "listed": Raw("".join(listed)), "period": flows.period(step)}
@@ -184,6 +185,12 @@ def _columns(whole: Tables, attributes: Attributes | None) -> tuple[Raw, dict[st
         if not (attributes and name in own):
             columns[name] = Raw(f"coalesce({kept}, {own.get(name, 'null')})")
     return people, columns
+
+
+def _kept_attributes(whole: Tables) -> Attributes:
+    """The columns that the config keeps from a table of players."""
+    rows = whole.once("attributes", whole.source.attributes or "select account from names limit 0")
+    return rows, {name: identifier(name) for name in whole.db.columns(rows) if name != "account"}
 
 
 def segment_of(selection: Selection) -> Segment:

@@ -20,7 +20,7 @@ def steps(selection: Selection, by: str, at: Day = None) -> Raw:
     if by == "all":
         last = selection.days and selection.days[1]
         ends = [(by, min(last, moment(at).date()) if at and last else last)]
-    elif not (selection.start or selection.end) and (selection.undated_share or not ends):
+    elif selection.has_undated_step:
         ends.insert(0, (UNDATED, None))
     rows = [fill("($step)", step=(place, *end)) for place, end in enumerate([("", None), *ends])]
     return sql("steps", rows=Raw(", ".join(rows)))
@@ -40,7 +40,7 @@ def standings(selection: Selection, by: str, at: Day = None) -> Raw:
         steps=steps(selection, by, at),
         asset=selection.asset,
         during=selection.during,
-        counted=fill("(day is null or time <= $at)", at=moment(at)) if at else selection.through,
+        counted=selection.through(at),
         period=period(by),
         latest=whole.each_kept("arg_max($kept, seq) as $kept"),
         carried=whole.each_kept("last_value($kept ignore nulls) over so_far as $kept"),

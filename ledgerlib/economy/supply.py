@@ -24,8 +24,7 @@ def bridge(selection: Selection, by: str | None = None) -> pd.DataFrame:
         return _segment_bridge(selection, by, dormant_days)
     away = sql("dormant", moves=tables.moves, days=dormant_days, last_day=tables.last_day)
     starts: list[object] = [first for _, first, _ in selection.periods(by)]
-    undated = not (selection.start or selection.end) and bool(selection.undated_share or not starts)
-    if undated:
+    if undated := selection.has_undated_step:
         starts.append(None)
     daily = sql(
         "daily",
@@ -68,7 +67,7 @@ def _segment_bridge(selection: Selection, by: str, dormant_days: int) -> pd.Data
 def closings(selection: Selection) -> "pd.Series[float]":
     """The supply at the end of each day, from the asset's first. A segment has the same days."""
     tables = selection.tables
-    query = sql("closings", days=tables.days, asset=selection.asset, through=selection.through)
+    query = sql("closings", days=tables.days, asset=selection.asset, through=selection.through())
     moved = tables.db.frame(query).set_index("day")["supply"].astype(float)
     if moved.empty or not selection.days:
         return moved

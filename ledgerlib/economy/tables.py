@@ -14,7 +14,7 @@ import pandas as pd
 from ledgerlib.core import progress
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError, unknown
-from ledgerlib.core.sql import Queries, Raw, fill, identifier, literal
+from ledgerlib.core.sql import Queries, Raw, fill, literal
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
 from ledgerlib.sources import lookup
@@ -25,7 +25,6 @@ sql = Queries(__file__)
 Day = str | date | None
 STEPS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30}
-Attributes = tuple[Raw, dict[str, str]]  # a relation by `account`, and each attribute's column
 _KEPT = 8  # tables of one name
 
 
@@ -68,14 +67,6 @@ class Tables:
         return Raw(
             "".join(f", {fill(item, kept=Raw(kept))}" for kept in self.source.kept_as.values())
         )
-
-    @cached_property
-    def attributes(self) -> Attributes:
-        """The columns that the config keeps from a table of players."""
-        query = self.source.attributes or "select account from names where false"
-        table = self.db.workspace().table("attributes", query)
-        names = [name for name in self.db.columns(table) if name != "account"]
-        return table, {name: identifier(name) for name in names}
 
     @property
     def accounts(self) -> Raw:
@@ -161,10 +152,15 @@ class Selection:
     def where(self) -> Raw:
         return fill("asset = $asset and $during", asset=self.asset, during=self.during)
 
+    def through(self, at: Day = None) -> Raw:
+        """A condition for all that came up to a moment, or else before the period's end."""
+        dated = fill("time <= $at", at=moment(at)) if at else replace(self, start=None).during
+        return Raw(f"(day is null or {dated})")
+
     @property
-    def through(self) -> Raw:
-        """A condition on `day`, for all that came before the period's end."""
-        return Raw(f"(day is null or {replace(self, start=None).during})")
+    def has_undated_step(self) -> bool:
+        """Whether the first step is for postings with no time."""
+        return not (self.start or self.end) and bool(self.undated_share or not self.days)
 
     @property
     def days(self) -> tuple[date, date] | None:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ledgerlib.core.exact import exact_decimals
-from ledgerlib.core.sql import Queries, Raw, fill
+from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
 from ledgerlib.economy.flows import period, step_start
@@ -61,7 +61,7 @@ def history(selection: Selection, by: str | None = None, moves: str | None = Non
         query = sql("grouped_steps", standings=standings(selection, by))
         frame = _summaries(selection, query, ["day", "segment"])
         return frame if tables.split else frame.drop(columns="segment")
-    values = {"asset": selection.asset, "through": selection.through, "start": step_start(by)}
+    values = {"asset": selection.asset, "through": selection.through(), "start": step_start(by)}
     starts = [label for label, _, _ in periods if label != "all"]
     changes = tables.db.frame(
         sql("steps", moves=Raw(moves or tables.moves), starts=starts, **values)
@@ -92,7 +92,7 @@ def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFr
         account=account or lookup.account(tables.source, given),
         asset=selection.asset,
         during=selection.during,
-        through=selection.through,
+        through=selection.through(),
         period=period(selection.step(by)),
     )
     return tables.db.frame(query)
@@ -101,12 +101,10 @@ def player(selection: Selection, given: str, by: str | None = None) -> pd.DataFr
 def _holdings(selection: Selection, at: Day) -> Raw:
     """A table of each account's balance at a moment, or else at the end of the selection."""
     tables = whole_of(selection)
-    legs, counted = tables.moves, selection.through
+    legs, counted = tables.moves, selection.through(at)
     if at and selection.undated_share:
         legs = sql("until", rows=flows.sql("until", at=moment(at)), accounts=tables.accounts)
         counted = Raw("true")
-    elif at:
-        counted = fill("(day is null or time <= $at)", at=moment(at))
     query = sql("holdings", legs=legs, asset=selection.asset, counted=counted)
     holdings = tables.once("holdings", query)
     if selection.tables is tables:

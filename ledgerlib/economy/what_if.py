@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import groupby
@@ -130,12 +131,10 @@ def changeable(selection: Selection) -> dict[str, list[str]]:
 def rate(name: str, given: object, most: int = LARGEST_FACTOR) -> Decimal:
     """A factor such as 0.5, or a percentage such as "50%", to twelve decimal places."""
     text = str(given).strip()
-    try:
+    with suppress(ArithmeticError):
         value = Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
         if 0 <= value <= most:
             return round(value, 12)
-    except ArithmeticError:
-        pass
     raise InputError(f"{name} is given {text!r}. Write a number from 0 to {most:,}: 0.5, or 50%.")
 
 

@@ -54,7 +54,7 @@ union all
 select entry, ref, related, seq, hash(account_id, asset, 'held'), held, 0 from $moves where held <> 0
 
 -- name: running
--- `worst` is the balance if every entry that might be refused took what it takes and gave nothing.
+-- A leg is `at_risk` if it would run short were every entry that might be refused to give nothing.
 -- `room` is the balance if none is refused, plus `overdraft`: where history went below zero, so may we.
 with refusable as (
     select distinct entry, true as doubtful from $legs

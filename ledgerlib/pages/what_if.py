@@ -79,5 +79,5 @@ def refusals(outcome: WhatIf) -> Html | None:
     listed = rows[["time", "holder", "kind", "item", "short_of", "needed", "had", "ref"]]
     return joined(
         table(ranked, f"The items at stake, in {which} refusals"),
-        collapsed(f"List {which} refusals", table(trimmed(listed), limit=len(rows))),
+        collapsed(f"List {which} refusals", table(trimmed(listed), limit=len(rows)).markup),
     )

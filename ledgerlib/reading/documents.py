@@ -43,7 +43,7 @@ class JsonScan(Scan):
             places = {part.member: at for at, part in enumerate(parts)}
             which = pick([places.get(each) for each in range(max(places) + 2)], which, "bigint")
         rows = self.kept or self.objects([part.file for part in parts])
-        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in self.keys] or ["/"]
+        pointers = list(map(pointer, self.keys)) or ["/"]
         cells = sql("cells", rows=rows, place=Raw(which), exact=Raw(self.exact), pointers=pointers)
         return Rows(cells, "place")
 
@@ -71,6 +71,11 @@ def read_all(files: Sequence[File]) -> dict[Path | None, list[Part]]:
     for part in parts:
         by_file[part.origin].append(part)
     return by_file
+
+
+def pointer(key: str) -> str:
+    """The JSON Pointer to one key of an object."""
+    return "/" + key.replace("~", "~0").replace("/", "~1")
 
 
 def with_exact_numbers(json: Raw) -> Raw:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ledgerlib.core.sql import literal
 from ledgerlib.sources.inspect.chains import PROVED, Chain
 from ledgerlib.sources.inspect.draft import ask
 from ledgerlib.sources.inspect.names import rank, subject, suggests
@@ -37,7 +36,7 @@ def by_chain(chain: Chain, rows: Sequence[Column], head: Sequence[Column]) -> Ch
     elif found := _explaining(signs, rows, head):
         # A value that comes later gets no sign, so its row is refused and not guessed at.
         column, ways = found
-        cases = [f"when {_is_in(column, ways[ways == s].index)} then {s}" for s in (1, -1)]
+        cases = [f"when {column.is_in(ways[ways == s].index)} then {s}" for s in (1, -1)]
         sign = f"case {' '.join(cases)} end"
         delta = {"sql": f"{sign} * {term}"}
         if chain.share < PROVED and amount.operator in ("+", "-"):  # a fee comes off either way
@@ -87,7 +86,7 @@ def counted(chain: Chain | None, rows: Sequence[Column], head: Sequence[Column])
         column, ways = found
         # A row or two that changed nothing may be faults, which a filter would hide.
         if _is_status(column) or (moved == 0).sum() >= _HABIT:
-            return f"not coalesce({_is_in(column, ways[ways == 0].index)}, false)"
+            return f"not coalesce({column.is_in(ways[ways == 0].index)}, false)"
     # A status is no matter if the balance moves under each.
     doubts = [c for c in statuses if moved.mean() < PROVED or not _explaining(moved, rows, [c])]
     if not doubts and not moved.mean() < PROVED:
@@ -124,10 +123,6 @@ def plain(column: Column) -> Any:
 
 def _unless_blank(column: Column) -> str | None:
     return f"{column.number} is not null" if column.texts.hasnans else None
-
-
-def _is_in(column: Column, values: Any) -> str:
-    return f"{column.sql} in ({literal(sorted(values))})"
 
 
 def _two_columns(gain: Column, loss: Column) -> list[Change]:
@@ -179,7 +174,7 @@ def _likely_conditions(status: Column) -> list[str]:
     done = [value for value in status.values if not suggests(value, "undone")]
     choices = [done] if 0 < len(done) < len(status.values) else []
     blank = [f"coalesce({status.sql}, '') = ''"] if status.texts.hasnans else []
-    return blank + [_is_in(status, some) for some in choices + [[v] for v in status.values[:2]]]
+    return blank + [status.is_in(some) for some in choices + [[v] for v in status.values[:2]]]
 
 
 def _likely(columns: Sequence[Column], first: Sequence[Column], whole: bool = False) -> list[Any]:
@@ -193,10 +188,10 @@ def _likely(columns: Sequence[Column], first: Sequence[Column], whole: bool = Fa
     classes = [column for column in classes if not suggests(column.name, "account")]
     for role, column in product(("outgoing", "spending"), classes):
         if spent := [v for v in column.values if suggests(v, "outgoing", role)]:
-            answers.append(f"if({_is_in(column, spent)}, -1, 1) * {main.number}")
+            answers.append(f"if({column.is_in(spent)}, -1, 1) * {main.number}")
     # With no word for spending among the kinds, this shows how to list them.
     kinds = [] if answers else named(classes, "kind")[:1]
-    last = [f"if({_is_in(kind, kind.values[:1])}, -1, 1) * {main.number}" for kind in kinds]
+    last = [f"if({kind.is_in(kind.values[:1])}, -1, 1) * {main.number}" for kind in kinds]
     for after, before in zip(named(columns, "balance"), named(columns, "before")[:1], strict=False):
         answers.append(f"{after.number} - {before.number}")
     for other in (c for c in amounts if c.name != main.name):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ledgerlib.core.arrays import Array
 from ledgerlib.sources.inspect.names import rank, suggests
 from ledgerlib.sources.inspect.sample import Column
 
@@ -16,8 +17,6 @@ _MOST_COLUMNS = 12  # of each sort, since the search grows with their square
 _SCREENED_ROWS = 60
 _FIGURES = ("balance", "before", "delta", "amount", "charge")
 _OPERATORS = {"-": np.subtract, "+": np.add, "*": np.multiply}
-
-Array = np.ndarray[Any, Any]
 
 
 class Formula(NamedTuple):
@@ -40,9 +39,7 @@ class Chain(NamedTuple):
     amount: Formula
     key: tuple[Column, ...]
     seq: Column | None
-    signs: (
-        pd.Series
-    )  # each row raised its balance by the amount (1), lowered it (-1), or neither (0)
+    signs: pd.Series  # a row raised its balance by the amount (1), lowered it (-1), or neither (0)
     links: int  # rows that have an amount, and a balance before them
     breaks: int
 
@@ -140,16 +137,8 @@ def _tested(
     is_link[now] = ~np.isnan(steps[now]) & ((values[now] != 0) | (steps[now] != 0))
     cases = [values == 0, _close(steps, values), is_link & _close(steps, -values)]
     signs = np.select([*cases, is_link & (steps == 0)], [np.nan, 1, -1, 0], np.nan)
-    breaks = (is_link & np.isnan(signs)).sum()
-    return Chain(
-        balance,
-        amount,
-        key,
-        seq,
-        pd.Series(signs, balance.texts.index),
-        int(is_link.sum()),
-        int(breaks),
-    )
+    links, breaks = int(is_link.sum()), int((is_link & np.isnan(signs)).sum())
+    return Chain(balance, amount, key, seq, pd.Series(signs, balance.texts.index), links, breaks)
 
 
 def _is_telling(chain: Chain) -> bool:

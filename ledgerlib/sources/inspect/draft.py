@@ -69,9 +69,8 @@ def section(
 
 
 def written(sections: Sequence[Section], answers: Mapping[Question, Any]) -> str:
-    return (
-        "\n".join(line for section in sections for line in _lines(section, answers)).lstrip() + "\n"
-    )
+    lines = (line for section in sections for line in _lines(section, answers))
+    return "\n".join(lines).lstrip() + "\n"
 
 
 def _lines(section: Section, answers: Mapping[Question, Any]) -> Iterator[str]:

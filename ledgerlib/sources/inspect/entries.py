@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ledgerlib.core.sql import literal
+from ledgerlib.reading.expressions import FILENAME
 from ledgerlib.sources.inspect.amounts import listed
 from ledgerlib.sources.inspect.chains import PROVED
 from ledgerlib.sources.inspect.draft import Question, ask
 from ledgerlib.sources.inspect.names import rank, suggests
-from ledgerlib.sources.inspect.sample import FILENAME, Column, named
+from ledgerlib.sources.inspect.sample import Column, named
 
 ESCROW = "escrow"
 _SECONDS_APART = 5
@@ -108,9 +109,8 @@ def world(moves: pd.DataFrame, is_implied: bool) -> tuple[list[str], bool]:
     each = moves.groupby("account")["delta"].agg(["sum", "max", "size"]).reindex(accounts)
     pays_most = each["sum"] < each["sum"].clip(upper=0).sum() / 2
     only_pays = (each["max"] < 0) & (each["size"] >= _SEVERAL)
-    return list(
-        dict.fromkeys([*likely, *each[pays_most | only_pays]["sum"].nsmallest(5).index])
-    ), False
+    payers = each[pays_most | only_pays]["sum"].nsmallest(5).index
+    return list(dict.fromkeys([*likely, *payers])), False
 
 
 def opening(moves: pd.DataFrame, time: Column | None, outside: Sequence[str]) -> Question | None:
@@ -143,4 +143,4 @@ def _is_among(kind: Column, kinds: Sequence[str]) -> str:
     prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(kinds))  # noqa: RUF071
     if prefix and kinds[1:]:
         return f"starts_with({kind.sql}, {literal(prefix)})"
-    return f"{kind.sql} in ({literal(kinds)})"
+    return kind.is_in(kinds)

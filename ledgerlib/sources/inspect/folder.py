@@ -12,6 +12,7 @@ from ledgerlib.core.config import COLUMN_NAMES, InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count
+from ledgerlib.reading.expressions import FILENAME
 from ledgerlib.reading.parts import Part, Scan, matching
 from ledgerlib.sources.inspect import entries, log
 from ledgerlib.sources.inspect.amounts import listed, plain
@@ -19,7 +20,7 @@ from ledgerlib.sources.inspect.draft import Question, Section, ask, section
 from ledgerlib.sources.inspect.log import Log
 from ledgerlib.sources.inspect.names import series, suggests
 from ledgerlib.sources.inspect.roles import keepable
-from ledgerlib.sources.inspect.sample import FILENAME, Column, Sample, named
+from ledgerlib.sources.inspect.sample import Column, Sample, named
 
 
 def draft(
@@ -66,11 +67,8 @@ def _sampled(
     unread = []
     for part in parts:
         if part.problem or not part.columns:
-            unread.append(
-                f"{part.label} is no table."
-                if part.foreign
-                else part.problem or f"{part.label} is empty."
-            )
+            problem = part.problem or f"{part.label} is empty."
+            unread.append(f"{part.label} is no table." if part.foreign else problem)
         elif part.scan == Scan():
             unread.append(f"{part.label} has no rows, or no column with a likely name.")
         elif table := next((each for each in tables if _is_same_table(part, each[-1])), None):
@@ -207,16 +205,11 @@ def _of_log(
             text = f"{_label(twin.sample)} has the same currency. Does this only repeat it?"
             own = settings["where"]
             answers = own.answers if isinstance(own, Question) else [own]
-            settings = settings | {
-                "where": ask(f"{text} If so, no row counts.", ["false", *answers])
-            }
+            where = ask(f"{text} If so, no row counts.", ["false", *answers])
+            settings = settings | {"where": where}
         yield section("[[logs]]", {"files": _files(sample, parts)} | settings, evidence, table)
-        yield section(
-            "[logs.columns]",
-            {name: columns.get(name) for name in COLUMN_NAMES} | columns,
-            (),
-            table,
-        )
+        in_order = dict.fromkeys(COLUMN_NAMES) | columns
+        yield section("[logs.columns]", in_order, (), table)
         evidence = []
     if closing:
         settings = {"files": _files(closing, parts), "columns": _closing(closing, each)}
@@ -239,9 +232,8 @@ def _accounts(logs: Sequence[Log], players: Sample | None) -> dict[str, Any]:
     doubts = [each.world for each in logs if not each.is_world_sure]
     if players and (account := _matching(players, logs[0], "account")):
         for flag in named(players.head, "test"):
-            if testers := list(
-                account.texts[flag.texts.str.lower().isin(["true", "t", "1", "yes"])]
-            ):
+            is_set = flag.texts.str.lower().isin(["true", "t", "1", "yes"])
+            if testers := list(account.texts[is_set]):
                 doubts.append(testers)
     world: Any = sure if sure[1:] else None
     if doubts:

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from ledgerlib.reading.expressions import FILENAME
 from ledgerlib.reading.parts import column_key
 from ledgerlib.sources.inspect.amounts import listed, plain
 from ledgerlib.sources.inspect.chains import PROVED, Chain
 from ledgerlib.sources.inspect.draft import ask
 from ledgerlib.sources.inspect.names import rank, series, suggests
-from ledgerlib.sources.inspect.sample import FEW, FILENAME, Column, named
+from ledgerlib.sources.inspect.sample import FEW, Column, named
 from ledgerlib.sources.table.mapping import TAKEN
 
 _ONE_WALLET = {"sql": "'wallet'"}

@@ -15,6 +15,8 @@ from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.sql import Queries, Raw, identifier, literal, selected
 from ledgerlib.reading import spellings
+from ledgerlib.reading.documents import pointer
+from ledgerlib.reading.expressions import FILENAME
 from ledgerlib.reading.formats import unreadable
 from ledgerlib.reading.parts import Part, column_key, pick, scan
 from ledgerlib.sources.inspect.draft import likeliest
@@ -24,7 +26,6 @@ sql = Queries(__file__)
 
 ROWS = 20_000
 FEW = 200  # values, in a column that sorts rows into classes
-FILENAME = "filename"
 _LONGEST_WORD = 66  # a token's address
 _NULLS = ("NULL", "null", "NA", "N/A", "NaN", "None", "\\N")
 _SYMBOLS = "[$€£¥₹₩]"
@@ -81,6 +82,9 @@ class Column:
         if self.has_symbols:
             return f"number(regexp_replace({self.sql}, '{_SYMBOLS}', '', 'g'))"
         return f"number({self.sql})"
+
+    def is_in(self, values: Iterable[str]) -> str:
+        return f"{self.sql} in ({literal(sorted(values))})"
 
 
 def named(columns: Iterable[Column], role: str) -> list[Column]:
@@ -159,18 +163,16 @@ class Sample:
             key = column_key(header)
             texts[key] = f"cast({parts[0].columns.get(key, ['null'])[0]} as varchar)"
             if key in parts[0].partition:
-                texts[key] = pick(
-                    [part.partition.get(key) for part in parts], rows.which, "varchar"
-                )
+                values = [part.partition.get(key) for part in parts]
+                texts[key] = pick(values, rows.which, "varchar")
         return f"select {selected(texts)} from {rows.relation}"
 
     def _with_nested(self, fields: Mapping[str, str]) -> dict[str, str]:
         """Each key of a column of JSON objects is a column too, and so is the file's name."""
         nested = {FILENAME: FILENAME}
         for name, text in fields.items():
-            for (key,) in self.db.rows(sql("keys", text=Raw(text), rows=self._first)):
-                pointer = "/" + key.replace("~", "~0").replace("/", "~1")
-                nested[f"{name}.{key}"] = f"json_extract_string({text}, {literal(pointer)})"
+            for key in self.db.values(sql("keys", text=Raw(text), rows=self._first)):
+                nested[f"{name}.{key}"] = f"json_extract_string({text}, {literal(pointer(key))})"
         return dict(fields) | {name: text for name, text in nested.items() if name not in fields}
 
     def _columns(self, rows: Raw) -> list[Column]:
@@ -184,9 +186,8 @@ class Sample:
             # Empty rows and those that exports repeat would break every chain.
             cells = frame.iloc[:, : len(self._headers)]
             tells_apart = any(suggests(h, "time", "seq", "balance") for h in self._headers)
-            frame = frame[~(cells.duplicated() & tells_apart) & cells.notna().any(axis=1)].astype(
-                "str"
-            )
+            is_repeat = cells.duplicated() & tells_apart
+            frame = frame[~is_repeat & cells.notna().any(axis=1)].astype("str")
             return [
                 self._column(work, name, frame[place])
                 for name, place in zip(self._fields, frame, strict=True)
@@ -212,11 +213,8 @@ class Sample:
     def _times(
         self, db: Database, rows: Raw, texts: pd.Series
     ) -> tuple[pd.Series | None, list[str]]:
-        as_iso = "epoch(try_cast(text as timestamptz))"
-        if (
-            texts.str.match(r"\d{4}-").any()
-            and (iso := _read(db, rows, [as_iso], texts)) is not None
-        ):
+        as_iso = ["epoch(try_cast(text as timestamptz))"]
+        if texts.str.match(r"\d{4}-").any() and (iso := _read(db, rows, as_iso, texts)) is not None:
             return iso, []
         parsed = spellings.times(db, rows, Raw("text"), self._settings, millis=False)
         times = _read(db, rows, [f"epoch({parsed.value})"], texts)
