@@ -7,7 +7,8 @@ from typing import Any
 
 from ledgerlib.checks.commands import Invocation
 from ledgerlib.checks.report import Report
-from ledgerlib.core.config import ConfigLike, read_config
+from ledgerlib.core.config import ConfigLike
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.journal import Journal

@@ -71,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _has_a_team(options: Options) -> bool:
     """Whether this is a run that checks an export, under a config that names someone to tell."""
-    from ledgerlib.core.config import notify_addresses, read_toml
+    from ledgerlib.core.config_file import notify_addresses, read_toml
     from ledgerlib.reading.archives import is_archive
 
     is_check = options.run is _verify or Path(getattr(options, "notebook", "")).stem == "reconcile"

@@ -13,7 +13,8 @@ from typing import Any
 
 from ledgerlib.api import load
 from ledgerlib.core import markup, progress
-from ledgerlib.core.config import ConfigLike, read_config
+from ledgerlib.core.config import ConfigLike
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.text import count, printable, short

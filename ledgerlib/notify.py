@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ledgerlib.core.config import notify_addresses, read_toml
+from ledgerlib.core.config_file import notify_addresses, read_toml
 from ledgerlib.core.errors import InputError
 
 _UNSENT = ".unsent"

@@ -18,7 +18,8 @@ from ledgerlib.checks.findings import Facts, Finding, Memory, Restated
 from ledgerlib.checks.report import Report
 from ledgerlib.checks.run import is_screened, run_checks
 from ledgerlib.core import progress
-from ledgerlib.core.config import Config, ConfigLike, read_config
+from ledgerlib.core.config import Config, ConfigLike
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw

@@ -10,7 +10,8 @@ from ledgerlib.archive.cache import Cache
 from ledgerlib.archive.folder import Folder
 from ledgerlib.archive.memory import Past
 from ledgerlib.archive.tables import Growth
-from ledgerlib.core.config import Config, ConfigLike, read_config
+from ledgerlib.core.config import Config, ConfigLike
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw

@@ -173,10 +173,10 @@ def _network(
 def _curve(start: Mapping[str, Any], end: Mapping[str, Any]) -> list[tuple[int, float, float]]:
     """Control points. A link within a column bows to the side, and one that goes back sags."""
     (x0, y0), (x1, y1) = ((node["x"], node["y"]) for node in (start, end))
-    bow, sag = 0.35 * (x0 == x1), 0.07 * (x1 < x0)
+    bow = 0.35 if x0 == x1 else 0
     between = [(0.4, y0), (0.5, (y0 + y1) / 2), (0.6, y1)]
-    if sag:
-        between = [(way, y0 + way * (y1 - y0) + sag) for way in (0.2, 0.5, 0.8)]
+    if x1 < x0:
+        between = [(way, y0 + way * (y1 - y0) + 0.07) for way in (0.2, 0.5, 0.8)]
     points = [(x0, y0), *((x0 + way * (x1 - x0) + bow, y) for way, y in between), (x1, y1)]
     return [(step, *point) for step, point in enumerate(points)]
 

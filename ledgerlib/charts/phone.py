@@ -9,7 +9,8 @@ from textwrap import wrap
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from ledgerlib.charts.render import Spec, nodes
+from ledgerlib.charts.render import Spec
+from ledgerlib.core.trees import nodes
 
 WIDTH = 344
 _PANEL_WIDTH = 264  # Vega fits only a single view, so a panel leaves room for its own axis

@@ -5,11 +5,12 @@ import json
 import re
 import struct
 import zlib
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import vl_convert
+
+from ledgerlib.core.trees import nodes
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"
 _VERSION = "5.8"  # the nearest to JupyterLab's own 5.6, so that all three drawings agree
@@ -74,13 +75,3 @@ def _recompressed(png: bytes) -> bytes:
         struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
         for name, data in chunks.items()
     )
-
-
-def nodes(tree: Any) -> Iterator[Spec]:
-    """Every mapping in a specification."""
-    if isinstance(tree, dict):
-        yield tree
-        tree = list(tree.values())
-    if isinstance(tree, list):
-        for branch in tree:
-            yield from nodes(branch)

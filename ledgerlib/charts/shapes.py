@@ -224,11 +224,7 @@ def bars(
     if cut:
         notes = (*notes, "A bar marked » is cut short, to leave room for the others.")
     figures = [(name, f"» {text}" if name in cut else text) for name, text in labels.items()]
-    names = alt.Y(
-        "name:N",
-        scale=alt.Scale(domain=list(labels)),
-        axis=row_axis(),
-    )
+    names = alt.Y("name:N", scale=alt.Scale(domain=list(labels)), axis=row_axis())
     colours = {name: colour for name, colour in colours.items() if name in set(values["series"])}
     # A legend of one says nothing, unless it names which part of a stack this is.
     legend = alt.Legend(title=None, orient="top") if len(colours) > 1 or stacked else None

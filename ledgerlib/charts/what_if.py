@@ -56,14 +56,14 @@ def kinds(frame: pd.DataFrame, asset: str = "", most: int = 15) -> Drawing:
 def forecast(coming: pd.DataFrame, past: pd.DataFrame | None = None) -> Drawing:
     """`Economy.forecast` and its band, after any `Economy.supply`."""
     asset, last = asset_of(coming), coming.iloc[-1]
-    values = shapes.long(coming, {"supply": "forecast"})
+    values, colours = shapes.long(coming, {"supply": "forecast"}), _COLOURS[1:]
     if past is not None:
-        values = pd.concat([shapes.long(past, {"closing": "actual"}), values])
+        values, colours = pd.concat([shapes.long(past, {"closing": "actual"}), values]), _COLOURS
     ends = (
         f"About {short(last['supply'])} on {day_name(last['day'])}, and probably "
         f"{short(last['low'])} to {short(last['high'])}."
     )
-    heading, colours = f"{supply_title(coming, asset)}: forecast", _COLOURS[past is None :]
+    heading = f"{supply_title(coming, asset)}: forecast"
     chart = shapes.lines(values, heading, asset, ends, *caveats(coming), colours=colours)
     return shapes.banded(chart, coming, "low", "high", _COLOURS[1])
 

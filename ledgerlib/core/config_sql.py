@@ -5,7 +5,7 @@ written out again, so a comment or a semicolon cannot reach the query around it.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,7 @@ import duckdb
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Raw, literal, selected
+from ledgerlib.core.trees import branches, nodes
 
 Node = dict[str, Any]
 
@@ -111,17 +112,6 @@ def plan(value: str, columns: Mapping[str, str], setting: str) -> Node:
     return planned
 
 
-def nodes(tree: Any) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    for branch in _branches(tree):
-        yield from nodes(branch)
-
-
-def _branches(tree: Any) -> list[Any]:
-    return [*tree.values()] if isinstance(tree, dict) else tree if isinstance(tree, list) else []
-
-
 def _check(tree: Node, kinds: Collection[str], functions: Collection[str], setting: str) -> None:
     for node in nodes(tree):
         kind, used = node.get("class", node.get("type")), None
@@ -159,7 +149,7 @@ def _check_tables(tree: Any, known: set[str], setting: str) -> None:
                     f"{setting} reads {'.'.join(path)!r}, which is no loaded table. "
                     f"The tables are: {', '.join(sorted(known))}."
                 )
-    for branch in _branches(tree):
+    for branch in branches(tree):
         _check_tables(branch, known, setting)
 
 

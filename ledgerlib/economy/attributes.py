@@ -36,14 +36,14 @@ def read_attribute(db: Database, tables: Tables, attributes: Any, by: str) -> At
         column=columns[column_key(by)],
         rows=Raw(scan(parts)[0]),
     )
-    teams = db.table("teams", query)
-    if twice := tables.db.value(f"select min(id) from {teams} where team <> rival"):
+    labels = db.table("labels", query)
+    if twice := tables.db.value(f"select min(id) from {labels} where label <> other_label"):
         raise InputError(f"{part.label} gives {twice} more than one {by}.")
-    if not tables.db.value(f"select count(*) from {teams}"):
+    if not tables.db.value(f"select count(*) from {labels}"):
         raise InputError(
             f"No {'/'.join(key)} in {part.label} is an account, owner or name in the journal."
         )
-    return teams, {by: "team"}
+    return labels, {by: "label"}
 
 
 def _named_keys(tables: Tables) -> list[list[str]]:

@@ -1,6 +1,5 @@
 """Real history, replayed under other rules. Players do as they did, wherever they still can."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -64,8 +63,8 @@ def _replay(db: Database, selection: Selection, scale: Rates, tax: Rates) -> tup
     """Tables of the legs that change, and of the entries that are refused."""
     tables = selection.tables
     tables.need_one_machine("A what-if")
-    amount = tables.source.amount_type
-    amount = re.sub(r"\(\d+", "(38", amount) if amount.startswith("decimal") else "hugeint"
+    own = tables.source.amount_type
+    amount = f"decimal(38,{decimal_places(own)})" if own.startswith("decimal") else "hugeint"
     changes = db.table("changes", _changes(selection, scale, tax, amount))
     progress.step("Replaying the history")
     # With unknown openings nobody's balance is known, so nobody can be called short.

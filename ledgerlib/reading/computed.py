@@ -10,6 +10,7 @@ from ledgerlib.core import config_sql
 from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
+from ledgerlib.core.exact import decimal_places
 from ledgerlib.core.sql import Raw, identifier, literal, selected
 from ledgerlib.reading import fast, spellings, tolerant
 from ledgerlib.reading.expressions import FILENAME, Expression, input_name, refuse_inexact
@@ -17,8 +18,7 @@ from ledgerlib.reading.fields import Field, field_of
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Rows
 from ledgerlib.reading.schema import Table
-from ledgerlib.reading.spellings import Proved, Typed
-from ledgerlib.reading.tolerant import Given
+from ledgerlib.reading.spellings import Given, Proved, Typed
 
 _NESTED = re.compile(r"struct|map|array|.*\]$")
 _ENGINES_WORDS = r'^[A-Za-z ]+ Error: |^Spark.*?\[[A-Z_.]+\] |(?<=")input '
@@ -95,14 +95,10 @@ def _with_texts(given: Given, others: Sequence[str], inputs: Sequence[str]) -> G
         text = f"cast({value} as varchar)"
         texts[name] = f"case when {text} not in ({nulls}) then {text} end"
     if input_name(FILENAME) in texts and FILENAME not in given.parts[0].columns:
-        names = [f"when {at} then {literal(_filename(p))}" for at, p in enumerate(given.parts)]
+        names = [f"when {at} then {literal(p.filename)}" for at, p in enumerate(given.parts)]
         texts[input_name(FILENAME)] = f"case which {' '.join(names)} end"
     listed = ", ".join(filter(None, [*others, selected(texts), "which, nth"]))
     return _over(given, f"select {listed} from {given.rows}")
-
-
-def _filename(part: Part) -> str:
-    return part.origin.name if part.origin else part.label
 
 
 def _evaluated(
@@ -132,14 +128,14 @@ def _evaluated(
 def _with_numbers(given: Given, names: Sequence[str]) -> tuple[Given, Proved]:
     """The rows with the `number` that each text spells, or the `fault` that it has."""
     texts, columns = list(map(identifier, names)), {}
-    for at, parsed in enumerate(tolerant.numbers(given, texts)):
+    for at, parsed in enumerate(spellings.numbers(given, texts)):
         faults = {spellings.sql("blank", text=texts[at]): None, **parsed.faults}
         cases = " ".join(f"when {test} then {literal(cause)}" for test, cause in faults.items())
         columns[f"fault {at}"] = f"'''' || left({texts[at]}, 60) || ''' ' || case {cases} end"
         columns[f"number {at}"] = parsed.value
     numbers = given.db.view(staging_name(), f"select *, {selected(columns)} from {given.rows}")
-    type_ = given.db.columns(numbers)["number 0"].replace("bigint", "decimal(18,0)")
-    wider = type_.replace("(18,", f"({_SHORT},")
+    type_ = given.db.columns(numbers)["number 0"]
+    wider = f"decimal({38 if type_.startswith('decimal(38') else _SHORT},{decimal_places(type_)})"
     casts = {f"number {at}": f'cast("number {at}" as {wider})' for at in range(len(texts))}
     return _over(given, f"select * replace ({selected(casts)}) from {numbers}"), parsed.proved
 

@@ -8,6 +8,7 @@ from ledgerlib.core import config_sql
 from ledgerlib.core.config_sql import Node
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Raw, identifier
+from ledgerlib.core.trees import nodes
 from ledgerlib.reading.documents import with_exact_numbers
 from ledgerlib.reading.parts import column_key
 
@@ -26,8 +27,7 @@ class Expression:
     @classmethod
     def of(cls, text: str, setting: str) -> "Expression":
         tree = config_sql.expression(text, setting, ["number"])
-        nodes = list(config_sql.nodes(tree))
-        lambdas = [node["lhs"] for node in nodes if node.get("syntax_type") == "LAMBDA_KEYWORD"]
+        lambdas = [n["lhs"] for n in nodes(tree) if n.get("syntax_type") == "LAMBDA_KEYWORD"]
         inputs = [name for name in _names(tree) if name not in _names(lambdas)]
         return cls(setting, config_sql.written(tree), tuple(dict.fromkeys(inputs)))
 
@@ -70,7 +70,7 @@ def input_name(header: str) -> str:
 
 def refuse_inexact(plan: Node, setting: str) -> None:
     """Refuse the plan of an amount that passes through a float, or is cut to fewer places."""
-    for node in config_sql.nodes(plan):
+    for node in nodes(plan):
         if node.get("return_type", {}).get("id") in ("DOUBLE", "FLOAT"):
             raise InputError(
                 f"{setting} passes through a floating-point number, so it would not be exact. "
@@ -91,7 +91,7 @@ def _places(node: Node) -> int | None:
 
 
 def _names(tree: object) -> list[str]:
-    return [n["column_names"][0] for n in config_sql.nodes(tree) if n.get("class") == "COLUMN_REF"]
+    return [n["column_names"][0] for n in nodes(tree) if n.get("class") == "COLUMN_REF"]
 
 
 def _reciprocal(divisor: Node) -> Decimal | None:

@@ -58,6 +58,10 @@ class Part:
     # The same rows by a slower reader, which takes more and says more exactly what is wrong.
     reread: Callable[[], "Part"] | None = field(default=None, compare=False)
 
+    @property
+    def filename(self) -> str:
+        return self.origin.name if self.origin else self.label
+
 
 @lru_cache(maxsize=4096)
 def column_key(header: str) -> str:

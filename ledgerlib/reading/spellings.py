@@ -11,6 +11,7 @@ from ledgerlib.core.database import TOO_MANY_BETWEEN_THEM, Database
 from ledgerlib.core.errors import TOO_MANY_DIGITS, InputError
 from ledgerlib.core.sql import Queries, Raw, identifier, literal
 from ledgerlib.reading.formats import staging_name
+from ledgerlib.reading.parts import Part
 
 sql = Queries(__file__)
 
@@ -47,6 +48,16 @@ Proved = frozenset[str]
 MARKS, ORDERS = (".", ","), ("day first", "month first")
 
 
+class Given(NamedTuple):
+    """A relation of the fields' given values, with `which` part each row is in and its `nth`."""
+
+    db: Database
+    rows: Raw
+    parts: Sequence[Part]
+    settings: InputSettings
+    earlier: Proved = frozenset()
+
+
 class Parsed(NamedTuple):
     value: str  # SQL
     # Conditions, each with what is then wrong, or None if nothing is. The first that holds decides.
@@ -80,17 +91,12 @@ def _narrowest(whole: int, scale: int) -> str:
     return f"decimal(38,{scale})"
 
 
-def numbers(
-    db: Database,
-    rows: Raw,
-    texts: Sequence[Raw],
-    separator: str | None,
-    setting: str | None,
-    earlier: Proved,
-) -> list[Parsed]:
+def numbers(given: Given, texts: Sequence[Raw]) -> list[Parsed]:
     """These columns as exact numbers of one type. `earlier` settles what they leave in doubt."""
-    mark, doubtful, proved = _decimal_mark(db, rows, texts, separator, setting, earlier)
-    whole, scale, finest = _digits(db, rows, [number(text, mark) for text in texts])
+    if not texts:
+        return []
+    mark, doubtful, proved = _decimal_mark(given, texts)
+    whole, scale, finest = _digits(given.db, given.rows, [number(text, mark) for text in texts])
     type_ = _narrowest(whole, scale if scale <= 38 else 0)
     too_fine = literal(finest if scale > 38 else None)
     other_mark = f'is not a number where the decimal mark is "{mark}"; see [input] decimal_mark'
@@ -113,15 +119,10 @@ def numbers(
     return list(map(parsed, texts))
 
 
-def _decimal_mark(
-    db: Database,
-    rows: Raw,
-    texts: Sequence[Raw],
-    separator: str | None,
-    setting: str | None,
-    earlier: Proved,
-) -> tuple[str, str | None, Proved]:
+def _decimal_mark(given: Given, texts: Sequence[Raw]) -> tuple[str, str | None, Proved]:
     """The mark, any number that leaves it in doubt, and what the numbers prove."""
+    db, rows, parts, settings, earlier = given
+    separator, setting = parts[0].separator, settings.decimal_mark
     if setting and separator:
         return setting, None, frozenset()
     patterns = {"point": _spelt("."), "comma": _spelt(",")}

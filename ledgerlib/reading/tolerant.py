@@ -1,7 +1,6 @@
 """The tolerant reader: values however they are spelt, and the exact place of one that is bad."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
@@ -11,19 +10,9 @@ from ledgerlib.reading import spellings
 from ledgerlib.reading.fields import Field, beside_texts
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Rows, with_nth
-from ledgerlib.reading.spellings import ROUNDED, Parsed, Proved, Typed, sql
+from ledgerlib.reading.spellings import ROUNDED, Given, Parsed, Proved, Typed, numbers, sql
 
 _MOST = 0.7  # the share of a column's values that says what the others should be
-
-
-class Given(NamedTuple):
-    """A relation of the fields' given values, with `which` part each row is in and its `nth`."""
-
-    db: Database
-    rows: Raw
-    parts: Sequence[Part]
-    settings: InputSettings
-    earlier: Proved = frozenset()
 
 
 def read(
@@ -90,13 +79,6 @@ def _odd(given: Given, fields: Sequence[Field]) -> list[Field]:
     tests = ", ".join(f"bool_or({field.odd})" for field in fields)
     [odd] = given.db.rows(f"select {tests} from (select {beside_texts(fields)} from {given.rows})")
     return [field for field, is_odd in zip(fields, odd, strict=True) if is_odd]
-
-
-def numbers(given: Given, texts: Sequence[Raw]) -> list[Parsed]:
-    if not texts:
-        return []
-    separator, mark = given.parts[0].separator, given.settings.decimal_mark
-    return spellings.numbers(given.db, given.rows, texts, separator, mark, given.earlier)
 
 
 def _spelt(given: Given, field: Field) -> Parsed:

@@ -61,8 +61,8 @@ class GemShop:
             self.post([(player, item, -1, "auction-list")], self.listings[-1].id)
 
     def buy(self, player: str) -> None:
-        purse = self.has[player, GEMS]
-        if offers := [lot for lot in self.listings if lot.seller != player and lot.price <= purse]:
+        gems = self.has[player, GEMS]
+        if offers := [lot for lot in self.listings if lot.seller != player and lot.price <= gems]:
             self.listings.remove(lot := self.random.choice(offers))
             bought = [(player, GEMS, -lot.price, "auction"), (player, lot.item, 1, "auction")]
             self.post([*bought, (lot.seller, GEMS, lot.price * 9 // 10, "auction")], lot.id)

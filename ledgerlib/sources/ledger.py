@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledgerlib.core.config import ConfigLike, read_config
+from ledgerlib.core.config import ConfigLike
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.model import Amount, Leg

@@ -14,13 +14,13 @@ from ledgerlib.core.config import Config, InputSettings
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Raw, identifier, selected
-from ledgerlib.reading import computed, tolerant, typed
+from ledgerlib.reading import computed, typed
 from ledgerlib.reading.fields import fields_of
 from ledgerlib.reading.files import flattened
 from ledgerlib.reading.formats import staging_name
 from ledgerlib.reading.parts import Part, Scan
 from ledgerlib.reading.schema import Table
-from ledgerlib.reading.spellings import Typed
+from ledgerlib.reading.spellings import Given, Typed
 from ledgerlib.reading.typed import Numbered
 from ledgerlib.sources import delivery, loading, outside
 from ledgerlib.sources.source import Source
@@ -114,7 +114,7 @@ def _parsed(
     fields = fields_of(table, parts, "_which", settings)
     given = {field.column: field.given for field in fields} | {"which": "_which", "nth": "_index"}
     texts = db.view(staging_name(), f"select {selected(given)} from {relation}")
-    values = computed.parse(table, tolerant.Given(db, texts, parts, settings), fields).query
+    values = computed.parse(table, Given(db, texts, parts, settings), fields).query
     return db.view(staging_name(), f"select * from {typed.placed(f'({values})', alike)}")
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from ledgerlib import InputError
-from ledgerlib.core.config import COLUMN_NAMES, Config, read_config
+from ledgerlib.core.config import COLUMN_NAMES, Config
+from ledgerlib.core.config_file import read_config
 
 
 def test_a_file_as_notepad_saves_it(tmp_path):

@@ -10,7 +10,8 @@ import nbformat
 import pytest
 
 from ledgerlib.cli import main
-from ledgerlib.core.config import Config, read_config
+from ledgerlib.core.config import Config
+from ledgerlib.core.config_file import read_config
 from ledgerlib.core.errors import InputError
 from ledgerlib.pages import bundled, runner
 from tests.journals import DATA

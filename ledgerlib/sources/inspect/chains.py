@@ -74,7 +74,7 @@ def find(columns: Sequence[Column], time: Column | None) -> list[Chain]:
         for b, f in np.argwhere(fits.sum(axis=2) >= enough):
             found.append(_tested(numeric[b], formulas[f], key, seq, before, now))
     chosen: list[Chain] = []
-    for chain in sorted(filter(_is_telling, found), key=_merit, reverse=True):
+    for chain in sorted(filter(_is_balance, found), key=_merit, reverse=True):
         taken = {column for each in chosen for column in (each.balance, *each.amount.columns)}
         is_further = chain.share >= PROVED and len(chain.amount.columns) == 1
         if not chosen or (is_further and chain.key == chosen[0].key):
@@ -141,7 +141,7 @@ def _tested(
     return Chain(balance, amount, key, seq, pd.Series(signs, balance.texts.index), links, breaks)
 
 
-def _is_telling(chain: Chain) -> bool:
+def _is_balance(chain: Chain) -> bool:
     """A counter moves by one amount, and a total of spending or experience only ever rises."""
     moves = (chain.signs * chain.amount.values)[chain.signs.abs() == 1]
     is_total = moves.min() > 0 and not suggests(chain.balance.name, "balance")

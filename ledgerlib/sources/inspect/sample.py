@@ -157,8 +157,7 @@ class Sample:
 
     def _texts(self, parts: Sequence[Part]) -> str:
         rows = scan(parts)
-        files = [part.origin.name if part.origin else part.label for part in parts]
-        texts = {FILENAME: pick(files, rows.which, "varchar")}
+        texts = {FILENAME: pick([part.filename for part in parts], rows.which, "varchar")}
         for header in self._headers:
             key = column_key(header)
             texts[key] = f"cast({parts[0].columns.get(key, ['null'])[0]} as varchar)"
