@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -113,10 +112,7 @@ class Inspection:
 
     def _repr_html_(self) -> str:
         notes = map(markup.note, self.evidence + self._outcome()[: 1 if self.questions else None])
-        pre = (
-            f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(self.config)}</pre>'
-        )
-        config = markup.collapsed("The config", pre, is_open=bool(self.questions))
+        config = markup.folded("The config", self.config, is_open=bool(self.questions))
         return markup.joined(*notes, config)._repr_html_()
 
 

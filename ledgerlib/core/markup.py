@@ -97,6 +97,12 @@ def collapsed(label: str, markup: str, is_open: bool = False) -> Html:
     return Html(f"<{tag}><summary>{escape(label)}</summary>{markup}</details>", label)
 
 
+def folded(title: str, text: str, is_open: bool = False) -> Html:
+    """A file's text, collapsed under its title."""
+    body = f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(text)}</pre>'
+    return Html(collapsed(title, body, is_open).markup, text)
+
+
 def table(frame: pd.DataFrame, caption: str = "", limit: int = 25, empty: str = "") -> Html:
     """A frame's first rows, without its index, with exact amounts and a count of the rest.
 
