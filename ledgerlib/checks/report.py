@@ -108,9 +108,8 @@ class Report:
         # Net changes can rank findings, but are no supply to quote a share of.
         supplies = {} if source.opening == "unknown" else self._supplies
         names = source.player_names if self.findings else {}
-        return Summary(
-            self.causes(), tally(self.findings), supplies, names, self.invocation.commands
-        )
+        counted = tally(self.findings)
+        return Summary(self.causes(), counted, supplies, names, self.invocation.commands)
 
     def to_json(self) -> str:
         return "".join(self.json_pieces())

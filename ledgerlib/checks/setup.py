@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ledgerlib.checks.findings import CheckResult, Finding
 from ledgerlib.checks.scope import Scope
-from ledgerlib.core.sql import Queries, Raw
+from ledgerlib.core.sql import Queries
 from ledgerlib.core.text import count, digits
 from ledgerlib.sources.system import Probe
 
@@ -15,6 +15,7 @@ sql = Queries(__file__)
 MOST_LISTED = 10_000
 _SEVERAL = 5  # fewer may be separate faults, however small the journal
 _CENT = Decimal("0.01")
+_LIMITS = sql("noise_limits", cent=float(_CENT))
 _ON_AMOUNTS = (
     "unbalanced",
     "broken-chain",
@@ -50,7 +51,7 @@ def abridged(scope: Scope, check: str, query: str, examined: int) -> Probe:
         return Probe(query, examined)
     offending = scope.db.table(f"{check.replace('-', '_')}_offending", query)
     [(failing, over_a_cent)] = scope.db.rows(sql("failing", rows=offending, cent=float(_CENT)))
-    over_noise = sql("over_noise", rows=offending, limits=_limits())  # which reads the journal
+    over_noise = sql("over_noise", rows=offending, limits=_LIMITS)  # which reads the journal
     if failing > MOST_LISTED and (
         2 * failing > examined
         or (over_a_cent < MOST_LISTED and scope.db.value(over_noise) < MOST_LISTED)
@@ -132,12 +133,8 @@ def _on_breaks(scope: Scope, failing: int, is_most: bool) -> str | None:
 
 def _noise(scope: Scope, errors: Sequence[Finding]) -> list[Finding]:
     small = [f for f in errors if f.check in _ON_AMOUNTS and 0 < f.size <= _CENT]
-    limits: Mapping[str | None, float] = dict(scope.db.rows(_limits()) if small else ())
+    limits: Mapping[str | None, float] = dict(scope.db.rows(_LIMITS) if small else ())
     return [finding for finding in small if float(finding.size) <= limits.get(finding.asset, 0)]
-
-
-def _limits() -> Raw:
-    return sql("noise_limits", cent=float(_CENT))
 
 
 def _unabridged(own: Sequence[Finding]) -> int | None:

@@ -90,14 +90,14 @@ def _pieces(template: str) -> list[tuple[str, str | None]]:
 
 def said(name: str, value: Any, names: Mapping[str, str]) -> str:
     """A column's value as a message shows it."""
-    if type(value) is str and names and name.endswith("account"):
-        return names.get(value, value)
-    if type(value) is str and names and name.endswith("ref"):
-        return short_ref(value, names)
+    if isinstance(value, str):
+        if names and name.endswith("account"):
+            return names.get(value, value)
+        return short_ref(value, names) if names and name.endswith("ref") else value
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
     if type(value) in (int, float, Decimal) and name.endswith("_seconds"):
         return duration(float(value))
     if type(value) in (int, Decimal):
         return digits(value, ",")
-    if type(value) is datetime:
-        return value.isoformat(" ", "seconds")
     return "?" if value is None else str(value)
