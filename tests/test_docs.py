@@ -14,7 +14,7 @@ from ledgerlib.checks.catalogue import BY_NAME
 from tests.journals import DATA
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), DATA / "README.md"]
 # A block is left out only if the line above it says why.
 BLOCK = re.compile(r"(<!-- not run: [^\n]+ -->\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -41,7 +41,7 @@ def writing_the_readmes_config():
 
 def commands(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    if page.name == "README.md":
+    if page == PAGES[0]:
         lines.insert(0, writing_the_readmes_config())
         lines += re.findall(r"\| `(ledgerlib [^`]+)` \|", page.read_text(encoding="utf-8"))
     # CI itself runs make and pip, and the demo has a test of its own.
@@ -60,7 +60,7 @@ def test_the_commands_run(page, shell):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_snippets_run(page, shell):
-    if page.name == "README.md":
+    if page == PAGES[0]:
         shell(writing_the_readmes_config())
     ran = shell("python -c " + shlex.quote("\n".join(blocks(page, "python"))))
     assert ran.returncode == 0, ran.stderr
@@ -79,9 +79,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize(
-    "page", [*PAGES, ROOT / "CHANGELOG.md", DATA / "README.md"], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda p: p.name)
 def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
     for path, anchor in links:
