@@ -53,7 +53,7 @@ def test_the_commands_run(page, shell):
     for line in commands(page):
         ran = shell(line)
         # Only the faulty exports and the sample fail, and the sample's entries and refs are sound.
-        on_faults = re.search(r"(verify|reconcile) .*(exports/|faulty|sample)", line)
+        on_faults = re.search(r"(verify|reconcile)\b.*(exports/|faulty|sample)", line)
         finds_faults = on_faults and "--only unbalanced,repeated-ref" not in line
         assert ran.returncode == (1 if finds_faults else 0), f"{line}\n{ran.stderr}"
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -19,7 +19,7 @@ def link(findings: Sequence[Finding]) -> None:
     Each check's findings must be in order of `seq`.
     """
     index = _Index(findings)
-    explainers = {
+    explainers: dict[str, Callable[[Finding], Iterable[Finding]]] = {
         "unbalanced": index.same_row,
         "bad-hold": index.same_row,
         "missing-partner": index.same_row,
@@ -29,6 +29,7 @@ def link(findings: Sequence[Finding]) -> None:
         "oversupply": index.behind_oversupply,
         "negative-amount": index.same_row,
         "over-refund": index.same_row,
+        "missing-link": index.behind_link,
         "retry-twin": index.same_row,
         "outlier": index.behind_outlier,
     }
@@ -66,6 +67,10 @@ class _Index:
                 for check in ("unbalanced", "negative-amount", "over-refund"):
                     yield from self._get(check, "ref", ref)
                 yield from self._get("overdraft", "parcel's ref", ref)
+
+    def behind_link(self, finding: Finding) -> Sequence[Finding]:
+        """A second reversal is one fault, and `over-refund` says what it cost."""
+        return self._get("over-refund", "ref", finding.ref)
 
     def behind_outlier(self, finding: Finding) -> Iterator[Finding]:
         """One entry can explain an outlier of one entry, but not a runaway that includes it."""

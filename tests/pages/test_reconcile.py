@@ -108,14 +108,15 @@ def test_an_archive_tells_new_from_standing_acknowledged_and_resolved(tmp_path):
         (1, "2026-09-01 10:00", "known", "ann", 1),
         (2, "2026-09-01 11:00", "old", "ann", 2),
         (3, "2026-09-01 12:00", "mended", "ann", 3),
-        (900, "2026-09-02 10:00", "fine", "ann", 4),
-        (901, "2026-09-02 10:00", "fine", "world/quest", -4),
+        # If most entries failed they would be one cause, a fault of set-up.
+        *((900 + 2 * n, "2026-09-02 10:00", f"fine{n}", "ann", 4 + n) for n in range(3)),
+        *((901 + 2 * n, "2026-09-02 10:00", f"fine{n}", "world/quest", -4 - n) for n in range(3)),
     )
     known = next(each for each in first.variables["report"].findings if each.ref == "known")
     ledgerlib.acknowledge(known.id, "a <test> grant", archive=tmp_path / "archive")
     second = night(
         (4, "2026-09-01 12:00", "mended", "world/quest", -3),
-        (902, "2026-09-03 10:00", "fresh", "ann", 5),
+        (906, "2026-09-03 10:00", "fresh", "ann", 5),
         (1900, "2026-09-03 20:00", "last", "ann", 4),
         (1901, "2026-09-03 20:00", "last", "world/quest", -4),
     )

@@ -22,9 +22,10 @@ START = """id,ref,user_id,currency,kind,amount,related_ref,created_at
 )
 def test_rows_that_pithy_would_have_refused(row, check, said, tmp_path):
     folder = written(tmp_path, rows=f"{START}4,{row},1788749139974\n")
-    (finding,) = errors(ledgerlib.load(folder).verify())
-    assert finding.check == check
+    report = ledgerlib.load(folder).verify()
+    (finding,) = (each for each in errors(report) if each.check == check)
     assert said in finding.message
+    assert "from 1 cause," in report.counts
 
 
 @pytest.mark.parametrize("first", [100, 500, 2500])
