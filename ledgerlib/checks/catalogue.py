@@ -86,8 +86,8 @@ def _overdraft(scope: Scope) -> list[Probe]:
         )
     if not (parcels := scope.parcels):
         return [pooled]
-    overdrawn = parcels.query("overdrawn", from_zero=scope.from_zero) if parcels.overdrawn else ""
-    return [pooled, Probe(overdrawn, 0, parcels.notes)]
+    overdrawn = parcels.query("overdrawn", from_zero=scope.from_zero, entry=scope.entry)
+    return [pooled, Probe(overdrawn if parcels.overdrawn else "", 0, parcels.notes)]
 
 
 def _stuck(scope: Scope) -> list[Probe]:

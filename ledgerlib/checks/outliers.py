@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ledgerlib.checks.scope import Scope
-from ledgerlib.core.database import Database
 from ledgerlib.core.exact import EXACT, exact_decimals
 from ledgerlib.core.model import Amount
 from ledgerlib.core.sql import Queries, Raw, fill
@@ -74,14 +73,14 @@ _NO_HISTORY = Usual(_ZEROS, _ZEROS, 0, 0)
 
 
 def probes(scope: Scope) -> list[Probe]:
-    legs, periods = Raw("movements"), _periods(scope)
+    periods = _periods(scope)
     query = (
         scope.source.summaries.by_day(summaries)
         if periods is DAYS
-        else f"({summaries(legs, periods)})"
+        else f"({summaries(Raw('movements'), periods)})"
     )
     summed = scope.db.table("summaries", f"select * from {query} as summaries")
-    return [judge(scope.db, summed, legs, periods, scope.unjudged.get("outlier"))]
+    return [_judge(scope, summed, periods)]
 
 
 def summaries(legs: Raw, periods: Periods = DAYS) -> Raw:
@@ -89,13 +88,12 @@ def summaries(legs: Raw, periods: Periods = DAYS) -> Raw:
     return sql("summaries", legs=legs, period=periods.of_row)
 
 
-def judge(
-    db: Database, summed: Raw, legs: Raw, periods: Periods = DAYS, unjudged: int | None = None
-) -> Probe:
-    """Find the odd periods among the summaries, and their bad ops among the legs given.
+def _judge(scope: Scope, summed: Raw, periods: Periods) -> Probe:
+    """Find the odd periods among the summaries, and then their bad ops.
 
-    Episodes that were over well before the `seq` that is `unjudged` are left out.
+    Episodes that were over well before the first row that an archive has yet to judge are left out.
     """
+    db, unjudged = scope.db, scope.unjudged.get("outlier")
     enough = {"fewest_entries": FEWEST_ENTRIES, "fewest_periods": FEWEST_PERIODS}
     query = sql("judged", summaries=summed, most_periods=MOST_PERIODS, **enough, **FLOOD)
     judged = db.table("judged", query)
@@ -126,7 +124,7 @@ def judge(
         first=min(day.first_seq for day, *_ in odd),
         last=max(day.last_seq for day, *_ in odd),
     )
-    values = {"legs": legs, "period": periods.of_row, "span": periods.name, "far": FAR}
+    values = {"entry": scope.entry, "period": periods.of_row, "span": periods.name, "far": FAR}
     table = db.put("odd_periods", columns, rows)
     return Probe(sql("offending", odd=table, flagged=flagged, **values), examined)
 

@@ -75,8 +75,9 @@ order by kind, asset, period
 -- name: offending
 -- The rows of the odd periods, each cut to what the world paid in its entry, net.
 with suspect as (
-    select seq, leg, entry, ref, time, origin, account, class, kind, asset, delta, $period as period
-    from $legs as journal where $flagged and not reversal
+    select seq, leg, $entry as entry, ref, time, origin, account, class, kind, asset, delta,
+        $period as period
+    from movements where $flagged and not reversal
 ), netted as (
     select *, -sum(case when class = 'world' then delta end) over (partition by entry, asset, kind)
         as paid

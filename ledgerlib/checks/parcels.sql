@@ -83,10 +83,12 @@ with bad as (
         ) - put > $tolerance as beyond
     from $escrow_legs as escrow_legs join bad using (account, asset, parcel)
 ), located as (
-    select moves.*, ref, entry, time, origin from moves join movements using (seq, leg, account, asset)
+    select moves.*, ref, $entry as entry, time, origin
+    from moves join movements using (seq, leg, account, asset)
 ), payees as (
     select entry, asset, min(account) as paid_account
-    from movements semi join located using (entry, asset)
+    from (select $entry as entry, asset, account, class, delta from movements) as legs
+    semi join located using (entry, asset)
     where class = 'holder' and delta > 0 group by entry, asset
 )
 select 'The parcel {parcel} in {account} took in {expected} {asset} and paid out {found}, going over '

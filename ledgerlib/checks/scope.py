@@ -135,20 +135,24 @@ class Scope:
 
     def examined(self, what: str) -> int:
         """A count from the screen, or else from its query."""
-        if what == "compared" and self.source.stated_assets:  # the screen counts every asset
-            return int(self.db.value(sql("compared_in_part", is_stated=self.source.is_stated)))
         if self.suspects:
             return self.suspects.examined[what]
         if what not in self._examined:
             values: dict[str, Any] = {"from_zero": self.from_zero}
             if what not in ("entry", "ref"):
                 values |= {"replayed": self.replayed, "states_world": self.states_world}
+                values["is_stated"] = self.source.is_stated
             self._examined[what] = self.db.value(sql(what, **values))
         return self._examined[what]
 
     def key(self, columns: str) -> Raw:
         """One value that tells groups apart. Where screens are used, it is a hash like theirs."""
         return Raw(f"hash({columns})" if self._screen else f"concat_ws(chr(31), {columns})")
+
+    @property
+    def entry(self) -> Raw:
+        """The `key` of a leg's entry, which is quicker to make and compare than its text."""
+        return self.key(self.source.entry_key)
 
     def narrowed(self, group: str) -> Raw:
         """The rows of each suspect "entry", "ref", "holding" or "twin" holding."""

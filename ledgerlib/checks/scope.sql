@@ -134,17 +134,9 @@ select count(*) from (
     where class in ('holder', 'escrow') and opening is not null
 ) as holdings
 
--- name: compared_in_part
-select count(*) from (
-    select account, asset, class from recorded_legs where $is_stated
-    union
-    select account, asset, class from statements
-) as holdings
-where class = 'holder'
-
 -- name: compared
 select count(*) from (
-    select account, asset, class from $replayed where opening is not null
+    select account, asset, class from $replayed where opening is not null and $is_stated
     union
     select account, asset, class from statements where $from_zero
 ) as holdings

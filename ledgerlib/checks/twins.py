@@ -22,7 +22,7 @@ def probes(scope: Scope) -> list[Probe]:
     entries = scope.examined("ref")
     window = _window(scope.config)
     key = scope.source.entry_key
-    keys = {"entry": scope.key(key), "dealing": scope.key("account, kind, asset")}
+    keys = {"entry": scope.entry, "dealing": scope.key("account, kind, asset")}
     recent, length = scope.recent
     rows = Raw(f"(select * from {scope.narrowed('twin')} where {recent}) as recent")
     query = sql("dealings", eligible=sql("eligible"), rows=rows, **keys)

@@ -73,42 +73,38 @@ with clock as (
     from amounts
 ), cells as (
     -- Legs with nothing soon before them go in band -9, which is next to no real band.
-    select account, kind, asset, delta, held, coalesce(band, -9) as band, count(*) as size,
+    select dealing, min(kind) as kind, min(asset) as asset, sign(delta) as way,
+        coalesce(band, -9) as band, count(*) as size,
         count(case when twin then 1 end) as twins, count(case when starts_run then 1 end) as runs,
         count(case when not twin then band end) as soon,
         count(case when twin and copies = 1 then 1 end) as pairs,
         count(case when starts_run and copies = 2 then 1 end) as triples,
         count(case when twin and copies not between $shortest_burst and $longest_burst then 1 end)
             as stray_twins
-    from banded group by 1, 2, 3, 4, 5, 6
+    from banded group by dealing, 4, 5
 ), habits as (
-    select account, kind, asset, delta, held, band, sum(size) over player as own_legs,
-        sum(size) over (partition by account, kind, asset, delta, held) as own_alike,
-        sum(soon) over player as own_soon,
+    select dealing, way, band, sum(size) over player as own_legs, sum(soon) over player as own_soon,
         sum(soon) over (partition by kind) / sum(size) over (partition by kind) as kind_soon,
         sum(soon) over (
-            partition by account, kind, asset order by band range between 1 preceding and 1 following
+            partition by dealing order by band range between 1 preceding and 1 following
         ) as own_as_soon,
-        sum(twins) over (
-            partition by account, kind, asset, delta, held order by band
-            range between 1 preceding and 1 following
-        ) as own_twins,
         sum(soon) over pace as kind_as_soon, sum(runs) over pace as kind_runs,
         sum(twins) over direction as kind_twins, sum(runs) over direction as all_runs,
         sum(pairs) over direction as kind_pairs, sum(triples) over direction as kind_triples,
         sum(stray_twins) over player as own_strays
     from cells
-    window player as (partition by account, kind, asset),
-        direction as (partition by kind, asset, sign(delta)),
-        pace as (
-            partition by kind, asset, sign(delta) order by band
-            range between 1 preceding and 1 following
-        )
+    window player as (partition by dealing), direction as (partition by kind, asset, way),
+        pace as (partition by kind, asset, way order by band range between 1 preceding and 1 following)
+), alike as (
+    select dealing, delta, held, count(*) as own_alike from $history as twin_history
+    group by dealing, delta, held having bool_or(twin)
 ), bursts as (
-    select *, count(*) over (
-        partition by account, kind, asset, delta, held order by stored
+    select *, sign(delta) as way, count(*) over (
+        partition by dealing, delta, held order by stored
         range between $window preceding and $window following
-    ) as burst
+    ) as burst, count(*) over (
+        partition by dealing, delta, held order by band range between 1 preceding and 1 following
+    ) as own_twins
     from banded where twin
 ), rated as (
     -- Each chance is the highest of several estimates, so that any sign of a habit keeps it quiet.
@@ -140,7 +136,7 @@ with clock as (
             kind_pairs / kind_legs, least(kind_triples, kind_pairs) / (kind_pairs + 1),
             own_strays / own_legs
         ), copies) else 1 end as as_burst
-    from bursts join habits using (account, kind, asset, delta, held, band)
+    from bursts join habits using (dealing, way, band) join alike using (dealing, delta, held)
     join kinds using (kind, asset, delta)
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap, copies,

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from itertools import chain
 
 from tests.benchmarks.generate import PLANTED, SHAPES
 from tests.benchmarks.peers import COLUMNS
 from tests.benchmarks.timing import (
-    RUNS,
     STORE,
     in_turn,
     journal,
@@ -177,28 +177,34 @@ def replay():
     table("Roblox records", ["Work", *(f"{size:,}" for size in SIZES), "Ten times the rows"], rows)
 
 
-def last_night(shape, size):
-    """The last day and the balances, against a copy of an archive of all the days before."""
-    folder, kept, copy = journal(shape, size), STORE / "archive", STORE / "archive-copy"
-    *history, eve, day = sorted(folder.glob("live_ledger/*"))
+def last_night(shape, size, *others):
+    """The last day, sent to an archive of all those before: by `verify`, then by its notebook."""
+    folder, kept, copy = journal(shape, size), STORE / f"archive-{shape}", STORE / "archive-copy"
+    *history, eve, day = sorted(folder.glob("log/*" if shape == "wallet" else "live_ledger/*"))
+    config = ["--config", folder / "ledgerlib.toml"] if shape == "wallet" else []
+    tonight = [day, *folder.glob("live_balance.*"), *config, "--archive", copy]
     shutil.rmtree(kept, ignore_errors=True)
-    once(five(*history, "--archive", kept))
+    once(ledgerlib("verify", *history, *config, "--archive", kept))
 
     def restore():
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(kept, copy)
-        once(five(eve, "--archive", copy))  # which also takes the copied files' checksums
+        once(ledgerlib("verify", eve, *config, "--archive", copy))  # takes the copies' checksums
 
-    tonight = five(day, folder / "live_balance.parquet", "--archive", copy)
-    others = [peer(name, folder) for name in ("duckdb", "polars") if size <= LARGE]
-    ours, *theirs = in_turn(tonight, *others, before=restore, runs=RUNS if others else 1)
-    require_planted(ours)
-    return f"all but the last day of {size:,}", ours, against(ours, theirs) if theirs else ""
+    for words in (["verify"], ["report", "reconcile", "--out", STORE / "pages"]):
+        ours, *theirs = in_turn(ledgerlib(*words, *tonight), *others, before=restore)
+        assert "repeated-ref" in ours.output, ours.output
+        speed_up = against(ours, theirs) if theirs else ""
+        yield f"`{' '.join(words[:2])}`; {SHAPES[shape]}, {size:,}", ours, speed_up
 
 
 def archive():
-    header = ["Archived", "The last night, five checks", "Against the fastest peer's full run"]
-    table("One night", header, [last_night("vixen", LARGE)])
+    vixen, wallet = journal("vixen", LARGE), journal("wallet", LARGE)
+    rows = chain(
+        last_night("vixen", LARGE, peer("duckdb", vixen), peer("polars", vixen)),
+        last_night("wallet", LARGE, python("-m", "tests.benchmarks.wallet_log", "duckdb", wallet)),
+    )
+    table("One night, every check", ["Work", "Time", "Against the fastest peer's full run"], rows)
 
 
 def hundred_million():
@@ -207,8 +213,7 @@ def hundred_million():
     ours, every = spilling(five(*options)), spilling(ledgerlib("verify", *options))
     require_planted(ours[0])
     assert max(timing.megabytes for timing, _ in (ours, every)) * 2**20 < 4e9
-    night = last_night("long", 10 * LARGE)[:2]
-    rows = [("five checks", *ours), ("every check", *every), (*night, "")]
+    rows = [("five checks", *ours), ("every check", *every), *last_night("long", 10 * LARGE)]
     table("100,000,000 postings", ["Work", "Time", "Temporary folder, at its largest"], rows)
 
 

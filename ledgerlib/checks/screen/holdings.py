@@ -6,7 +6,7 @@ from ledgerlib.checks.screen.scan import HUGE
 from ledgerlib.core.arrays import Array, Columns, beyond, distinct, locate, merged, starts
 from ledgerlib.core.model import ESCROW, HOLDER, UNSEEN_CLASS
 
-COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class")
+COLUMNS = ("seq", "leg", "delta", "held", "balance", "stated", "class", "of")
 
 
 def empty() -> Columns:
@@ -25,6 +25,7 @@ class Replay:
         self.sizes = np.diff(firsts, append=len(self.keys))
         self.lasts = firsts + self.sizes - 1
         self.holdings, self.classes = self.keys.take(firsts), rows["class"].take(firsts)
+        self._assets = {"of": rows["of"].take(firsts)} if "of" in rows else {}
         self._before = before
         self._places, self._seen = locate(before["key"], self.holdings)
 
@@ -72,7 +73,7 @@ class Replay:
             "seq": np.maximum(self.seq.take(self.lasts), self._carried("seq")),
             "class": self.classes,
             "known": self.known,
-        }
+        } | self._assets
         if not len(self._before["key"]):
             return closing
         new = ~self._seen
@@ -114,15 +115,20 @@ class Replay:
 
 
 def drifting(
-    snapshot: Columns, stated: Columns, from_zero: bool, states_world: bool
+    snapshot: Columns, stated: Columns, from_zero: bool, states_world: bool, assets: Array | None
 ) -> tuple[Array, int]:
-    """The holdings that differ from the sorted table of balances, and how many were compared."""
+    """The holdings that differ from the sorted table of balances, and how many were compared.
+
+    `assets` are those that it answers for, if not all.
+    """
 
     def compared(classes: Array) -> Array:
         chosen: Array = classes != UNSEEN_CLASS if states_world else classes == HOLDER
         return chosen
 
     replayed = compared(snapshot["class"]) & snapshot["known"]
+    if assets is not None:
+        replayed &= np.isin(snapshot["of"], assets)
     if np.array_equal(snapshot["key"], stated["key"]):  # as usual, so there is nothing to match
         differs = (stated["balance"] != snapshot["total"]) | (stated["held"] != snapshot["held"])
         return stated["key"][differs & replayed], int(np.count_nonzero(replayed))

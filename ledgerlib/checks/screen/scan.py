@@ -40,6 +40,8 @@ def leg_columns(source: Source) -> dict[str, str]:
         "class": CLASS,
         "paired": "cast(paired as tinyint)",
     }
+    if source.stated_assets:  # so that a holding can be left out of the comparison
+        columns["of"] = columns["asset"]
     if "leg" in source.given:
         columns["leg"] = "cast(leg as integer)"
     if "held" in source.given:

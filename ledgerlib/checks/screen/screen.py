@@ -108,6 +108,10 @@ class _Run:
         self.new: dict[str, list[Block]] = defaultdict(list)
         self.counts = Counter(screen.counts)
         self.states_world = False
+        self._stated_assets = None
+        if source.stated_assets:
+            hashes = source.db.values(f"select hash(asset) from ({source.stated_assets})")
+            self._stated_assets = np.array(hashes, np.uint64)
 
     def read(self, rows: str, fingerprint: str, recent: str) -> None:
         source, db, size = self._source, self._source.db, self._size
@@ -182,7 +186,7 @@ class _Run:
         stated, drifting = blocks.in_order(self.new["stated"], span), NONE
         if self._source.has_statements:
             drifting, part.examined["compared"] = holdings.drifting(
-                snapshot, stated, from_zero, self.states_world
+                snapshot, stated, from_zero, self.states_world, self._stated_assets
             )
         part.hashes["holding"] = distinct(part.carried["holding"], drifting)
         legs = blocks.find(self._all("holding"), part.hashes["holding"])

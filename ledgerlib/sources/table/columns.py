@@ -57,9 +57,11 @@ def value(config: Config, name: str, columns: Collection[str]) -> str:
 def numeric_if_all_are(db: Database, rows: Raw, column: str) -> str:
     """SQL for a kept column. A code such as 007 is no number."""
     name = identifier(column)
-    if not db.value(sql("all_numbers", rows=rows, text=name)):
-        return name
-    return f"cast({name} as {exact_type(db, rows, [name])})"
+    with db.scratch() as work:
+        values = work.table("kept_values", f"select distinct {name} from {rows} as logs")
+        if not db.value(sql("all_numbers", rows=values, text=name)):
+            return name
+        return f"cast({name} as {exact_type(db, values, [name])})"
 
 
 def look_for_slips(db: Database, config: Config, table: Table, rows: Raw) -> list[str]:

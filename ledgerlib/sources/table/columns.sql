@@ -17,5 +17,4 @@ from (select distinct unnest([$ids]) as id from (select * from $rows limit 10000
 group by rtrim(lower(trim(nfc_normalize(id))), '.') having count(*) > 1 order by 1 limit 3
 
 -- name: all_numbers
-select bool_and(regexp_full_match(text, '-?(0|[1-9]\d{0,17})(\.\d{1,20})?'))
-from (select distinct $text as text from $rows) as texts
+select bool_and(regexp_full_match($text, '-?(0|[1-9]\d{0,17})(\.\d{1,20})?')) from $rows

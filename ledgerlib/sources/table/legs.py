@@ -1,11 +1,12 @@
 """A plain journal's rows to legs: which rows are one entry, and what the world's side of it is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ledgerlib.core.config import COLUMN_NAMES
 from ledgerlib.core.database import Database
-from ledgerlib.core.sql import Queries, Raw, matches, selected
+from ledgerlib.core.sql import Queries, Raw, identifier, matches, selected
 from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.typed import union
 from ledgerlib.sources.summaries import Summaries
@@ -17,22 +18,25 @@ sql, negative = Queries(__file__), Queries(__file__, "negative")
 
 _SECONDS_APART = 5  # how long a game may take to log the rows of one op
 _NEAR_ROWS = 10  # so many in a row may have a wrong clock's stamp
-_SHARED = (
-    "seq, entry, instant, nth_copy, ref, time, asset, related_ref, memo, label, parcel_id, origin"
-)
+_CARRIED = "seq, entry, ref, time, asset, related_ref, memo, label, parcel_id"
+_ALWAYS = ("seq", "ref", "asset", "kind")  # a log that lacks one is given it
+_BY_REF = ("ref", "instant", "nth_copy")
 
 
 class _Log(NamedTuple):
-    """Queries for one log's rows, each with its entry."""
-
-    entries: Raw
-    entangled: Raw | None  # hashed, the rows that may net against others, if refs make the entries
+    rows: Raw
     shape: str  # the query that makes legs of them
+    by_ref: bool  # its refs make its entries
     named: Raw
     order: order.Order
-    regrouped: Raw | None
     lacks_kinds: bool
     notes: Sequence[str]
+
+
+class _Entries(NamedTuple):
+    rows: Raw  # a query, which gives each row its entry
+    entangled: Raw | None  # hashed, the rows that may net against others, if refs make the entries
+    regrouped: Raw | None
 
 
 def build(export: Export) -> Built:
@@ -41,19 +45,23 @@ def build(export: Export) -> Built:
     kept = [*{column_key(name): name for log in settings for name in log.keep}.values()]
     logs = [_log(export, at, kept) for at in range(len(settings))]
     given = {c for at in range(len(logs)) for c in export.tables[of_log(JOURNAL, at)].columns}
-    shared = Raw(", ".join([_SHARED, *(f"kept_{at}" for at in range(len(kept)))]))
+    carried = Raw(", ".join([_CARRIED, *(f"kept_{at}" for at in range(len(kept)))]))
     first, is_alone = logs[0], len(logs) == 1
-    entries = first.entries if is_alone else _merged(db, logs, shared)
+    numbered = is_alone and first.order.numbered
+    summaries = export.earlier.summaries if export.earlier and numbered else Summaries()
+    rows = first.rows if is_alone else _merged(db, logs, carried, given)
+    entries, entangled, regrouped = _entries(db, logs, rows, "entry" in given, summaries)
 
     netted = None
     if any(log.one_sided for log in settings) and {"ref", "entry"} & given:
-        netted = _netted(db, entries, first.entangled if is_alone else None)
-    shaped, probes = [], {}
+        netted = _netted(db, entries, entangled)
+    shaped, probes, shared = [], {}, sql("shared", carried=carried)
     for shape in dict.fromkeys(log.shape for log in logs):
         rows = entries if is_alone else sql("of_shape", rows=entries, shape=shape)
         nets = sql("with_nets", rows=rows, netted=netted) if netted else sql("as_signed", rows=rows)
         shaped.append(sql(shape, shared=shared, rows=rows, to_world=nets))
         if shape == "transfers":
+            rows = Raw(f'select {shared}, kind, "from", "to", amount from ({rows}) as entries')
             probe = Probe(negative("offending", rows=rows), negative("examined", rows=rows))
             probes["negative-amount"] = [probe]
     if "against" in given:
@@ -72,7 +80,6 @@ def build(export: Export) -> Built:
         db.rows(f"select 1 from {log.named} where ref is not null limit 1") for log in logs
     ):
         skipped["repeated-ref"] = "the rows have no ref"
-    numbered = is_alone and first.order.numbered
     return Built(
         system="table",
         legs=legs if "balance" in given else f"select * exclude (balance) from ({legs})",
@@ -82,14 +89,12 @@ def build(export: Export) -> Built:
         notes=[note for log in logs for note in log.notes],
         order=first.order.words if is_alone else "time, with each log in its own order",
         numbered=numbered,
-        entry_columns=["entry"]
-        if "entry" in given or not is_alone
-        else ["ref", "instant", "nth_copy"],
+        entry_columns=["entry"] if "entry" in given else _BY_REF,
         # A numbering that depends on other rows can change when late ones arrive.
         stable_under=repr(config.input.nulls) if numbered else None,
         derived=[
             f"select seq, hash(own) from {rows} as own"
-            for rows in (first.regrouped, netted, reversals)
+            for rows in (regrouped, netted, reversals)
             if rows
         ],
     )
@@ -112,59 +117,86 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     otherwise = sql("kind_by_sign") if shape == "one_sided" else None
     kind = sql("kind_or_prefix", otherwise=otherwise) if lacks_kinds else Raw("kind")
     query = sql("rows", rows=Raw(ordered.rows), signed=signed, prefix=prefix, kind=kind)
-    rows = db.view("table_rows", query)
-
-    entangled = regrouped = None
-    if "ref" in given and "entry" not in given:
-        is_stable = ordered.numbered and len(config.all_logs) == 1
-        summaries = export.earlier.summaries if export.earlier and is_stable else Summaries()
-        chosen = summaries.by_ref(
-            partial(_hashed, "doubtful" if shape == "legs" else "entangled"), rows
-        )
-        hashed = db.table("table_hashed", f"select * from {chosen} as chosen")
-        regrouped = _regrouped(db, rows, hashed, whole_rows=shape != "legs")
-        entangled = _grouped(hashed, regrouped)
-    return _Log(
-        sql("entries", rows=_grouped(rows, regrouped)),
-        entangled,
-        shape,
-        named,
-        ordered,
-        regrouped,
-        lacks_kinds,
-        [*notes, *filter(None, [ordered.note])],
-    )
+    by_ref = "ref" in given and "entry" not in given
+    notes += filter(None, [ordered.note])
+    return _Log(db.view("table_rows", query), shape, by_ref, named, ordered, lacks_kinds, notes)
 
 
-def _hashed(which: str, rows: Raw, key: str = "ref") -> Raw:
-    """The query for the rows that are "entangled" or "doubtful", with their text hashed."""
-    return sql("hashed", rows=rows, key=Raw(key), chosen=sql(which, rows=Raw("hashed")))
-
-
-def _netted(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
-    by_entry = _hashed("entangled", Raw(f"({entries})"), "entry")
-    rows = by_ref or Raw(f"select * from {db.table('table_hashed', by_entry)}")
-    entry = Raw("ref, began, nth_copy" if by_ref else "ref")
-    amount = Raw(db.columns(f"({rows})")["signed"])
-    return _unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))
-
-
-def _merged(db: Database, logs: Sequence[_Log], shared: Raw) -> Raw:
-    """The rows of all the logs under one `seq`."""
+def _merged(db: Database, logs: Sequence[_Log], carried: Raw, given: Collection[str]) -> Raw:
+    """The rows of all the logs under one `seq`. A column that none has takes no memory."""
     relations = [
         db.workspace().view(
-            "table_log", sql("log", shared=shared, rows=log.entries, log=at, shape=log.shape)
+            "table_log", sql("log", carried=carried, rows=log.rows, log=at, shape=log.shape)
         )
         for at, log in enumerate(logs)
     ]
     rows = Raw(union(db, relations))
+    types = db.columns(f"({rows})")
+    absent = [name for name in types if name in COLUMN_NAMES and name not in {*given, *_ALWAYS}]
+    stored = Raw(", ".join(identifier(name) for name in types if name not in {*absent, "seq"}))
+    nulls = Raw("".join(f"cast(null as {types[name]}) as {identifier(name)}, " for name in absent))
     with db.scratch() as work:
         timed = work.table("timed", sql("timed", rows=rows, near=_NEAR_ROWS))
         places = work.table("places", sql("placed", rows=timed))
-        merged = db.table("table_merged", sql("in_place", rows=rows, places=places))
-    if renamed := _unless_empty(db, "table_renamed", sql("renamed", rows=merged)):
-        return sql("with_whole_entries", rows=merged, renamed=renamed)
-    return Raw(f"select * from {merged}")
+        placed = db.table("table_placed", sql("in_place", rows=rows, places=places, stored=stored))
+    return db.view("table_merged", sql("merged", rows=placed, nulls=nulls))
+
+
+def _entries(
+    db: Database, logs: Sequence[_Log], rows: Raw, has_entry: bool, summaries: Summaries
+) -> _Entries:
+    """One pass finds the few refs that are not simply one entry with each asset once."""
+    is_alone, hashed, regrouped = len(logs) == 1, None, None
+    if any(log.by_ref for log in logs):
+        which = "doubtful" if is_alone and logs[0].shape == "legs" else "entangled"
+        chosen = summaries.by_ref(partial(_hashed, which, "ref", with_log=not is_alone), rows)
+        hashed = db.table("table_hashed", f"select * from {chosen} as chosen")
+        queries = []
+        for at, log in enumerate(logs):
+            own = hashed if is_alone else Raw(f"(select * from {hashed} where log = {at})")
+            if log.by_ref and (query := _regrouped(db.workspace(), rows, own, log.shape != "legs")):
+                queries.append(f"select * from ({query}) as regrouped")
+        if queries:
+            regrouped = _unless_empty(db, "table_regrouped", " union all ".join(queries))
+    entries, entangled = _grouped(rows, regrouped), None
+    if hashed and not has_entry:
+        entangled = _grouped(sql("without_entry", rows=hashed), regrouped)
+    if not is_alone and (compared := entries if has_entry else entangled):
+        key = Raw("entry" if has_entry else "instant, nth_copy")
+        query = sql("renamed", rows=entries, compared=compared, key=key)
+        if renamed := _unless_empty(db, "table_renamed", query):
+            entries = sql("with_whole_entries", rows=entries, renamed=renamed)
+            entangled = entangled and sql("with_whole_entries", rows=entangled, renamed=renamed)
+    return _Entries(entries, entangled, regrouped)
+
+
+def _hashed(which: str, key: str, rows: Raw, with_log: bool = False) -> Raw:
+    """The query for the rows that are "entangled" or "doubtful", with their text hashed."""
+    values = {"key": Raw(key), "log": Raw(", log" if with_log else "")}
+    return sql("hashed", rows=rows, chosen=sql(which, rows=Raw("hashed")), **values)
+
+
+def _regrouped(db: Database, rows: Raw, hashed: Raw, whole_rows: bool) -> Raw | None:
+    """The query for `seq, began, nth_copy` of the rows that are not one with their ref and time."""
+    if not (chosen := _unless_empty(db, "table_doubtful", sql("doubtful", rows=hashed))):
+        return None
+    doubtful = db.table("table_in_full", sql("in_full", rows=rows, chosen=chosen))
+    joined = sql("joined", rows=doubtful, seconds=_SECONDS_APART)
+    copies = sql("copies_of_rows" if whole_rows else "copies_of_entries", rows=joined)
+    return sql("regrouped", copies=copies)
+
+
+def _grouped(rows: Raw, regrouped: Raw | None) -> Raw:
+    grouped = sql("as_regrouped" if regrouped else "as_timed", rows=rows, regrouped=regrouped)
+    return sql("entries", rows=grouped)
+
+
+def _netted(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
+    by_entry = _hashed("entangled", "entry", Raw(f"({entries})"))
+    rows = by_ref or Raw(f"select * from {db.table('table_hashed', by_entry)}")
+    entry = Raw(", ".join(_BY_REF) if by_ref else "ref")
+    amount = Raw(db.columns(f"({rows})")["signed"])
+    return _unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))
 
 
 def _with_kept(db: Database, legs: Raw, logs: Sequence[_Log], kept: Sequence[str]) -> Raw:
@@ -177,20 +209,6 @@ def _with_kept(db: Database, legs: Raw, logs: Sequence[_Log], kept: Sequence[str
     typed = [columns.numeric_if_all_are(db, rows, column) for column in ours]
     theirs = selected(dict(zip(kept, typed, strict=True)))
     return Raw(f"select * exclude ({listed}), {theirs} from ({legs}) as legs")
-
-
-def _regrouped(db: Database, rows: Raw, hashed: Raw, whole_rows: bool) -> Raw | None:
-    """`seq, began, nth_copy` for the rows that are not simply one entry with their ref and time."""
-    if not (chosen := _unless_empty(db, "table_doubtful", sql("doubtful", rows=hashed))):
-        return None
-    doubtful = db.table("table_in_full", sql("in_full", rows=rows, chosen=chosen))
-    joined = sql("joined", rows=doubtful, seconds=_SECONDS_APART)
-    copies = sql("copies_of_rows" if whole_rows else "copies_of_entries", rows=joined)
-    return _unless_empty(db, "table_regrouped", sql("regrouped", copies=copies))
-
-
-def _grouped(rows: Raw, regrouped: Raw | None) -> Raw:
-    return sql("as_regrouped" if regrouped else "as_timed", rows=rows, regrouped=regrouped)
 
 
 def _with_kinds(export: Export, legs: Raw, lacks_kinds: bool, has_related: bool) -> Raw:

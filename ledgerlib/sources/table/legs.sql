@@ -15,20 +15,23 @@ case when delta < 0 then 'debit' else 'credit' end
 -- A row with no ref and no entry is an entry of its own. A `lone` row names only one side, and
 -- `signed` is what that side gains.
 select * replace (coalesce(ref, entry, $prefix || cast(name as varchar)) as ref, $kind as kind),
-    file || ', row ' || cast("row" as varchar) as origin, $signed
+    $signed
 from ($rows) as ordered
+
+-- name: shared
+$carried, instant, nth_copy, file || ', row ' || cast("row" as varchar) as origin
 
 -- name: hashed
 -- Rows are grouped by hashes of their text, which is several times quicker.
 with hashed as (
-    select seq, hash($key) as ref, time, hash(asset) as asset, signed, lone from $rows as own
+    select seq, hash($key) as ref, time, hash(asset) as asset, signed, lone $log from $rows as own
 )
 $chosen
 
 -- name: entangled
 -- The rows of each ref that has two times, or may have an asset twice. In most logs they are few.
 select * from $rows where ref in (
-    select ref from $rows group by ref having min(time) < max(time)
+    select ref from $rows group by ref having min(hash(time)) < max(hash(time))
         or bit_count(bit_or(cast(1 as bigint) << cast(asset & 31 as integer))) < count(*)
 )
 
@@ -104,6 +107,9 @@ from legs left join largest using (together)
 -- name: regrouped
 select seq, began, nth_copy from ($copies) as numbered where began < time or nth_copy > 1
 
+-- name: without_entry
+(select *, cast(null as varchar) as entry from $rows)
+
 -- name: as_timed
 select *, time as began, 1 as nth_copy from $rows
 
@@ -125,11 +131,9 @@ select * replace (coalesce(
 from ($rows) as grouped
 
 -- name: log
--- Both `delta` and `amount` come from `signed`, so that all the logs' amounts get one type.
-select $shared, kind, account, "from", "to", against, balance, epoch, actor, lone, signed,
-    signed as delta, case when "to" is null then -signed else signed end as amount,
-    $log as log, $shape as shape
-from ($rows) as entries
+select $carried, kind, account, "from", "to", against, balance, epoch, actor, lone, signed, file,
+    "row", $log as log, $shape as shape
+from $rows
 
 -- name: timed
 -- A row that is stamped earlier than one before it in its log still comes after that one. A stamp
@@ -152,28 +156,45 @@ from believed
 select log, seq, row_number() over (order by reached, seq, log) as place from $rows
 
 -- name: in_place
-select logs.* replace (place as seq)
-from ($rows) as logs join $places as places on places.log = logs.log and places.seq = logs.seq
+select place as seq, $stored from ($rows) as logs join $places as places using (log, seq)
+
+-- name: merged
+-- Both `delta` and `amount` come from `signed`, so that all the logs' amounts get one type.
+select *, signed as delta, case when "to" is null then -signed else signed end as amount
+from (select $nulls * from $rows) as filled
 
 -- name: renamed
 -- A ref's first entry in one log is one with its first in another, and so on, so that a repeat
 -- stays a repeat. Most such entries have one name already.
 with differing as (
-    select hash(ref) as ref from $rows group by 1
-    having min(log) < max(log) and min(hash(entry)) < max(hash(entry))
+    select hash(ref) as ref from ($compared) as compared group by hash(ref)
+    having min(log) < max(log) and min(hash($key)) < max(hash($key))
+), members as (
+    select seq, log, entry, instant, nth_copy, ref from ($rows) as entries where entry in (
+        select entry from ($rows) as entries where seq in (
+            select seq from ($compared) as compared where hash(ref) in (select ref from differing)
+        )
+    )
 ), own as (
-    select log, entry, min(ref) as ref, min(seq) as began from $rows
-    where entry in (select entry from $rows where hash(ref) in (select ref from differing))
-    group by log, entry
+    select log, entry, min(ref) as ref, min(seq) as began, min(instant) as instant,
+        min(nth_copy) as nth_copy
+    from members group by log, entry
 ), counted as (
     select *, row_number() over (partition by log, ref order by began) as nth from own
+), firsts as (
+    select log, entry, first_value(entry) over alike as whole_entry,
+        first_value(instant) over alike as whole_instant, first_value(nth_copy) over alike as whole_copy
+    from counted window alike as (partition by ref, nth order by began)
 )
-select log, entry, first_value(entry) over (partition by ref, nth order by began) as whole_entry
-from counted qualify whole_entry <> entry
+select seq, whole_entry, whole_instant, whole_copy from members join firsts using (log, entry)
+where whole_entry <> entry
 
 -- name: with_whole_entries
-select own.* replace (coalesce(whole_entry, own.entry) as entry)
-from $rows as own left join $renamed as renamed on renamed.log = own.log and renamed.entry = own.entry
+select own.* replace (
+    coalesce(whole_entry, entry) as entry, coalesce(whole_instant, instant) as instant,
+    coalesce(whole_copy, nth_copy) as nth_copy
+)
+from ($rows) as own left join $renamed as renamed on renamed.seq = own.seq
 
 -- name: of_shape
 select * from ($rows) as entries where shape = $shape
