@@ -12,8 +12,8 @@ ROOT = Path(ledgerlib.__file__).parent
 # Each may import those before it.
 LAYERS = [
     *("core", "reading", "fold", "sources", "spark", "checks", "output", "economy", "forensics"),
-    *("journal", "ledger", "archive", "api", "inspection", "simulator", "charts", "pages"),
-    *("notify", "cli", "__init__", "__main__"),
+    *("journal", "ledger", "archive", "api", "inspection", "simulator", "drawing", "charts"),
+    *("pages", "notify", "cli", "__init__", "__main__"),
 ]
 
 

@@ -12,8 +12,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ledgerlib.charts.render import NO_IMAGES, VEGA_LITE, Spec, to_png
 from ledgerlib.core.trees import nodes
+from ledgerlib.drawing.render import NO_IMAGES, VEGA_LITE, Spec, to_png
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\u2028\u2029\ufffe\uffff]")
 # Vega takes these strings for JavaScript's own names. A trailing space is not drawn.

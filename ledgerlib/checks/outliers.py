@@ -26,6 +26,7 @@ DEAREST = (
 )
 FLOOD = {"of_supply": 0.1, "of_faucets": 3}
 FEWEST_ENTRIES, FEWEST_PERIODS, MOST_PERIODS, FEWEST_CAPPED = 30, 5, 28, 100
+LOOKED_BACK = 4 * MOST_PERIODS  # of each kind, on a night, so that it costs the same every year
 PAUSE = 3  # odd periods this close together are one episode
 STRETCHES = 14  # a journal with too few days is cut into this many periods
 
@@ -98,12 +99,15 @@ def _judge(scope: Scope, summed: Raw, periods: Periods) -> Probe:
     query = sql("judged", summaries=summed, most_periods=MOST_PERIODS, **enough, **FLOOD)
     judged = db.table("judged", query)
     examined = sql("examined", judged=judged)
+    since = None
+    if unjudged is not None:
+        since = db.value(sql("last_judged", rows=summed, seq=unjudged)) - PAUSE - 1
+        judged = sql("latest", judged=judged, since=since, most=LOOKED_BACK)
     uneven = db.rows(sql("uneven", judged=judged, each=EACH, capped=CAPPED, **FACTORS))
     kinds = (list(own) for _, own in groupby(map(Summary._make, uneven), lambda each: each[:2]))
     with exact_decimals():
         odd = [each for own in kinds for each in _episodes(_odd(own))]
-    if odd and unjudged is not None:
-        since = db.value(sql("last_judged", summaries=summed, unjudged=unjudged)) - PAUSE - 1
+    if since is not None:
         live = {(day[:2], level, episode) for day, level, _, episode in odd if day.period >= since}
         odd = [each for each in odd if (each[0][:2], each[1], each[3]) in live]
     if not odd:

@@ -55,7 +55,11 @@ from $summaries as summaries join earlier using (asset, period)
 select sum(entries) from $judged as judged where total > 0
 
 -- name: last_judged
-select coalesce(min(case when last_seq >= $unjudged then period end), max(period)) from $summaries
+select coalesce(min(case when last_seq >= $seq then period end), max(period), 0) from $rows
+
+-- name: latest
+(select * from $judged as judged qualify period >= $since
+    or row_number() over (partition by kind, asset, period >= $since order by period desc) <= $most)
 
 -- name: uneven
 -- A kind whose periods are all alike needs no closer look. The 0.99 allows for rounding.

@@ -11,7 +11,7 @@ import nbformat
 
 from ledgerlib.core.markup import Html, joined, note
 from ledgerlib.pages import bundled
-from ledgerlib.pages.parameters import declared_in
+from ledgerlib.pages.declared import declared_in
 
 _FOLDER = "report"
 

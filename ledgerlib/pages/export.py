@@ -10,7 +10,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from nbconvert.filters.markdown_mistune import markdown2html_mistune
 
-from ledgerlib.charts import phone, render
+from ledgerlib.drawing import phone, render
 
 SIGNATURE = "<header>ledgerlib · "  # tells a page that a run made from any other file
 _STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")

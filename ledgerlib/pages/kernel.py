@@ -11,9 +11,9 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
-from ledgerlib.charts import render
 from ledgerlib.core import progress
 from ledgerlib.core.errors import InputError
+from ledgerlib.drawing import phone, render
 
 _OPTIONS = (
     "--HistoryManager.enabled=False",
@@ -24,6 +24,8 @@ _OPTIONS = (
     "--IPKernelApp.exec_lines="
     "from ledgerlib.core import stopping; stopping.take_charge_of_kernel()",
 )
+# The renderer loads its scripts and fonts for this, while the kernel is starting.
+_SLOW_FIRST_DRAWING = {"data": {"values": []}, "mark": "point", "title": "."}
 
 
 def execute(
@@ -48,11 +50,13 @@ def execute(
 
     def draw_early(cell: Any, **_: Any) -> None:
         for chart in _charts(cell):
-            drawer.submit(render.to_png, chart[render.VEGA_LITE])
+            drawer.submit(render.to_png, spec := chart[render.VEGA_LITE])
+            drawer.submit(lambda spec: render.to_svg(phone.narrowed(spec)), spec)
 
     progress.step(f"Running {output.name}")
     try:
         with ThreadPoolExecutor(1) as drawer:
+            drawer.submit(render.to_png, _SLOW_FIRST_DRAWING)
             papermill.execute_notebook(
                 notebook,
                 # Papermill reads braces in a path as a template.

@@ -1,6 +1,5 @@
 """A notebook's parameters: all text, all spelt right, and the journal that they name."""
 
-import ast
 import os
 import re
 from pathlib import Path
@@ -14,10 +13,8 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.journal import Journal
 from ledgerlib.pages import bundled
 from ledgerlib.pages.blocks import show
+from ledgerlib.pages.declared import FROM_ENVIRONMENT, assigned
 
-FROM_ENVIRONMENT = "env:"
-PAGE_VARIABLE = "LEDGERLIB_PAGE"  # tells a notebook where `ledgerlib report` will put its page
-NEWS_VARIABLE = "LEDGERLIB_NEWS"  # and where to leave a message for it to send to the team
 _LEFT_OUT = {"source": "to use the sample", "archive": "to run without one"}
 _INJECTED = "# Parameters\n"
 _PASSWORD = re.compile(r"^postgres(ql)?://([^/@]*:.*@|.*[?&]password=)", re.IGNORECASE)
@@ -45,21 +42,6 @@ def read_parameters(namespace: dict[str, Any]) -> None:
         # An unset shell variable must not make a nightly run check the sample, or forget.
         if name in _LEFT_OUT and not namespace[name].strip():
             raise InputError(f"The parameter `{name}` is empty. Leave it out {_LEFT_OUT[name]}.")
-
-
-def assigned(cell: str) -> list[str]:
-    """The names that a cell assigns. `papermill.inspect_notebook` misses a value with an `=`."""
-    try:
-        names = [node for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Name)]
-    except SyntaxError:
-        return []
-    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
-
-
-def declared_in(notebook: Any) -> set[str]:
-    """The names of a notebook's parameters."""
-    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    return {name for cell in cells for name in assigned(cell.source)}
 
 
 def papermill_options() -> dict[str, Any]:

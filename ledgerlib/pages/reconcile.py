@@ -13,10 +13,9 @@ from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import exact_decimals
 from ledgerlib.core.markup import Html, table
 from ledgerlib.core.text import count, printable
+from ledgerlib.pages.declared import NEWS_VARIABLE, PAGE_VARIABLE
 from ledgerlib.pages.files import replace
 from ledgerlib.pages.parameters import (
-    NEWS_VARIABLE,
-    PAGE_VARIABLE,
     is_on,
     live_request,
     papermill_options,

@@ -16,8 +16,8 @@ from ledgerlib.checks import markdown
 from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.text import redact
 from ledgerlib.pages import bundled, export, kernel
+from ledgerlib.pages.declared import FROM_ENVIRONMENT, NEWS_VARIABLE, PAGE_VARIABLE, declared_in
 from ledgerlib.pages.files import replace
-from ledgerlib.pages.parameters import FROM_ENVIRONMENT, NEWS_VARIABLE, PAGE_VARIABLE, declared_in
 from ledgerlib.reading.archives import is_archive
 
 VERIFY_OPTIONS = {"config", "reducer", "only", "require", "strict", "archive", "complete", "engine"}

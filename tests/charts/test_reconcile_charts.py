@@ -2,7 +2,8 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from ledgerlib.charts import reconcile, render
+from ledgerlib.charts import reconcile
+from ledgerlib.drawing import render
 
 
 def tooltips(chart):

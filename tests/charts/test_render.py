@@ -8,7 +8,8 @@ import altair as alt
 import pandas as pd
 import vl_convert
 
-from ledgerlib.charts import render, style
+from ledgerlib.charts import style
+from ledgerlib.drawing import render
 
 
 def bars(frame, unit="gold"):

@@ -4,7 +4,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib import charts
-from ledgerlib.charts import phone, render
+from ledgerlib.drawing import phone, render
 from ledgerlib.pages import bundled
 from tests.journals import DATA, written
 from tests.pages.cells import Run

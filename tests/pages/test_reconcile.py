@@ -11,8 +11,8 @@ from bs4 import BeautifulSoup
 
 import ledgerlib
 from ledgerlib import charts
-from ledgerlib.charts import render
 from ledgerlib.core.errors import InputError
+from ledgerlib.drawing import render
 from ledgerlib.pages import bundled, runner
 from tests.pages.cells import Run
 

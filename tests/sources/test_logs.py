@@ -274,6 +274,38 @@ def test_a_gift_in_two_logs_is_no_faucet(tmp_path):
     assert (flows.faucet.sum(), flows.sink.sum()) == (0, Decimal("0.25"))
 
 
+@pytest.mark.parametrize("clock", ["the same", "late", "absent"])
+@pytest.mark.parametrize("has_entry", [False, True])
+def test_a_ref_in_two_logs_is_one_entry_until_it_comes_again(tmp_path, clock, has_entry):
+    rng, sent, got = random.Random(clock), [], []
+    refs = [f"g{n}" for n in range(30)]
+    repeated = rng.sample(refs, 3)
+    for n, ref in enumerate(refs + repeated):
+        row = {"seq": n, "time": f"2026-03-01 10:{n:02}", "ref": ref}
+        sent.append(row | {"account": "ann", "delta": -10} | ({"entry": n} if has_entry else {}))
+        time = {"the same": row["time"], "late": f"2026-03-01 11:{n:02}", "absent": ""}[clock]
+        got.append(row | {"time": time, "account": "bo", "delta": 9})
+    saved(tmp_path / "sent.csv", sent)
+    saved(tmp_path / "got.csv", got)
+    logs = [{"files": name, "one_sided": True} for name in ("sent", "got")]
+    journal = ledgerlib.load(tmp_path, config={"logs": logs})
+    flows = journal.flows("all")
+    assert (flows.faucet.sum(), flows.sink.sum()) == (0, 33)
+    assert column(journal, "select count(distinct entry) from postings") == [33]
+    found = journal.verify("repeated-ref").findings
+    assert {each.ref: each.found for each in found} == dict.fromkeys(repeated, 2)
+
+
+@pytest.mark.parametrize("gold", [70, 71])
+def test_a_screen_compares_only_the_assets_that_a_table_answers_for(tmp_path, screens_on, gold):
+    folder = written(tmp_path, **TABLES | {"snapshot": f"who,coin,balance\nann,gold,{gold}\n"})
+    plain = ledgerlib.load(folder, config=STUDIO).verify("balance-drift")
+    screens_on()
+    screened = ledgerlib.load(folder, config=STUDIO).verify("balance-drift")
+    assert screened.to_json() == plain.to_json()
+    assert (screened.checks[0].examined, len(screened.findings)) == (2, 1 + gold - 70)
+
+
 def test_logs_of_different_shapes(tmp_path):
     folder = written(
         tmp_path,

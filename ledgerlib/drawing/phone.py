@@ -9,8 +9,8 @@ from textwrap import wrap
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from ledgerlib.charts.render import Spec
 from ledgerlib.core.trees import nodes
+from ledgerlib.drawing.render import Spec
 
 WIDTH = 344
 _PANEL_WIDTH = 264  # Vega fits only a single view, so a panel leaves room for its own axis

@@ -16,7 +16,7 @@ VEGA_LITE = "application/vnd.vegalite.v5+json"
 _VERSION = "5.8"  # the nearest to JupyterLab's own 5.6, so that all three drawings agree
 # Set for a kernel whose images are drawn by the process that runs it.
 NO_IMAGES = "LEDGERLIB_NO_IMAGES"
-_KEPT = 64  # drawings, which is more than a page has
+_KEPT = 128  # drawings, which is more than a page has
 _TOOLTIP_KEY = re.compile(r'(?:^\{|, )("(?:[^"\\]|\\.)*"): ')
 _DESCRIBED_MARK = re.compile(r'<path aria-label="([^"]*)" role="graphics-symbol"([^>]*)/>')
 
