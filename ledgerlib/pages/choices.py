@@ -16,12 +16,12 @@ from ledgerlib.pages.declared import declared_in
 _FOLDER = "report"
 
 
-def exported(name: str, variables: Mapping[str, Any]) -> Html:
+def exported(name: str, variables: Mapping[str, Any], sample: str) -> Html:
     """Run the report. Says where the page is or what went wrong, and gives the command."""
     own = Path(variables.get("__session__") or "")  # Jupyter's name for the notebook's file
     path = own if own.suffix == ".ipynb" and own.is_file() else bundled.notebooks()[name]
     if not (sources := variables["source"].strip().splitlines()):
-        sources, config = bundled.sample("game")
+        sources, config = bundled.sample(sample)
         variables = {**variables, "config": variables["config"] or config}
     words = ["ledgerlib", "report", str(own) if path == own else name, *sources, "--out", _FOLDER]
     notebook = nbformat.read(path, 4)  # type: ignore[no-untyped-call]

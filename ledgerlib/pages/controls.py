@@ -114,10 +114,11 @@ class Controls:
         more = widgets.Accordion([rest], titles=[f"{len(rest.children)} smaller kinds"])
         return widgets.VBox([first, more]) if rest.children else first
 
-    def export(self, notebook: str) -> object:
+    def export(self, notebook: str, sample: str = "game") -> object:
         """A button that runs `ledgerlib report` with what the controls have set.
 
         It runs this notebook as last saved or, where that is not known, the bundled one named.
+        `sample` is what `open_journal` was given.
         """
         if not live_request():
             return None
@@ -125,7 +126,7 @@ class Controls:
 
         def run(_: object) -> None:
             status.value = "Exporting..."
-            status.value = exported(notebook, self._variables).markup
+            status.value = exported(notebook, self._variables, sample).markup
 
         button.on_click(run)
         return widgets.VBox([button, status])

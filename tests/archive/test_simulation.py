@@ -55,6 +55,9 @@ def test_many_nights(system, seed, tmp_path, screens_on):
         counts[fault] += 1
         if fault in ("frozen table", "lost leg"):  # each goes on to make findings of other sizes
             break
+        gaps = {each.facts["gap"] for each in errors(report) if each.check == "balance-drift"}
+        if gaps - {*game.forged.values()}:  # skew is in the amount, so an acknowledgement will end
+            break
         for finding in errors(report):
             ledgerlib.acknowledge(finding.id, "seen", archive=archive)
     print(system, dict(counts))

@@ -2,7 +2,9 @@
 
 import pytest
 
+from ledgerlib.pages.choices import exported
 from tests.journals import DATA
+from tests.pages.cells import Run
 from tests.pages.test_browser import open_offline
 
 LOAD = """
@@ -66,10 +68,18 @@ def test_what_is_typed_is_what_is_chosen(browser, lab, out):
 
     page.get_by_role("button", name="Export this page").click()
     output.get_by_text("To make it again").wait_for()
-    exported = (out / "report/mine.html").read_text("utf-8")
-    assert f"Chosen: 2026-08-03 12.5% {printed}." in exported
+    written = (out / "report/mine.html").read_text("utf-8")
+    assert f"Chosen: 2026-08-03 12.5% {printed}." in written
 
     page.locator(".jp-Cell .jp-InputPrompt").last.click()
     page.keyboard.press("Control+Enter")
     output.get_by_text("The journal did not load").wait_for()
     assert output.get_by_text("Chosen:").count() == 0
+
+
+def test_a_case_on_the_sample_exports_the_player_that_was_chosen(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    variables = Run("forensics", account="Kesith").variables
+    assert "To make it again" in exported("forensics", variables, "journal").markup
+    page = (tmp_path / "report/forensics.html").read_text("utf-8")
+    assert "The largest change was 1,707 from Halvek" in page
