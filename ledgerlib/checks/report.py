@@ -58,9 +58,14 @@ class Report:
         """How many errors and warnings there are, and how many checks ran."""
         errors, warnings, acknowledged = tally(self.findings)
         said = [count(errors, "error"), count(warnings, "warning")]
-        open_errors = (f for f in self.findings if f.severity == "error" and not f.acknowledged)
-        if causes := {finding.cause or finding.id for finding in open_errors}:
-            said[0] += f" from {count(len(causes), 'cause')}"
+        causes: dict[str, set[str]] = {"error": set(), "warning": set()}
+        for finding in self.findings:
+            if not finding.acknowledged:
+                causes[finding.severity].add(finding.cause or finding.id)
+        if errors:
+            said[0] += f" from {count(len(causes['error']), 'cause')}"
+        if len(causes["warning"]) < warnings:
+            said[1] += f" from {count(len(causes['warning']), 'cause')}"
         if acknowledged:
             said.append(f"{acknowledged:,} acknowledged")
         if self.memory:
