@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -75,3 +76,16 @@ def joined(pieces: Sequence[Columns]) -> Columns:
     if len(pieces) == 1:
         return pieces[0]
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def as_array(column: pa.ChunkedArray) -> Array:
+    """A column as an array. Decimals count their smallest unit."""
+    if pa.types.is_decimal(column.type):
+        whole = pa.decimal128(38, 0)
+        column = pa.chunked_array([chunk.view(whole) for chunk in column.chunks], whole)
+        try:
+            column = column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return np.array(list(map(int, column.to_pylist())), dtype=object)
+    array: Array = column.to_numpy()
+    return array

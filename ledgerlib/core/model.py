@@ -17,15 +17,13 @@ CLASS = f"""cast(case class when 'holder' then {HOLDER} when 'world' then {WORLD
     when 'escrow' then {ESCROW} else {UNSEEN_CLASS} end as tinyint)"""
 
 
-def so_far(holding: str = "account, asset", leg_by_leg: bool = True, by_ref: bool = False) -> Raw:
+def so_far(holding: str = "account, asset", by_ref: bool = False) -> Raw:
     """The window of a running balance: a holding's legs up to this one, in replay order.
 
-    Unless it goes `leg_by_leg`, the legs that share a `seq` count together. Only the openings
-    of `world/unseen` share a `leg` too, and `by_ref` puts those in order.
+    Only the openings of `world/unseen` share a `seq` and a `leg`, and `by_ref` puts those in order.
     """
     legs = "seq, leg, ref" if by_ref else "seq, leg"
-    order = f"{legs} rows unbounded preceding" if leg_by_leg else "seq"
-    return Raw(f"(partition by {holding} order by {order})")
+    return Raw(f"(partition by {holding} order by {legs} rows unbounded preceding)")
 
 
 class Leg(NamedTuple):

@@ -1,31 +1,31 @@
 """Real history, replayed under other rules. Players do as they did, wherever they still can."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import groupby
 from math import nan
-from operator import itemgetter
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from ledgerlib.core import progress
 from ledgerlib.core.database import Database
 from ledgerlib.core.errors import InputError
-from ledgerlib.core.exact import decimal_places, exact_decimals
-from ledgerlib.core.model import Amount, so_far
+from ledgerlib.core.exact import decimal_places
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.flows import entry_flows, period
-from ledgerlib.economy.tables import Selection
+from ledgerlib.economy.refusals import Holdings, Refusal
+from ledgerlib.economy.tables import Selection, Tables
 
 sql = Queries(__file__)
 
 Rates = Mapping[str, float | Decimal | str]
 LISTED_REFUSALS = 1000
 LARGEST_FACTOR = 1_000_000
+
+_HOLDINGS: WeakKeyDictionary[Tables, Holdings] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -63,17 +63,29 @@ def _replay(db: Database, selection: Selection, scale: Rates, tax: Rates) -> tup
     """Tables of the legs that change, and of the entries that are refused."""
     tables = selection.tables
     tables.need_one_machine("A what-if")
-    own = tables.source.amount_type
-    amount = f"decimal(38,{decimal_places(own)})" if own.startswith("decimal") else "hugeint"
-    changes = db.table("changes", _changes(selection, scale, tax, amount))
+    places = decimal_places(tables.source.amount_type)
+    changes = db.table("changes", _changes(selection, scale, tax, places))
     progress.step("Replaying the history")
+    refusals: Iterable[Refusal] = ()
     # With unknown openings nobody's balance is known, so nobody can be called short.
-    may_refuse = tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1")
-    legs = sql("legs", moves=tables.moves, changes=changes)
-    doubtful = _doubtful(db, legs, amount) if may_refuse else ()
-    columns = {"entry": "ubigint", "holding": "ubigint", "needed": amount, "had": amount}
-    with exact_decimals():
-        return changes, db.put("refused", columns, _refused(doubtful))
+    if tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1"):
+        refusals = _holdings(tables).refused(db.arrow(sql("by_leg", changes=changes)))
+    columns = {"entry": "ubigint", "holding": "ubigint", "needed": "hugeint", "had": "hugeint"}
+    amounts = {name: _amount(name, places) for name in ("needed", "had")}
+    rows = db.put("refused_units", columns, refusals)
+    return changes, db.view("refused", sql("refused", rows=rows, **amounts))
+
+
+def _holdings(tables: Tables) -> Holdings:
+    if tables not in _HOLDINGS:
+        _HOLDINGS[tables] = Holdings(tables.db.arrow(sql("legs", moves=tables.moves)))
+    return _HOLDINGS[tables]
+
+
+def _amount(units: str, places: int) -> Raw:
+    """SQL for a count of the smallest unit as an amount."""
+    unit = Decimal(1).scaleb(-places)
+    return Raw(f"cast({units} as decimal(38, 0)) * {unit:f}" if places else units)
 
 
 def _totals(selection: Selection, changes: Raw, refused: Raw) -> tuple[float, float]:
@@ -92,13 +104,12 @@ def _outside(selection: Selection) -> Raw:
     return tables.once("outside", sql("outside", entry=tables.entry, asset=selection.asset))
 
 
-def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str:
+def _changes(selection: Selection, scale: Rates, tax: Rates, places: int) -> str:
     """The query for what each leg gains or loses. It rounds towards zero, in whole units."""
     tables = selection.tables
-    places = decimal_places(amount)
     units = "replace(cast(delta as varchar), '.', '')" if places else "delta"
-    values = {"units": Raw(f"cast({units} as hugeint)"), "where": selection.where}
-    values |= {"moves": tables.moves, "outside": _outside(selection)}
+    values: dict[str, object] = {"units": Raw(f"cast({units} as hugeint)"), "moves": tables.moves}
+    values |= {"where": selection.where, "outside": _outside(selection)}
     queries, able = [sql("nothing")], changeable(selection)
     for verb, rates, most in ("scaled", scale, LARGEST_FACTOR), ("taxed", tax, 1):
         done: set[str] = set()
@@ -111,12 +122,13 @@ def _changes(selection: Selection, scale: Rates, tax: Rates, amount: str) -> str
                 raise InputError(f"{min(twice)} is {verb} twice: once as part of an activity.")
             done |= found
             fraction = {"numerator": numerator, "denominator": denominator}
-            queries += [
-                sql(verb, kind=kind, asset=selection.asset, **fraction, **values) for kind in found
-            ]
-    back = f"cast(units as decimal(38, 0)) * {Decimal(1).scaleb(-places):f}" if places else "units"
+            for kind in found:
+                own = values | {"kind": kind, "asset": selection.asset}
+                if verb == "scaled":  # who bears it is the same at any factor
+                    own["parties"] = tables.once(f"parties_{len(queries)}", sql("parties", **own))
+                queries.append(sql(verb, **fraction, **own))
     changes = " union all ".join(f"({query})" for query in queries)
-    return sql("changes", changes=Raw(changes), amount=Raw(back))
+    return sql("changes", changes=Raw(changes), amount=_amount("units", places))
 
 
 def changeable(selection: Selection) -> dict[str, list[str]]:
@@ -135,37 +147,6 @@ def rate(name: str, given: object, most: int = LARGEST_FACTOR) -> Decimal:
         if 0 <= value <= most:
             return round(value, 12)
     raise InputError(f"{name} is given {text!r}. Write a number from 0 to {most:,}: 0.5, or 50%.")
-
-
-def _doubtful(db: Database, legs: Raw, amount: str) -> Iterable[tuple[Any, ...]]:
-    """The legs of the entries that might be refused, in order."""
-    window = so_far("holding", leg_by_leg=False)
-    running = db.table("running", sql("running", legs=db.view("legs", legs), so_far=window))
-    [(any_short, is_small)] = db.rows(sql("outlook", running=running))
-    # Python reads a bigint several times quicker than a hugeint.
-    quickest = "bigint" if amount == "hugeint" and is_small else amount
-    return db.stream(sql("doubtful", running=running, amount=Raw(quickest))) if any_short else ()
-
-
-def _refused(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
-    """Go through the doubtful entries in order. Gives those that are refused, and why.
-
-    Each leg comes with the balance after it if nothing had been refused. Less what refusals have
-    cost that holding so far, this is its balance without replaying the entries in between.
-    """
-    refused_refs: set[int] = set()
-    lost: dict[int, Amount] = {}
-    for entry, group in groupby(rows, itemgetter(0)):
-        legs, short, orphan = list(group), None, False
-        for _, holding, delta, room, overdraft, _, related in legs:
-            orphan = orphan or related in refused_refs
-            if delta < 0 and (after := room - lost.get(holding, 0)) < 0:
-                short = holding, -delta, after - delta - overdraft
-        if orphan or short:
-            for _, holding, delta, _, _, ref, _ in legs:
-                refused_refs.add(ref)
-                lost[holding] = lost.get(holding, 0) + delta
-            yield (entry, *short) if short and not orphan else (entry, None, None, None)
 
 
 def _outcome(db: Database, selection: Selection, changes: Raw, refused: Raw) -> WhatIf:

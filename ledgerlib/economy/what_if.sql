@@ -12,7 +12,7 @@ select kind, meets_world, received > 0, received - created > created from totals
 select $entry as entry, time, cast(time as date) as day, asset, kind, class, reversal, delta
 from movements where asset = $asset and class in ('world', 'unseen')
 
--- name: scaled
+-- name: parties
 -- The change in an entry's faucet or sink falls on the holders who got or paid it, in proportion;
 -- failing those, on its other holders; failing those, on escrow. Shares are cut from a running
 -- total, so that they add up.
@@ -20,19 +20,19 @@ with netted as (
     select entry, -sum($units) as net, bool_or(reversal) as reversal from $outside
     where class = 'world' and kind = $kind and $where group by 1 having net <> 0
 ), parties as (
-    select m.rowid as leg, entry, abs($units) as weight,
-        net * $numerator // $denominator - net as change, (net > 0) <> reversal as in_faucet,
+    select m.rowid as leg, entry, abs($units) as weight, net, (net > 0) <> reversal as in_faucet,
         case when holder is null then 2 when (delta > 0) = (net > 0) then 0 else 1 end as remoteness
     from $moves as m join netted using (entry) where asset = $asset and delta <> 0
     qualify remoteness = min(remoteness) over (partition by entry)
-), shared as (
-    select *, sum(weight) over (partition by entry) as total,
-        sum(weight) over (partition by entry order by leg rows unbounded preceding) as running
-    from parties
 )
+select leg, weight, net, in_faucet, sum(weight) over (partition by entry) as total,
+    sum(weight) over (partition by entry order by leg rows unbounded preceding) as running
+from parties
+
+-- name: scaled
 select leg, $kind as kind, in_faucet, case when weight = total then change
     else change * running // total - change * (running - weight) // total end as units
-from shared
+from (select *, net * $numerator // $denominator - net as change from $parties)
 
 -- name: taxed
 select rowid as leg, kind, false, -($units * $numerator // $denominator) as units from $moves
@@ -42,49 +42,23 @@ where kind = $kind and $where and holder is not null and delta > 0
 select cast(null as bigint) as leg, '' as kind, false as in_faucet, 0 as units where false
 
 -- name: changes
-select leg, kind, in_faucet, $amount as change from ($changes) as changes where units <> 0
+select leg, kind, in_faucet, units, $amount as change from ($changes) as changes where units <> 0
 
 -- name: legs
 -- What can be spent and what is on hold are two holdings, and neither may run short.
-select entry, ref, related, seq, hash(account_id, asset) as holding, delta - held as was,
-    coalesce(change, 0) as change
-from $moves as m
-left join (select leg, sum(change) as change from $changes group by leg) on leg = m.rowid
+select rowid as leg, entry, ref, coalesce(related, 0), seq, hash(account_id, asset) as holding,
+    delta - held
+from $moves
 union all
-select entry, ref, related, seq, hash(account_id, asset, 'held'), held, 0 from $moves where held <> 0
+select -1, entry, ref, coalesce(related, 0), seq, hash(account_id, asset, 'held'), held
+from $moves where held <> 0
+order by holding, seq
 
--- name: running
--- A leg is `at_risk` if it would run short were every entry that might be refused to give nothing.
--- `room` is the balance if none is refused, plus `overdraft`: where history went below zero, so may we.
-with refusable as (
-    select distinct entry, true as doubtful from $legs
-    where was + change < 0 or related is not null
-)
-select entry, ref, related, seq, holding, was + change as delta,
-    greatest(sum(was) over earlier, 0) + sum(change) over earlier as room,
-    -least(sum(was) over earlier, 0) as overdraft,
-    sum(if(doubtful and was + change > 0, 0, was + change)) over earlier < 0 as at_risk
-from $legs left join refusable using (entry)
-window earlier as $so_far
+-- name: by_leg
+select leg, sum(units) from $changes group by leg
 
--- name: outlook
-select bool_or(delta < 0 and room < 0),
-    max(abs(cast(room as double))) + sum(abs(cast(delta as double))) < 9e18
-from $running
-
--- name: doubtful
--- Every other entry applies whatever happens, so its effect is already in `room`.
-with doubtful as (
-    select entry from $running where (delta < 0 and at_risk) or related is not null
-), netted as (
-    select entry, holding, sum(delta) as delta, max_by(room, seq) as room, min(seq) as seq,
-        max_by(overdraft, seq) as overdraft, any_value(ref) as ref, any_value(related) as related
-    from $running semi join doubtful using (entry) group by entry, holding
-)
-select entry, holding, cast(delta as $amount), cast(room as $amount), cast(overdraft as $amount),
-    ref, related
-from netted
-order by min(seq) over (partition by entry), entry, seq
+-- name: refused
+select entry, holding, $needed as needed, $had as had from $rows
 
 -- name: totals
 -- History's faucet and sink, without the refused entries, and with the changes to the others.

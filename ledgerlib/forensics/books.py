@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ledgerlib.checks import parcels
+from ledgerlib.core.arrays import as_array
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import EXACT, decimal_places
 from ledgerlib.core.model import CLASS, Amount, so_far
 from ledgerlib.core.sql import FEW, Queries, Raw, fill
 from ledgerlib.core.text import digits, short_ref
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.index import LegIndex, whole_units
+from ledgerlib.forensics.index import LegIndex
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
@@ -180,7 +181,7 @@ class Books:
             keyed = self._keyed(fill("asset in ($assets)", assets=sorted(assets)))
             table, columns = self.db.arrow(sql("index", keyed=keyed, class_number=Raw(CLASS))), {}
             for name in table.column_names:  # one at a time, so that only one is held twice
-                columns[name], table = whole_units(table.column(0)), table.remove_column(0)
+                columns[name], table = as_array(table.column(0)), table.remove_column(0)
             self._index = LegIndex(assets, columns, self.source.opening != "unknown")
         return self._index
 

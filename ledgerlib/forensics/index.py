@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ledgerlib.core.arrays import Array, grouped, starts
 from ledgerlib.core.model import ESCROW
@@ -70,19 +69,6 @@ class LegIndex:
             levels -= min(levels.min(), 0)
         # What a holder's row states is what the game let them spend, whatever the replay says.
         return rows, np.where(self._stated[rows], self._balance[rows], levels)
-
-
-def whole_units(column: pa.ChunkedArray) -> Array:
-    """A column as an array. Decimals count their smallest unit."""
-    if pa.types.is_decimal(column.type):
-        whole = pa.decimal128(38, 0)
-        column = pa.chunked_array([chunk.view(whole) for chunk in column.chunks], whole)
-        try:
-            column = column.cast(pa.int64())
-        except pa.ArrowInvalid:
-            return np.array(list(map(int, column.to_pylist())), dtype=object)
-    array: Array = column.to_numpy()
-    return array
 
 
 def _replay_order(seq: Array, leg: Array, steps: Array) -> Array | slice:
