@@ -17,10 +17,12 @@ sql = Queries(__file__)
 
 
 class Openings(NamedTuple):
-    """`rows` has `account, asset, amount, held`, and two more columns.
+    """`rows` has `account, asset, amount, held`, and three more columns.
 
     `cut` is the journal's last `seq` at the first table, until the opening is confirmed. `tested`
     says that a later table has come. `amount` is null where the holding's own rows state it.
+    `counted` is that same `seq`, for as long as the first table is believed to have had every row
+    up to it, sent or not.
     """
 
     rows: Raw | None
@@ -30,7 +32,9 @@ class Openings(NamedTuple):
 
 def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table: bool) -> Openings:
     db = source.db.workspace()
-    if source.opening != "stated" or not (new_legs or has_new_table):
+    # A night with no table has unknown openings, but its late rows still change the kept ones.
+    is_open = source.opening == "stated" or (kept and source.opening == "unknown")
+    if not is_open or not (new_legs or has_new_table):
         return Openings(kept)
     last = db.value("select max(seq) from exported")
     if not kept:
@@ -40,6 +44,11 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
         return Openings(first, changed=True)
 
     rows, new = kept, new_legs or Raw("(select * from recorded_legs where false)")
+    added: Raw | None = db.table("new_holdings", sql("new_holdings", openings=rows, new=new))
+    if db.rows(f"select 1 from {added} limit 1"):
+        rows = db.view("all_openings", f"from {rows} union all from {added}")
+    else:
+        added = None
     late = db.table("late_legs", sql("late", openings=rows, new=new))
     if db.rows(f"select 1 from {late} limit 1"):
         rows = db.table("shifted_openings", sql("shifted", openings=rows, late=late))
@@ -57,10 +66,7 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
             "tested_openings",
             sql("tested", seconds=seconds, so_far=so_far("account, asset, cuts.cut"), **values),
         )
-    added = db.table("new_holdings", sql("new_holdings", openings=rows, new=new))
-    if not db.rows(f"select 1 from {added} limit 1"):
-        return Openings(rows, changed=rows != kept)
-    return Openings(db.view("all_openings", f"from {rows} union all from {added}"), added, True)
+    return Openings(rows, added, changed=rows != kept)
 
 
 def applied(source: Source, openings: Openings) -> Source:

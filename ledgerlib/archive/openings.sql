@@ -1,18 +1,19 @@
 -- name: first
 select account, asset, case when chained is null then amount end as amount, held,
-    case when chained is null then cast($last as bigint) end as cut, false as tested
+    case when chained is null then cast($last as bigint) end as cut, false as tested,
+    cast($last as bigint) as counted
 from ($opened) as opened where class = 'holder' and asset in (select asset from statements)
 
 -- name: late
--- Rows that the first table counted, though they have come since. Once an opening is confirmed,
--- those are only the rows from before the archive's first.
+-- Rows that the first table counted, though they have come since. Rows from before the
+-- archive's first always were.
 with earliest as (
     select case when (select min(seq) from $new) = (select min(seq) from exported)
         then (select min(seq) from exported anti join $new using (seq)) end as seq
 )
 select account, asset, sum(delta) as delta, sum(legs.held) as held
 from $new as legs join $openings using (account, asset), earliest
-where legs.seq <= cut or legs.seq < earliest.seq group by account, asset
+where legs.seq <= counted or legs.seq < earliest.seq group by account, asset
 
 -- name: shifted
 select openings.* replace (
@@ -57,12 +58,16 @@ with differing as (
     ) = 1
 )
 select account, asset, amount - coalesce(moved, 0) as amount, held - coalesce(set_aside, 0) as held,
-    case when moved = 0 and set_aside = 0 then cut end as cut, true as tested
+    case when moved = 0 and set_aside = 0 then cut end as cut, true as tested,
+    case when moved is not null or differs is null then counted end as counted
 from $openings left join explained using (account, asset)
+left join (select account, asset, true as differs from differing) using (account, asset)
 
 -- name: new_holdings
 -- What neither the first table nor its journal had opens at zero.
-select account, asset, 0 as amount, 0 as held, cast(null as bigint) as cut, true as tested from (
+select account, asset, 0 as amount, 0 as held, cast(null as bigint) as cut, true as tested,
+    cast(null as bigint) as counted
+from (
     select account, asset, class from statements union select account, asset, class from $new
 ) as holdings anti join $openings using (account, asset)
 where class = 'holder' and asset in (select asset from statements union select asset from $openings)

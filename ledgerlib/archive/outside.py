@@ -14,9 +14,12 @@ from ledgerlib.sources.outside import merged
 
 
 def join(
-    db: Database, config: Config, archive: Folder, delivery: Delivery, complete: bool
+    db: Database, config: Config, archive: Folder, delivery: Delivery, complete: bool, behind: bool
 ) -> Delivery:
-    """The delivery with the archived rows added to its tables, unless it is `complete`."""
+    """The delivery with the archived rows added to its tables, unless it is `complete`.
+
+    An export that is `behind` the archive adds its rows, and brings no table up to date.
+    """
     rows, unsent = dict(delivery.outside.rows), []
     is_export = bool(delivery.parts or rows)
     for name in archive.manifest.get("outside", {}):
@@ -24,7 +27,8 @@ def join(
         if name not in config.tables or (complete and name in rows):
             continue
         # Held against an older table, tonight's rows would all seem to lack their records.
-        if name not in rows and (is_export or entry["run"] < archive.manifest["runs"]):
+        is_stale = entry["run"] < archive.manifest["runs"]
+        if (is_stale and behind) if name in rows else (is_stale or is_export):
             unsent.append(name)
         kept = fill("read_parquet($file)", file=escape(str(archive.checked(entry))))
         rows[name] = merged(db, [kept, rows[name]] if name in rows else [kept])
@@ -36,9 +40,9 @@ def save(db: Database, archive: Folder, delivery: Delivery) -> None:
         db.run(fill("copy $rows to $path (format parquet)", rows=rows, path=str(path)))
 
     for name, rows in delivery.outside.rows.items():
-        if name not in delivery.outside.unsent:
-            entry = archive.add(f"outside-{name}.parquet", partial(write, rows))
-            archive.manifest.setdefault("outside", {})[name] = entry | {"run": archive.run}
+        stored = archive.manifest.setdefault("outside", {})
+        run = stored[name]["run"] if name in delivery.outside.unsent else archive.run
+        stored[name] = archive.add(f"outside-{name}.parquet", partial(write, rows)) | {"run": run}
 
 
 def _latest(archive: Folder, name: str) -> Entry:

@@ -17,19 +17,23 @@ select seq, entry, ref, time, account, asset, class, delta, origin from exported
 where (paired or not implied) and origin in (select by_row from $absent union select by_key from $absent)
 
 -- name: purges
--- If over a fifth of the holders go at once, it is the export that lost rows.
+-- If over a fifth of the holders go at once, it is the export that lost rows. One who has a new row
+-- from before they went was edited.
 with archived as (
-    select account, origin in (select origin from $gone) as is_gone,
+    select account, time, origin in (select origin from $gone) as is_gone,
         row_number() over (partition by account order by seq, leg) as nth
     from exported anti join $new using (seq) where class = 'holder'
 ), holders as (
-    select account, count(*) as legs, min(case when not is_gone then nth end) as first_present
+    select account, count(*) as legs, min(case when not is_gone then nth end) as first_present,
+        max(time) as last_time
     from archived group by account
 ), known as (
     select account, known.legs from ($known) as known join holders using (account)
     where coalesce(known.legs < first_present, true)
 ), gone as (
-    select account, legs from holders where first_present is null except select * from known
+    select account, legs from holders anti join $new as new
+        on new.account = holders.account and new.time <= last_time
+    where first_present is null except select * from known
 )
 select * from known
 union all

@@ -54,8 +54,9 @@ def joined(
     notes = [*recovery.take_back(db, config, folder), *folder.notes()]
     headers, spellings = tables.headers_seen(folder), manifest.get("spellings")
     delivery = receive(db, exports, config, headers, manifest["next_part"], spellings)
-    delivery = outside.join(db, config, folder, delivery, complete)
     logs, growths = tables.join(db, config, folder, delivery)
+    behind = any(growth.behind for growth in growths.values())
+    delivery = outside.join(db, config, folder, delivery, complete, behind)
     chosen = states.choose(db, folder, delivery, growths.values(), complete)
     has_new_table = chosen.digest is not None
     gone, kept = (tables.kept_rows(db, folder, name) for name in ("vanished", "openings"))

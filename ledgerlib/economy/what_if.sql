@@ -122,7 +122,7 @@ with legs as (
     select *, holder is not null and holding = hash(account_id, asset) as short
     from $moves join $refused using (entry)
 )
-select min(seq) as seq, min(time) as time, min(kind) as kind,
+select min(seq) as seq, min(time) as time, coalesce(min(kind) filter (short), min(kind)) as kind,
     coalesce(min(holder) filter (short), min(holder)) as holder, min(asset) filter (short) as asset,
     min(needed) filter (short) as needed, min(had) filter (short) as had,
     string_agg(distinct asset, ', ' order by asset) filter (asset <> $asset) as item

@@ -140,7 +140,11 @@ def _prices(index: pd.DataFrame) -> Iterator[str]:
         if len(line := index[index["market"] == market]) > 1:
             change = line["index"].iloc[-1] / 100 - 1
             moved = f"{'rose' if change > 0 else 'fell'} {abs(change):.0%}"
-            moved = moved if abs(change) >= 0.02 else "held steady"
+            steps = line["index"].pct_change().dropna()
+            if abs(change) < 0.02:
+                moved = "held steady"
+            elif abs(change) < 3 * (steps - steps.median()).abs().median():  # as chance gives
+                moved = "showed no clear trend"
             yield f"Prices {where} {moved}"
             return
 

@@ -61,11 +61,12 @@ def _by_running_balances(db: Database, built: Built, tolerance: Decimal) -> bool
     starts = db.rows(sql("open_at_start", last=last, tolerance=tolerance, so_far=so_far()))
     if not (was_open := [flag for (flag,) in starts]):
         return None
-    opened, from_one = sum(was_open), built.numbered and first <= 1
+    opened, number = sum(was_open), first if built.numbered else built.first_number
     # A few lost or edited rows look the same, but they are not found at the very start of a
-    # numbering that begins late, and they are never most rows.
-    starts_late = first > 1 and any(was_open[:10]) and opened >= _SEVERAL
-    mostly_open = 2 * opened > len(was_open) and (opened > _SEVERAL or not from_one)
+    # numbering that begins late, and they are never most rows. With no numbering it takes many.
+    may_be_late = opened > max(_SEVERAL, _MANY * len(was_open)) if number is None else number > 1
+    starts_late = may_be_late and any(was_open[:10]) and opened >= _SEVERAL
+    mostly_open = 2 * opened > len(was_open) and (opened > _SEVERAL or number is None or number > 1)
     return not (starts_late or mostly_open)
 
 

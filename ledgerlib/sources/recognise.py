@@ -24,7 +24,8 @@ def sort_parts(
     parts: Sequence[Part], tables: Sequence[Table], named: Collection[Path], first: int = 0
 ) -> tuple[dict[str, list[Numbered]], list[Part]]:
     """The parts by table, numbered from `first`, and those that are no table of ours."""
-    found = _by_name(parts, [table for table in tables if table.files], first)
+    exports: dict[Path | None, int] = {}
+    found = _by_name(parts, [table for table in tables if table.files], first, exports)
     taken = {each.number for some in found.values() for each in some}
     tables = [table for table in tables if not table.files]
     claims = {n: (p, _table_of(p, tables)) for n, p in enumerate(parts, first) if n not in taken}
@@ -33,7 +34,6 @@ def sort_parts(
     kin = {
         (t.name, *p.columns, _series(p), p.origin and _format(p.origin)): (p, t) for p, t in logs
     }.values()
-    exports: dict[Path | None, int] = {}
     strangers = []
     for number, (part, table) in claims.items():
         for sibling, log in kin if table is None or table.role != "log" else ():
@@ -67,13 +67,12 @@ def _absent(part: Part, tables: Sequence[Table]) -> int:
 
 
 def _by_name(
-    parts: Sequence[Part], tables: Sequence[Table], first: int
+    parts: Sequence[Part], tables: Sequence[Table], first: int, exports: dict[Path | None, int]
 ) -> dict[str, list[Numbered]]:
     """The parts that the config's `files` name. One part may be in several tables."""
     found: dict[str, list[Numbered]] = {}
     numbers = {id(part): number for number, part in enumerate(parts, first)}
     for table in tables:
-        exports: dict[Path | None, int] = {}
         for part in table.among(parts):
             if not part.problem and not table.missing(part.columns):
                 number = numbers[id(part)]

@@ -112,6 +112,7 @@ class Built:
     notes: Sequence[str] = ()
     order: str = "the journal's own numbers"
     numbered: bool = True  # `seq` is the export's own, so where it starts means something
+    first_number: int | None = None  # if not, where the log that states balances begins its own
     from_zero: bool | None = None  # None: told from the stated balances
     # A condition on `account`, for a system that has world accounts beyond the config's.
     also_world: str = "false"

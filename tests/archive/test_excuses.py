@@ -165,3 +165,52 @@ def test_a_statistical_warning_stands_as_it_was_first_worded(tmp_path):
 def test_what_a_table_lacked_last_night_is_not_excused_as_a_newer_one(night, second_table):
     assert night(paid(1, "a", 9) + paid(3, "b", 5), gold(ann=9), config=SKEWED).ok
     assert not night(paid(5, "c", 1), gold(ann=second_table), config=SKEWED).ok
+
+
+@pytest.mark.parametrize("late", [paid(11, "x", 7, "2026-02-27"), paid(23, "x", 7)])
+@pytest.mark.parametrize("with_a_table", [False, True])
+def test_a_row_that_the_first_table_counted_may_come_nights_later(night, late, with_a_table):
+    night(paid(21, "a", 1) + paid(25, "b", 1), gold(ann=1000), config=STATED)
+    assert night(paid(27, "c", 1, "2026-03-02"), gold(ann=1001), config=STATED).ok
+    tonight = paid(29, "d", 0, "2026-03-03") if with_a_table else []
+    assert night(late + tonight, tonight and gold(ann=1001), config=STATED).ok
+    report = night(paid(31, "e", 1, "2026-03-04"), gold(ann=1002), config=STATED)
+    assert report.ok
+    assert report.journal.balances().set_index("account")["balance"]["ann"] == 1002
+    assert not night(paid(33, "f", 1, "2026-03-05"), gold(ann=1010), config=STATED).ok
+
+
+def test_an_earlier_day_sent_with_no_table_counts_once(night):
+    names, config = "abcdef", {"journal": {"one_sided": True}}
+
+    def day(first, number, amount):
+        time = f"2026-03-0{number}"
+        rows = enumerate(names, first)
+        return [{"seq": n, "time": time, "account": who, "delta": amount} for n, who in rows]
+
+    table = [{"account": name, "balance": 1000} for name in names]
+    night(day(506, 2, 5), table, config=config)
+    night(day(500, 1, 100), config=config)
+    report = night(day(512, 3, 0), table, config=config, require="balance-drift")
+    assert report.ok
+    assert set(report.journal.balances().query("account == 'a'")["balance"]) == {1000}
+
+
+def test_editing_a_holders_only_row_is_no_purge(night):
+    def rows(last):
+        amounts = {"a": 100, "b": 100, "c": 100, "d": 100, "e": last}
+        return [{"time": "2026-03-01", "account": who, "delta": n} for who, n in amounts.items()]
+
+    options = {"config": {"journal": {"one_sided": True, "overlap": True}}, "complete": True}
+    night(rows(100), **options)
+    assert seen(night(rows(900_000), **options)) == [("rewritten-history", "error", "new")]
+
+
+def test_an_old_export_brings_no_outside_table_up_to_date(tmp_path):
+    query = "select distinct ref from postings where ref not in (select ref from receipts)"
+    config = {"tables": {"receipts": "receipts*"}, "rules": [{"name": "paid-for", "sql": query}]}
+    saved(tmp_path / "first/journal.csv", paid(1, "a", 5))
+    saved(tmp_path / "first/receipts.csv", [{"ref": "a"}])
+    saved(tmp_path / "second/journal.csv", paid(3, "b", 5, "2026-03-02"))
+    for export in ("first", "second", "first", "first"):
+        assert ledgerlib.nightly(tmp_path / export, archive=tmp_path / "archive", config=config).ok

@@ -187,7 +187,7 @@ class Books:
             given = totals(world, lambda leg: leg.asset)
             kind, undone = earlier.get(legs[0].related_ref, (None, None))
             if undone and given == {asset: -amount for asset, amount in undone.items()}:
-                for leg in legs:
+                for leg in (leg for leg in legs if undone.get(leg.asset)):
                     leg.kind, leg.reversal = kind, True
             if legs[0].ref:
                 earlier[legs[0].ref] = legs[0].kind, given

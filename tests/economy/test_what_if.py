@@ -6,7 +6,7 @@ import pytest
 
 import ledgerlib
 from ledgerlib import InputError, Ledger
-from tests.journals import DATA
+from tests.journals import DATA, written
 
 STORY = """
     1 loot:1 world/loot gold -101, ann gold 101
@@ -139,3 +139,9 @@ def test_kinds_are_those_of_the_flows(ledger_of):
         ["world/shop", -80, 0, 80],
         ["world/loot", 100, 50, -50],
     ]
+
+
+def test_a_refusal_has_the_kind_of_the_leg_that_ran_short(tmp_path):
+    rows = "ref,account,delta,kind\na,ann,10,quest\nb,ann,-9,gift_sent\nb,bo,9,gift_received\n"
+    journal = ledgerlib.load(written(tmp_path, log=rows), config={"journal": {"one_sided": True}})
+    assert list(journal.economy.what_if({"quest": 0.5}).unaffordable["kind"]) == ["gift_sent"]

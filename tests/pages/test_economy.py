@@ -1,12 +1,13 @@
 import re
 
 import ipywidgets
+import pandas as pd
 import papermill
 import pytest
 
 import ledgerlib
 from ledgerlib import InputError, charts
-from ledgerlib.pages import bundled, controls, runner
+from ledgerlib.pages import bundled, conclusions, controls, runner
 from ledgerlib.pages.blocks import without_advice
 from tests.journals import DATA, written
 from tests.pages.cells import Run, words
@@ -177,3 +178,16 @@ def test_a_solved_scale_is_shown_with_its_proof_and_the_forecast_with_its_backte
     assert re.search(r"repair at [\d.]+%.*Sinks would take back 70% ", page.text)
     assert "Supply of gold: forecast" in page.words
     assert "on average, and is used." in page.words
+
+
+@pytest.mark.parametrize(
+    ("index", "said"),
+    [
+        ([100, 98, 109, 104, 100, 102, 106], "showed no clear trend"),
+        ([100, 101, 102, 103, 104, 105, 106], "rose 6%"),
+        ([100, 101, 99, 100, 80, 81, 80], "fell 20%"),
+    ],
+)
+def test_prices_move_only_by_more_than_their_noise(index, said):
+    frame = pd.DataFrame({"market": "players", "index": index})
+    assert list(conclusions._prices(frame)) == [f"Prices between players {said}"]

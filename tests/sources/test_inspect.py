@@ -248,11 +248,11 @@ def test_a_folder_of_a_log_balances_players_and_other_tables(tmp_path):
     saved(tmp_path / "wallet_state.csv", held)
     saved(tmp_path / "people.csv", [{"id": f"p{n}", "os": "ab"[n % 2]} for n in range(6)])
     written(tmp_path, about="who,why\nme,so\n")
-    found = ledgerlib.inspect(tmp_path)
+    found = first_answers(ledgerlib.inspect(tmp_path))
     assert balances(found) == have
     assert [f.check for f in errors(found.journal.verify())] == ["balance-drift"]
     assert tomllib.loads(found.config)["players"]["keep"] == ["os"]
-    assert sorted(found.journal.reading.left_out) == ["about.csv", "receipts.csv"]
+    assert sorted(found.journal.reading.left_out) == ["about.csv"]
 
 
 def test_a_summary_beside_its_log_is_not_counted_twice(tmp_path):
@@ -332,3 +332,38 @@ def test_a_table_that_is_not_recognised_is_named_with_the_way_to_add_it(tmp_path
     comments = " ".join(ledgerlib.inspect(tmp_path).config.replace("#", "").split())
     assert "Left out: snapshot.csv was not recognised" in comments
     assert "add [logs.balances]" in comments
+
+
+def test_a_log_that_shares_refs_with_another_is_asked_about_and_not_dropped(tmp_path):
+    wallet, _ = play(3, assets=["gold"])
+    wallet = wallet[["id", "created_at", "user_id", "currency", "type", "amount", "balance"]]
+    wallet = wallet.assign(txn_id=[f"t{n}x" for n in wallet["id"]])
+    bought = wallet[wallet["type"] == "shop"]
+    wallet.to_csv(tmp_path / "wallet.csv", index=False)
+    items = bought[["txn_id", "created_at", "user_id"]].assign(asset="sword", quantity=1)
+    items.to_csv(tmp_path / "items.csv", index=False)
+    found = ledgerlib.inspect(tmp_path)
+    assert "where" in asked(found)
+    held = balances(first_answers(found))
+    assert sum(n for (_, asset), n in held.items() if asset == "sword") == len(bought)
+
+
+def test_an_inventory_is_not_counted_unasked(tmp_path):
+    log, have = play(4)
+    log.to_csv(tmp_path / "wallet.csv", index=False)
+    rows = [{"user_id": who, "item": f"{coin} bag", "qty": n} for (who, coin), n in have.items()]
+    saved(tmp_path / "inventory.csv", rows)
+    assert balances(first_answers(ledgerlib.inspect(tmp_path))) == have
+
+
+def test_an_error_code_is_a_status(tmp_path):
+    rows = "user_id,amount,error_code\nann,100,\nann,-60,INVENTORY_FULL\nann,-40,\nann,-5,TIMEOUT\n"
+    found = ledgerlib.inspect(written(tmp_path, wallet=rows))
+    assert "where" in asked(found)
+    assert balances(first_answers(found)) == {("ann", "units"): 60}
+
+
+def test_a_year_of_two_digits_needs_no_question(tmp_path):
+    rows = "ts,user_id,amount\n03/13/26 10:00:00,ann,5\n03/15/26 10:00:00,ann,-2\n"
+    journal = ledgerlib.inspect(written(tmp_path, wallet=rows)).journal
+    assert list(journal.flows()["period"]) == ["2026-03-13", "2026-03-15"]

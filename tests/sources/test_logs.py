@@ -306,6 +306,89 @@ def test_a_screen_compares_only_the_assets_that_a_table_answers_for(tmp_path, sc
     assert (screened.checks[0].examined, len(screened.findings)) == (2, 1 + gold - 70)
 
 
+def two_logs(folder, rewards, shop, header="time,ref,account,delta", **columns):
+    written(folder, rewards=f"{header}\n{rewards}", shop=f"{header}\n{shop}")
+    logs = [{"files": name, "one_sided": True, "columns": columns} for name in ("rewards", "shop")]
+    return ledgerlib.load(folder, config={"logs": logs})
+
+
+def test_logs_that_number_their_own_refs_are_not_netted(tmp_path):
+    rows = "2026-03-01 10:00,1,ann,100\n2026-03-02 10:00,2,bo,100\n", "2026-03-20 10:00,1,bo,-90\n"
+    with pytest.raises(InputError, match=r"1 of 1.*numbers its own"):
+        two_logs(tmp_path, *rows)
+    same = {name: name for name in ("time", "account", "delta")}
+    flows = two_logs(tmp_path, *rows, ref={"sql": "filename || ref"}, **same).flows("all")
+    assert (flows.faucet.sum(), flows.sink.sum()) == (200, 90)
+
+
+@pytest.mark.parametrize(
+    "shop",
+    [
+        "1,2026-03-04 10:00,ann,-90\n",
+        "1,2026-03-01 11:00,ann,-5\n2,2026-03-05 11:00,ann,-90\n3,2026-03-01 12:00,ann,-1\n",
+    ],
+    ids=["at the same time", "before a late row"],
+)
+def test_a_purchase_is_not_merged_in_before_the_reward_that_paid_for_it(tmp_path, shop):
+    rewards = "1,2026-03-01 10:00,ann,10\n2,2026-03-04 10:00,ann,100\n"
+    assert errors(two_logs(tmp_path, rewards, shop, "seq,time,account,delta").verify()) == []
+
+
+def test_a_log_with_no_time_goes_where_the_config_lists_it(tmp_path):
+    written(
+        tmp_path, rewards="time,account,delta\n2026-03-01,ann,9\n", shop="account,delta\nann,-3\n"
+    )
+    for names, deltas in (("rewards", "shop"), [9, -3]), (("shop", "rewards"), [-3, 9]):
+        logs = [{"files": name, "one_sided": True} for name in names]
+        journal = ledgerlib.load(tmp_path, config={"logs": logs})
+        assert list(journal.history("ann")["delta"]) == deltas
+        assert "shop has no times" in " ".join(journal.notes)
+
+
+@pytest.mark.parametrize("names", [["wallet"], ["wallet", "items"]])
+@pytest.mark.parametrize(("first", "opening"), [(725, "stated"), (None, "stated"), (1, "zero")])
+def test_a_third_of_wallets_opening_above_zero(tmp_path, names, first, opening):
+    rows = [
+        {"time": f"2026-03-01 10:{n:02}", "account": f"p{n}", "delta": 5}
+        | {"balance": 5 if n % 3 else 505}
+        | ({"seq": first + n} if first else {})
+        for n in range(30)
+    ]
+    saved(tmp_path / "wallet.csv", rows)
+    written(tmp_path, items="time,account,asset,delta\n2026-03-01 09:00,p1,herb,1\n")
+    logs = [{"files": name, "one_sided": True} for name in names]
+    journal = ledgerlib.load(tmp_path, config={"logs": logs})
+    assert (journal.reading.opening, journal.verify().ok) == (opening, opening == "stated")
+
+
+def test_a_refund_undoes_each_asset_under_its_own_kind(tmp_path):
+    rows = """
+        ref,account,asset,delta,kind,related_ref
+        a,ann,gold,100,quest,
+        b,ann,gold,-60,shop,
+        b,ann,sword,1,grant,
+        c,ann,gold,60,refund,b
+        c,ann,sword,-1,revoke,b
+        c,ann,gems,5,apology,b
+    """
+    journal = ledgerlib.load(written(tmp_path, log=rows), config={"journal": {"one_sided": True}})
+    assert journal.flows("all").to_numpy()[:, 1:].tolist() == [
+        ["gems", "apology", 5, 0],
+        ["gold", "quest", 100, 0],
+        ["gold", "shop", 0, 0],
+        ["sword", "grant", 0, 0],
+    ]
+
+
+@pytest.mark.parametrize(("tuesday", "ok"), [("ann,7\nbo,5\n", True), ("ann,7\n", False)])
+def test_a_logs_later_table_of_balances_counts(tmp_path, tuesday, ok):
+    header, stated = "seq,account,delta\n", "account,balance\n"
+    written(tmp_path / "mon", log=f"{header}1,ann,9\n2,bo,5\n", snap=f"{stated}ann,9\nbo,5\n")
+    written(tmp_path / "tue", log=f"{header}3,ann,-2\n", snap=stated + tuesday)
+    config = {"logs": [{"files": "log*", "one_sided": True, "balances": {"files": "snap*"}}]}
+    assert ledgerlib.load(tmp_path, config=config).verify(require="balance-drift").ok == ok
+
+
 def test_logs_of_different_shapes(tmp_path):
     folder = written(
         tmp_path,

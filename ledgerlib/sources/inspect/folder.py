@@ -48,7 +48,9 @@ def draft(
         sections += _of_log(each, closing, parts, logs)
     unplaced = "was not recognised. If it has balances or players, add [logs.balances] or [players]"
     left_out += [f"{_label(s)} {_repeats(s, logs) or unplaced}." for s in others]
-    opening = next((each.opening for each in logs if each.opening), None)
+    opening = next((each.opening for each in logs if each.opening and _is_likely(each, logs)), None)
+    if opening and any("balance" in columns for each in logs for _, columns in each.blocks):
+        opening = ask(opening.text, ["stated", "zero"])  # "unknown" would discard those balances
     return [
         *sections,
         *([_of_players(players, logs, parts)] if players else []),
@@ -123,10 +125,11 @@ def _has_account(each: Log) -> bool:
 def _is_further(each: Log, logs: Sequence[Log]) -> bool:
     is_side_table = _is_players(each.sample, logs) or any(_closing(each.sample, o) for o in logs)
     has_holders = _has_account(each) or _matching(each.sample, logs[0], "account")
-    has_amounts = any(suggests(c.name, "delta", "amount", "gain") for c in each.sample.head)
-    return bool(
-        has_holders and has_amounts and not is_side_table and not _repeats(each.sample, logs)
-    )
+    amounts = ("delta", "amount", "gain", *(("loss", "charge") if "account" in each.roles else ()))
+    has_amounts = any(suggests(column.name, *amounts) for column in each.sample.head)
+    # A log of items or of spending shares its refs with the wallet's, and is no outside record.
+    is_record = _repeats(each.sample, logs, by_ref="account" not in each.roles)
+    return bool(has_holders and has_amounts and not is_side_table and not is_record)
 
 
 def _share(column: Column, other: Column) -> float:
@@ -135,11 +138,11 @@ def _share(column: Column, other: Column) -> float:
     return len(shared) / max(min(len(column.values), len(other.values)), 1)
 
 
-def _repeats(sample: Sample, logs: Sequence[Log]) -> str | None:
+def _repeats(sample: Sample, logs: Sequence[Log], by_ref: bool = True) -> str | None:
     """An outside record, such as a receipt, has ids that a log has already."""
     ids = [c for c in sample.head if c.is_unique and c.numbers is None and c.times is None]
     for each in logs:
-        for role in each.roles.keys() & {"ref", "memo", "related_ref"}:
+        for role in each.roles.keys() & {"memo", "related_ref", *(["ref"] if by_ref else [])}:
             for column in ids:
                 if len(set(column.values) & set(each.roles[role].values)) > len(column.values) / 50:
                     return f"repeats {_label(each.sample)}, which has its {column.name}"
@@ -184,6 +187,19 @@ def _twin(each: Log, logs: Sequence[Log]) -> Log | None:
     return next((other for other in logs[: logs.index(each)] if assets(other) & assets(each)), None)
 
 
+def _is_likely(each: Log, logs: Sequence[Log]) -> bool:
+    """Whether it is more likely a log of its own than a copy or a snapshot of another."""
+    return each is logs[0] or ("time" in each.roles and not _twin(each, logs))
+
+
+def _whether_it_counts(each: Log, logs: Sequence[Log], where: Any) -> Question:
+    text = "Does this table only repeat another, or list what players have? If so, no row counts."
+    if twin := _twin(each, logs):
+        text = f"{_label(twin.sample)} has the same currency. {text}"
+    own = where.answers if isinstance(where, Question) else [where]
+    return ask(text, [*own, "false"] if _is_likely(each, logs) else ["false", *own])
+
+
 def _of_log(
     each: Log, closing: Sample | None, parts: Sequence[Part], logs: Sequence[Log]
 ) -> Iterator[Section]:
@@ -192,21 +208,13 @@ def _of_log(
     evidence = [f"{_label(sample)} has {count(sample.size, 'row')}.", *each.evidence]
     if unused := [column.name for column in sample.head if column.name not in used]:
         evidence.append(f"Columns left unused: {', '.join(unused)}.")
-    if not is_alone and not each.is_proved:
-        evidence.append(
-            "If this table is no log, delete its sections, or leave it out of the sources."
-        )
     table = "" if is_alone else _label(sample)
     for settings, columns in each.blocks:
         if not is_alone and not settings["asset"] and not columns.get("asset"):
             text = "What is the currency? Logs that name the same one add up."
             settings = settings | {"asset": ask(text, ["units", sample.parts[0].table])}
-        if twin := _twin(each, logs):
-            text = f"{_label(twin.sample)} has the same currency. Does this only repeat it?"
-            own = settings["where"]
-            answers = own.answers if isinstance(own, Question) else [own]
-            where = ask(f"{text} If so, no row counts.", ["false", *answers])
-            settings = settings | {"where": where}
+        if _twin(each, logs) or not (each.is_proved or each is logs[0]):
+            settings = settings | {"where": _whether_it_counts(each, logs, settings["where"])}
         yield section("[[logs]]", {"files": _files(sample, parts)} | settings, evidence, table)
         in_order = dict.fromkeys(COLUMN_NAMES) | columns
         yield section("[logs.columns]", in_order, (), table)

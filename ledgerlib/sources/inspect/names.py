@@ -30,7 +30,7 @@ _ROLES = {
     "balance": "(.*_)?(after|new_?balance.*)(_.*)? (?!.*(before|old|prev))(.*_)?balance(_.*)?",
     "kind": "kind (.*_)?reason(_code)? (.*_)?(category|source|action|activity|method) "
     "(.*_)?type|(event|entry|action)(_name)?|description",
-    "status": "(.*_)?(status|state|success(ful)?|result|error) "
+    "status": "(.*_)?(status|state|success(ful)?|result|outcome|error|failure)(_(code|message))? "
     "(is_)?(failed|cancell?ed|reverted|reversed|refunded|void(ed)?|deleted|test)(_at)?",
     "memo": "memo (.*_)?(details?|notes?|description|comment)",
     "actor": "actor (issued|created|granted)_by",

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ledgerlib.core.config import InputSettings
 from ledgerlib.core.database import Database
-from ledgerlib.core.sql import Queries, Raw, identifier, literal, selected
+from ledgerlib.core.sql import Queries, Raw, fill, identifier, literal, selected
 from ledgerlib.reading import spellings
 from ledgerlib.reading.documents import pointer
 from ledgerlib.reading.expressions import FILENAME
@@ -219,7 +219,8 @@ class Sample:
         times = _read(db, rows, [f"epoch({parsed.value})"], texts)
         if not db.value(f"select bool_or({' or '.join(parsed.faults)}) from {rows}"):
             return times, []
-        readings = {form: f"epoch(try_strptime(text, {literal(form)}))" for form in _TIME_FORMATS}
+        instant = spellings.sql("instant", time=Raw("try_strptime(text, $form)"))
+        readings = {form: f"epoch({fill(instant, form=form)})" for form in _TIME_FORMATS}
         formats = [f for f in readings if _read(db, rows, [readings[f]], texts) is not None]
         return _read(db, rows, [readings[f] for f in formats], texts) if formats else times, formats
 

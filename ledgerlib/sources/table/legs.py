@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ledgerlib.core.config import COLUMN_NAMES
 from ledgerlib.core.database import Database
+from ledgerlib.core.errors import InputError
 from ledgerlib.core.sql import Queries, Raw, identifier, matches, selected
 from ledgerlib.reading.parts import column_key
 from ledgerlib.reading.typed import union
@@ -18,6 +19,7 @@ sql, negative = Queries(__file__), Queries(__file__, "negative")
 
 _SECONDS_APART = 5  # how long a game may take to log the rows of one op
 _NEAR_ROWS = 10  # so many in a row may have a wrong clock's stamp
+_DAY = 86_400_000_000  # microseconds
 _CARRIED = "seq, entry, ref, time, asset, related_ref, memo, label, parcel_id"
 _ALWAYS = ("seq", "ref", "asset", "kind")  # a log that lacks one is given it
 _BY_REF = ("ref", "instant", "nth_copy")
@@ -26,11 +28,16 @@ _BY_REF = ("ref", "instant", "nth_copy")
 class _Log(NamedTuple):
     rows: Raw
     shape: str  # the query that makes legs of them
-    by_ref: bool  # its refs make its entries
+    given: Collection[str]  # those of our columns that it has
     named: Raw
     order: order.Order
     lacks_kinds: bool
     notes: Sequence[str]
+
+    @property
+    def by_ref(self) -> bool:
+        """Whether its refs make its entries."""
+        return "ref" in self.given and "entry" not in self.given
 
 
 class _Entries(NamedTuple):
@@ -44,7 +51,7 @@ def build(export: Export) -> Built:
     settings = config.all_logs
     kept = [*{column_key(name): name for log in settings for name in log.keep}.values()]
     logs = [_log(export, at, kept) for at in range(len(settings))]
-    given = {c for at in range(len(logs)) for c in export.tables[of_log(JOURNAL, at)].columns}
+    given = {column for log in logs for column in log.given}
     carried = Raw(", ".join([_CARRIED, *(f"kept_{at}" for at in range(len(kept)))]))
     first, is_alone = logs[0], len(logs) == 1
     numbered = is_alone and first.order.numbered
@@ -89,6 +96,7 @@ def build(export: Export) -> Built:
         notes=[note for log in logs for note in log.notes],
         order=first.order.words if is_alone else "time, with each log in its own order",
         numbered=numbered,
+        first_number=None if is_alone else _first_number(db, logs),
         entry_columns=["entry"] if "entry" in given else _BY_REF,
         # A numbering that depends on other rows can change when late ones arrive.
         stable_under=repr(config.input.nulls) if numbered else None,
@@ -117,9 +125,13 @@ def _log(export: Export, at: int, kept: Sequence[str]) -> _Log:
     otherwise = sql("kind_by_sign") if shape == "one_sided" else None
     kind = sql("kind_or_prefix", otherwise=otherwise) if lacks_kinds else Raw("kind")
     query = sql("rows", rows=Raw(ordered.rows), signed=signed, prefix=prefix, kind=kind)
-    by_ref = "ref" in given and "entry" not in given
     notes += filter(None, [ordered.note])
-    return _Log(db.view("table_rows", query), shape, by_ref, named, ordered, lacks_kinds, notes)
+    if "time" not in given and len(config.all_logs) > 1:
+        notes.append(
+            f"The log {', '.join(table.files)} has no times, so it is replayed whole: first if the "
+            "config lists it before those that have, and otherwise last."
+        )
+    return _Log(db.view("table_rows", query), shape, given, named, ordered, lacks_kinds, notes)
 
 
 def _merged(db: Database, logs: Sequence[_Log], carried: Raw, given: Collection[str]) -> Raw:
@@ -135,8 +147,10 @@ def _merged(db: Database, logs: Sequence[_Log], carried: Raw, given: Collection[
     absent = [name for name in types if name in COLUMN_NAMES and name not in {*given, *_ALWAYS}]
     stored = Raw(", ".join(identifier(name) for name in types if name not in {*absent, "seq"}))
     nulls = Raw("".join(f"cast(null as {types[name]}) as {identifier(name)}, " for name in absent))
+    dated = [at for at, log in enumerate(logs) if "time" in log.given]
+    last = [at for at in range(min(dated, default=0), len(logs)) if at not in dated]
     with db.scratch() as work:
-        timed = work.table("timed", sql("timed", rows=rows, near=_NEAR_ROWS))
+        timed = work.table("timed", sql("timed", rows=rows, near=_NEAR_ROWS, day=_DAY, last=last))
         places = work.table("places", sql("placed", rows=timed))
         placed = db.table("table_placed", sql("in_place", rows=rows, places=places, stored=stored))
     return db.view("table_merged", sql("merged", rows=placed, nulls=nulls))
@@ -165,9 +179,22 @@ def _entries(
         key = Raw("entry" if has_entry else "instant, nth_copy")
         query = sql("renamed", rows=entries, compared=compared, key=key)
         if renamed := _unless_empty(db, "table_renamed", query):
+            if not has_entry:
+                _refuse_own_numberings(db, rows)
             entries = sql("with_whole_entries", rows=entries, renamed=renamed)
             entangled = entangled and sql("with_whole_entries", rows=entangled, renamed=renamed)
     return _Entries(entries, entangled, regrouped)
+
+
+def _refuse_own_numberings(db: Database, rows: Raw) -> None:
+    [(shared, apart)] = db.rows(sql("far_apart", rows=rows))
+    if 2 * apart > shared:
+        raise InputError(
+            f"Refs that two logs share lie hours or days apart ({apart:,} of {shared:,}). If each "
+            "log numbers its own, give one a prefix, as in [logs.columns] ref = { sql = "
+            "\"'shop:' || txn_id\" }. If one log refunds the other, map that column as "
+            "related_ref. If such rows really are one entry, map it as entry too, in each log."
+        )
 
 
 def _hashed(which: str, key: str, rows: Raw, with_log: bool = False) -> Raw:
@@ -197,6 +224,12 @@ def _netted(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
     entry = Raw(", ".join(_BY_REF) if by_ref else "ref")
     amount = Raw(db.columns(f"({rows})")["signed"])
     return _unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))
+
+
+def _first_number(db: Database, logs: Sequence[_Log]) -> int | None:
+    stating = [log for log in logs if log.order.numbered and "balance" in log.given]
+    firsts = [db.value(f"select min(seq) from {log.rows}") or 0 for log in stating]
+    return max(firsts, default=None)
 
 
 def _with_kept(db: Database, legs: Raw, logs: Sequence[_Log], kept: Sequence[str]) -> Raw:

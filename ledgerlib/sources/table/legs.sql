@@ -138,22 +138,37 @@ from $rows
 -- name: timed
 -- A row that is stamped earlier than one before it in its log still comes after that one. A stamp
 -- that is over a day ahead of rows on both sides of it is a wrong clock's, and holds nothing back.
+-- One late row does not show that, so near a log's end it must be a month ahead.
 with stamped as (
-    select log, seq, epoch_us(time) as stamp, epoch_us(time) - 86400000000 as day_before
-    from ($rows) as logs
+    select log, seq, epoch_us(time) as stamp, epoch_us(time) - $day as day_before from ($rows) as logs
 ), believed as (
     select log, seq, case
-        when day_before > min(stamp) over (in_log rows between 1 following and $near following)
+        when day_before > coalesce(
+            greatest(lead(stamp, $near) over in_log, lead(stamp, $near + 1) over in_log),
+            min(stamp) over (in_log rows between 1 following and $near following) + 30 * $day
+        )
         and day_before > coalesce(min(stamp) over (in_log rows between $near preceding and 1 preceding), 0)
         then null else stamp end as stamp
     from stamped window in_log as (partition by log order by seq)
 )
-select log, seq,
-    coalesce(max(stamp) over (partition by log order by seq rows unbounded preceding), 0) as reached
+select log, seq, coalesce(
+    max(stamp) over (partition by log order by seq rows unbounded preceding),
+    case when log in ($last) then 9223372036854775807 else 0 end
+) as reached
 from believed
 
 -- name: placed
-select log, seq, row_number() over (order by reached, seq, log) as place from $rows
+select log, seq, row_number() over (order by reached, log, seq) as place from $rows
+
+-- name: far_apart
+-- How many refs are in two logs, and how many of those cannot be one op, even by two zones' clocks.
+with shared as (
+    select epoch(max(time)) - epoch(min(time)) as seconds,
+        min(hash(coalesce(account, "from"))) = max(hash(coalesce(account, "from"))) as one_account
+    from $rows group by hash(ref) having min(log) < max(log)
+)
+select count(*), count(case when seconds > case when one_account then 86400 else 3600 end then 1 end)
+from shared
 
 -- name: in_place
 select place as seq, $stored from ($rows) as logs join $places as places using (log, seq)
@@ -279,16 +294,16 @@ select * replace (coalesce(kind, case when $world then account else 'transfer' e
 from ($rows) as shaped
 
 -- name: reversals
--- An entry reverses the one it names if it undoes exactly that one's faucet or sink.
+-- An entry reverses the one it names if it undoes exactly that one's faucet or sink of an asset.
 with netted as (
     select entry, min(ref) as ref, min(related_ref) as related_ref, min(kind) as kind,
         min(seq) as seq, asset, sum(delta) as net
     from $legs where $world and (implied or not $escrow) group by entry, asset
 )
-select undo.entry, min(done.kind) as undone_kind
+select undo.entry, undo.asset, min(done.kind) as undone_kind
 from netted as undo join netted as done on done.ref = undo.related_ref and done.asset = undo.asset
 where done.net = -undo.net and done.net <> 0 and done.seq < undo.seq
-group by undo.entry
+group by undo.entry, undo.asset
 
 -- name: with_reversals
 select l.* replace (
@@ -296,4 +311,4 @@ select l.* replace (
         case when undone_kind is null then label else coalesce(label, kind) end as label
     ),
     undone_kind is not null as reversal
-from $legs as l left join $reversals as r on r.entry = l.entry
+from $legs as l left join $reversals as r on r.entry = l.entry and r.asset = l.asset
