@@ -5,6 +5,7 @@ select '{ref} of {account} refers to {related_ref}, which is not in the journal.
 from recorded_legs as legs
 where related_ref is not null and seq not in ($lone)
     and not exists (select 1 from recorded_legs as named where named.ref = legs.related_ref)
+    and not exists (select 1 from recorded_legs as named where named.parcel_id = legs.related_ref)
 group by ref, related_ref
 
 -- name: examined

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from ledgerlib.checks.scope import Scope
 from ledgerlib.core.config import Config
+from ledgerlib.core.model import COMPENSATION
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.sources.system import Probe
 
@@ -42,9 +43,8 @@ def probes(scope: Scope) -> list[Probe]:
     if scope.parcels:
         columns = "seq, leg, account, asset, parcel"
         releases = f"select {columns} from {scope.parcels.paired_legs} where delta < 0"
-    offending = sql(
-        "offending", twins=twins, entry_key=key, releases=Raw(releases), recent=recent, **limits
-    )
+    values = {"entry_key": key, "releases": Raw(releases), "repair": f"{COMPENSATION}:"}
+    offending = sql("offending", twins=twins, recent=recent, **values, **limits)
     return [Probe(offending, entries)]
 
 

@@ -190,6 +190,8 @@ with ends as (
     join entries as copy on copy.entry = here.located_entry
     join entries as first on first.entry = there.located_entry
     where copy.content = first.content and copy.ref <> first.ref
+        -- A plan's entries are applied together, and each is for another op.
+        and not contains(copy.ref, $repair)
         and copy.settles is not distinct from first.settles
     qualify row_number() over (
         partition by copy.entry order by delta > 0 desc, abs(delta) desc, twin_legs.account, asset

@@ -10,6 +10,7 @@ Amount = int | Decimal
 
 UNSEEN = "world/unseen"
 OPENING, PURGE = "opening", "purge"
+COMPENSATION = "compensation"  # the kind of a repair, and the start of its ref
 
 # An account's class as a number, for work on arrays, and SQL that gives it.
 HOLDER, ESCROW, WORLD, UNSEEN_CLASS = range(4)

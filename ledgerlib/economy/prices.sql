@@ -5,7 +5,7 @@
 with swaps as (
     select entry from $moves where asset <> $currency and delta <> 0
     intersect
-    select entry from $moves where asset = $currency and delta <> 0
+    select entry from $moves where asset = $currency and delta <> 0 and not reversal
 ), parties as (
     select entry, account_id, min(day) as day, bool_or(holder is null) as is_escrow,
         min(asset) filter (asset <> $currency) as item,

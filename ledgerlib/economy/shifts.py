@@ -49,6 +49,10 @@ def _of_activity(net: Daily, players: Daily, active: Daily) -> Iterator[tuple[st
     if edge := _start_or_stop(players, active):
         yield *edge, None
         return
+    used = players.index[players > 0]
+    if players.sum() >= _FEWEST_VISITS / 2 and used[0] >= net.index[_WEEK] and _is_brief(used):
+        yield "burst", used[0], used[-1]
+        return
     size = (net * np.sign(net.sum())).where(players > 0, 0)
     # A rare prize, or a game of chance that pays on some days and takes on others, has no level.
     if (size > 0).mean() < 0.8:
@@ -59,11 +63,16 @@ def _of_activity(net: Daily, players: Daily, active: Daily) -> Iterator[tuple[st
     is_odd = surprise.abs() > max(_LEAST_BURST, _SURE_BURST * spread)
     if step := _step(levels[~is_odd], _without_weekdays(np.log(size[size > 0]))[~is_odd]):
         yield *step, None
-    is_burst = is_odd & (surprise > 0) & (players[levels.index] >= _FEWEST_VISITS / 2)
+    is_burst = is_odd & (surprise > 0)
     for _, days in levels[is_burst].groupby((~is_burst).cumsum()):
         # The first days of a journal have nothing to be compared with.
-        if days.index[0] >= net.index[_WEEK]:
+        if days.index[0] >= net.index[_WEEK] and players[days.index].max() >= _FEWEST_VISITS / 2:
             yield "burst", days.index[0], days.index[-1]
+
+
+def _is_brief(days: Any) -> bool:
+    """Whether all the days of an activity are one limited-time event."""
+    return bool((days[-1] - days[0]).days < 2 * _WEEK)
 
 
 def _start_or_stop(players: Daily, active: Daily) -> tuple[str, Any] | None:

@@ -17,7 +17,7 @@ select holder, min(owner) as owner, array_to_string(list_sort(array_agg(name)), 
 from $accounts where holder is not null group by holder
 
 -- name: legs
-select account, seq, time, asset, kind, delta, held $links $kept from $rows
+select account, seq, time, asset, kind, delta, held, reversal $links $kept from $rows
 
 -- name: links
 , hash($entry) as entry, hash($ref) as ref,

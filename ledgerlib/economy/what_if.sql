@@ -20,7 +20,7 @@ with netted as (
     select entry, -sum($units) as net, bool_or(reversal) as reversal from $outside
     where class = 'world' and kind = $kind and $where group by 1 having net <> 0
 ), parties as (
-    select m.rowid as leg, entry, abs($units) as weight, net, (net > 0) <> reversal as in_faucet,
+    select m.rowid as leg, entry, abs($units) as weight, net, (net > 0) <> netted.reversal as in_faucet,
         case when holder is null then 2 when (delta > 0) = (net > 0) then 0 else 1 end as remoteness
     from $moves as m join netted using (entry) where asset = $asset and delta <> 0
     qualify remoteness = min(remoteness) over (partition by entry)

@@ -12,7 +12,7 @@ from ledgerlib.checks import parcels
 from ledgerlib.core.arrays import as_array
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.exact import EXACT, decimal_places
-from ledgerlib.core.model import CLASS, Amount, so_far
+from ledgerlib.core.model import CLASS, COMPENSATION, Amount, so_far
 from ledgerlib.core.sql import FEW, Queries, Raw, fill
 from ledgerlib.core.text import digits, short_ref
 from ledgerlib.fold.core import Holding
@@ -22,7 +22,6 @@ from ledgerlib.sources.source import Source
 sql = Queries(__file__)
 
 MOST_LEGS = 2_000_000
-COMPENSATION = "compensation"  # the kind of a repair, and the start of its ref
 _COLUMNS = Raw(
     "seq, leg, ref, kind, time, account, class, asset, delta, held, balance, actor, memo, origin"
 )

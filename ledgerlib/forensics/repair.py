@@ -14,9 +14,10 @@ import pandas as pd
 
 from ledgerlib.core.errors import InputError
 from ledgerlib.core.frames import frame
+from ledgerlib.core.model import COMPENSATION
 from ledgerlib.fold.core import Core, Holding
 from ledgerlib.fold.verdict import APPLIED, REPLAYED
-from ledgerlib.forensics.books import COMPENSATION, Balance, Row
+from ledgerlib.forensics.books import Balance, Row
 from ledgerlib.forensics.excess import Correction, Excess
 from ledgerlib.forensics.repayments import ref_for
 from ledgerlib.forensics.roles import MADE

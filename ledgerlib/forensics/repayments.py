@@ -3,8 +3,9 @@
 import hashlib
 import re
 
+from ledgerlib.core.model import COMPENSATION
 from ledgerlib.fold.core import Holding
-from ledgerlib.forensics.books import COMPENSATION, Books, Row
+from ledgerlib.forensics.books import Books, Row
 
 WRITE_OFF = f"world/{COMPENSATION}"  # takes back value that no account paid
 

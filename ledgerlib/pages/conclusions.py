@@ -171,5 +171,7 @@ def _balance(
 
 
 def _spread(wealth: pd.DataFrame) -> Iterator[str]:
-    if pd.notna(share := wealth["top_tenth_share"].iloc[0]):
+    if wealth.attrs["opening"] != "unknown" and pd.notna(
+        share := wealth["top_tenth_share"].iloc[0]
+    ):
         yield f"The richest tenth of all holders have {share:.0%} of the {wealth.attrs['asset']}."

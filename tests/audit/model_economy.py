@@ -122,7 +122,7 @@ def swap_in(books, legs, currency):
     assets = {leg.asset for leg in legs}
     if len(assets) != 2 or currency not in assets:
         return None
-    if any(leg.account_class == "escrow" for leg in legs):
+    if any(leg.account_class == "escrow" or leg.reversal for leg in legs):
         return None
     [item] = assets - {currency}
     goods = totals(holders_legs(legs, item), lambda leg: leg.account)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import ledgerlib
+from tests.journals import written
 
 GOLD = {"economy": {"currency": "gold"}}
 
@@ -102,3 +103,16 @@ def test_an_exchange_of_currencies_is_no_sale():
     assert log_of(text).prices("gold")["item"].tolist() == ["ore", "silk", "tokens"]
     told = log_of(text, economy={"currencies": ["tokens", "absent"]})
     assert told.prices("gold")["item"].tolist() == ["ore", "silk"]
+
+
+def test_a_refund_is_no_sale_to_the_vendor(tmp_path):
+    rows = """
+        ref,account,asset,delta,kind,related_ref
+        q,ann,gold,500,quest,
+        a,ann,gold,-120,shop,
+        a,ann,net,1,shop,
+        b,ann,gold,120,refund,a
+        b,ann,net,-1,refund,a
+    """
+    journal = ledgerlib.load(written(tmp_path, log=rows), config={"journal": {"one_sided": True}})
+    assert list(journal.economy.prices("gold", by="all")["market"]) == ["vendor sells"]

@@ -37,6 +37,14 @@ def shifts(seed, pay=lambda day: 1, takers=lambda day: 0.5, days=70):
         ({"takers": lambda day: 0.9 if day < 3 else 0.02}, []),
         ({"takers": lambda day: 0.5 if day % 7 < 2 else 0}, []),
         ({"pay": lambda day: 2.5 if day in (40, 41) else 1}, [("quest", "burst", 40)]),
+        ({"takers": lambda day: 0.5 if 45 <= day < 50 else 0}, [("quest", "burst", 45)]),
+        (
+            {
+                "pay": lambda day: 40 if 40 <= day < 45 else 1,
+                "takers": lambda day: 0.05 if day == 42 else 0.5,
+            },
+            [("quest", "burst", 40)],
+        ),
         ({"pay": lambda day: 1.6 if day >= 31 else 1}, [("quest", "rose", 31)]),
         ({"pay": lambda day: 0.5 if day >= 60 else 1}, [("quest", "fell", 60)]),
         ({"takers": lambda day: 0.5 if day < 24 else 0.005}, [("quest", "stopped", 24)]),
