@@ -75,7 +75,7 @@ class Journal:
         required, wanted = (catalogue.named(each, self.source.config) for each in (require, only))
         carried = (self._past.screen, self._past.settled, self._past.unjudged) if self._past else ()
         outcome, memory = run_checks(self.source, wanted and wanted | required, *carried), None
-        refuse_skipped(outcome.results, required)
+        refuse_skipped(self.source, outcome.results, required)
         if self._past:
             outcome, memory = self._past.recall(outcome)
         notes = [*self.notes, *outcome.notes]

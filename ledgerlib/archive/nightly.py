@@ -73,6 +73,9 @@ def nightly(
             source, screen = replace(source, summaries=cache), CachedScreen(folder, cache.kept)
             checked = replace(past, source=source, screen=partial(screen.add, unscreened, writer))
             cache.by_day(summaries.totals)  # for the report, which is read after the commit
+        if "openings" in whole.worked_out and "openings" not in folder.manifest:
+            # The table came, and as the first it gives the openings instead of testing them.
+            only, require = only and only | require, require - {"balance-drift"}
         report = Journal(source, checked).verify(only, require, strict)
         progress.step("Writing the archive")
         for each in saving:

@@ -10,19 +10,19 @@ from typing import NamedTuple
 from ledgerlib.checks import skew
 from ledgerlib.core.model import so_far
 from ledgerlib.core.sql import Queries, Raw
-from ledgerlib.sources import postings
+from ledgerlib.sources import coverage, postings
 from ledgerlib.sources.source import Source
 
 sql = Queries(__file__)
 
 
 class Openings(NamedTuple):
-    """`rows` has `account, asset, amount, held`, and three more columns.
+    """`rows` has `account, asset, amount, held`, and four more columns.
 
     `cut` is the journal's last `seq` at the first table, until the opening is confirmed. `tested`
     says that a later table has come. `amount` is null where the holding's own rows state it.
     `counted` is that same `seq`, for as long as the first table is believed to have had every row
-    up to it, sent or not.
+    up to it, sent or not. `began` is the first night's earliest time.
     """
 
     rows: Raw | None
@@ -49,7 +49,7 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
         rows = db.view("all_openings", f"from {rows} union all from {added}")
     else:
         added = None
-    late = db.table("late_legs", sql("late", openings=rows, new=new))
+    late = db.table("late_legs", sql("late", openings=rows, new=new, numbered=source.numbered))
     if db.rows(f"select 1 from {late} limit 1"):
         rows = db.table("shifted_openings", sql("shifted", openings=rows, late=late))
     if has_new_table and db.rows(
@@ -60,6 +60,7 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
             "opened": postings.opened(),
             "last": last,
             "tolerance": source.tolerance,
+            "is_whole": not any(db.rows(str(each.offending)) for each in coverage.probes(source)),
         }
         seconds = skew.allowance(source.config).total_seconds()
         rows = db.table(

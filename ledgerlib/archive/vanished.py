@@ -50,7 +50,7 @@ def purges(source: Source, known: Raw, gone: Raw | None, new_legs: Raw | None) -
     if not gone:
         return Raw(f"select * from ({known}) where false")
     new = new_legs or Raw("(select * from exported where false)")
-    query = sql("purges", known=known, gone=gone, new=new)
+    query = sql("purges", known=known, gone=gone, new=new, numbered=source.numbered)
     return Raw(f"select * from {source.db.workspace().table('purges', query)}")
 
 

@@ -18,7 +18,7 @@ where (paired or not implied) and origin in (select by_row from $absent union se
 
 -- name: purges
 -- If over a fifth of the holders go at once, it is the export that lost rows. One who has a new row
--- from before they went was edited.
+-- from before they went was edited, and so was one whose rows have no times or numbers to tell by.
 with archived as (
     select account, time, origin in (select origin from $gone) as is_gone,
         row_number() over (partition by account order by seq, leg) as nth
@@ -32,7 +32,7 @@ with archived as (
     where coalesce(known.legs < first_present, true)
 ), gone as (
     select account, legs from holders anti join $new as new
-        on new.account = holders.account and new.time <= last_time
+        on new.account = holders.account and coalesce(new.time <= last_time, not $numbered)
     where first_present is null except select * from known
 )
 select * from known

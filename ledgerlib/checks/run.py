@@ -103,10 +103,12 @@ def status_of(findings: Sequence[Finding]) -> Literal["passed", "warned", "faile
     return "warned" if findings else "passed"
 
 
-def refuse_skipped(results: Sequence[CheckResult], required: Collection[str]) -> None:
-    for result in results:
-        if result.check in required and result.status == "skipped":
-            raise InputError(f"{result.check} is required, but was skipped: {result.reason}.")
+def refuse_skipped(
+    source: Source, results: Sequence[CheckResult], required: Collection[str]
+) -> None:
+    for result in (each for each in results if each.check in required):
+        if reason := result.reason or source.partly_skipped.get(result.check):
+            raise InputError(f"{result.check} is required, but was skipped: {reason}.")
 
 
 def _result(check: Check, examined: int, found: list[Finding], source: Source) -> CheckResult:

@@ -109,6 +109,7 @@ class Built:
     probes: Mapping[str, Sequence[Probe]] = field(default_factory=dict)
     # Check: why its shared probes cannot run. The system's own probes still do.
     skipped: Mapping[str, str] = field(default_factory=dict)
+    partly_skipped: Mapping[str, str] = field(default_factory=dict)  # so `require` is not met
     notes: Sequence[str] = ()
     order: str = "the journal's own numbers"
     numbered: bool = True  # `seq` is the export's own, so where it starts means something

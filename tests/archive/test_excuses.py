@@ -196,10 +196,11 @@ def test_an_earlier_day_sent_with_no_table_counts_once(night):
     assert set(report.journal.balances().query("account == 'a'")["balance"]) == {1000}
 
 
-def test_editing_a_holders_only_row_is_no_purge(night):
+@pytest.mark.parametrize("time", [{"time": "2026-03-01"}, {}])
+def test_editing_a_holders_only_row_is_no_purge(night, time):
     def rows(last):
         amounts = {"a": 100, "b": 100, "c": 100, "d": 100, "e": last}
-        return [{"time": "2026-03-01", "account": who, "delta": n} for who, n in amounts.items()]
+        return [time | {"account": who, "delta": n} for who, n in amounts.items()]
 
     options = {"config": {"journal": {"one_sided": True, "overlap": True}}, "complete": True}
     night(rows(100), **options)
@@ -214,3 +215,38 @@ def test_an_old_export_brings_no_outside_table_up_to_date(tmp_path):
     saved(tmp_path / "second/journal.csv", paid(3, "b", 5, "2026-03-02"))
     for export in ("first", "second", "first", "first"):
         assert ledgerlib.nightly(tmp_path / export, archive=tmp_path / "archive", config=config).ok
+
+
+def mid_game(day, **more):
+    """Six players, who had 1,000 before day 1, each get 1 twice a day. Gives rows and a table."""
+    rows = [
+        {"time": f"2026-03-0{day} {n + 10}:00", "account": f"p{n % 6}", "delta": 1}
+        | {name: first + 12 * day + n for name, first in more.items()}
+        for n in range(12)
+    ]
+    return rows, [{"account": f"p{n}", "balance": 1000 + 2 * day} for n in range(6)]
+
+
+@pytest.mark.parametrize("numbers", [{}, {"seq": 500}])
+@pytest.mark.parametrize("days", [[3, 4, 1, 2, 5], [3, 4, 2, 1, 5], [1, 3, 2, 4, 5]])
+def test_days_in_any_order_give_one_opening(night, numbers, days):
+    config = {"journal": {"one_sided": True, "opening": "stated"}}
+    assert night(*mid_game(days[0], **numbers), config=config, require="balance-drift").ok
+    for day in days[1:]:
+        report = night(*mid_game(day, **numbers), config=config)
+    assert report.ok
+    assert report.journal.balances().set_index("account")["balance"]["p0"] == 1010
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_log_with_no_time_never_moves_an_opening(tmp_path, order):
+    logs = [{"files": "wallet*", "balances": {"files": "snapshot*"}}, {"files": "items*"}]
+    config = {"journal": {"one_sided": True, "opening": "stated"}, "logs": logs[::order]}
+    for day, stated in enumerate([1010, 1020, 1030, 1035], 1):
+        folder = tmp_path / str(day)
+        items = [row | {"asset": "herb"} for row in mid_game(day, seq=0)[0]]
+        saved(folder / "items.csv", items)
+        saved(folder / "wallet.csv", [{"seq": day, "account": "ann", "delta": 10}])
+        saved(folder / "snapshot.csv", [{"account": "ann", "balance": stated}])
+        report = ledgerlib.nightly(folder, archive=tmp_path / "archive", config=config)
+        assert report.ok == (day < 4)

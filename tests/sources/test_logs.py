@@ -389,6 +389,17 @@ def test_a_logs_later_table_of_balances_counts(tmp_path, tuesday, ok):
     assert ledgerlib.load(tmp_path, config=config).verify(require="balance-drift").ok == ok
 
 
+def test_one_logs_absent_balances_do_not_meet_require(tmp_path):
+    log = "account,asset,delta\nann,{},9\n"
+    written(tmp_path, a=log.format("gold"), b=log.format("herb"))
+    written(tmp_path, held_a="account,asset,balance\nann,gold,9\n")
+    logs = [{"files": n, "one_sided": True, "balances": {"files": f"held_{n}"}} for n in "ab"]
+    journal = ledgerlib.load(tmp_path, config={"logs": logs})
+    assert journal.verify().ok
+    with pytest.raises(InputError, match="table of balances is absent"):
+        journal.verify(require="balance-drift")
+
+
 def test_logs_of_different_shapes(tmp_path):
     folder = written(
         tmp_path,

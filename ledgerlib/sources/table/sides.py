@@ -49,6 +49,10 @@ def _with_balances(export: Export, built: Built) -> Built:
             rows = db.view(f"{name}_own", f"select * from {rows} semi join {own} using (asset)")
         tables.append(rows)
     assets = " union ".join(covered) or None
+    if any(log.balances and at not in logs for at, log in enumerate(config.all_logs)):
+        built = replace(
+            built, partly_skipped={"balance-drift": "a log's table of balances is absent"}
+        )
     return replace(built, stated_balances=union(db, tables), stated_assets=assets, notes=notes)
 
 
