@@ -136,8 +136,8 @@ with clock as (
             kind_pairs / kind_legs, least(kind_triples, kind_pairs) / (kind_pairs + 1),
             own_strays / own_legs
         ), copies) else 1 end as as_burst
-    from bursts join habits using (dealing, way, band) join alike using (dealing, delta, held)
-    join kinds using (kind, asset, delta)
+    from bursts left join habits using (dealing, way, band) left join alike using (dealing, delta, held)
+    left join kinds using (kind, asset, delta)
 )
 select seq, leg, first_seq, first_leg, account, kind, asset, delta, held, stored_gap, copies,
     least(as_burst, greatest(own_habit, so_soon * same_amount)) as chance,
@@ -176,25 +176,30 @@ with ends as (
                 || ' ' || coalesce(parcel, '')
         )), ' ') as content
     from whole left join ($releases) as releases using (seq, leg, account, asset) group by entry
-), pairs as (
+), compared as (
+    -- Outer joins, and a window round the test, keep this order. An optimizer that began with the
+    -- entries of equal content would pair each of a busy player's with all the others.
     select copy.entry, copy.ref, copy.seq, copy.last_seq, copy.time, copy.origin,
         first.ref as first_ref, first.origin as first_origin,
-        twin_legs.account, kind, asset, delta, held, stored_gap, copies,
-        copy.chosen, min(case when copy.chosen then chance_if_chosen else chance end)
-            over (partition by copy.entry) as chance
+        twin_legs.account, kind, asset, delta, held, stored_gap, copies, copy.chosen,
+        case when copy.chosen then chance_if_chosen else chance end as chance
     from $twins as twin_legs
-    join located as here on here.seq = twin_legs.seq and here.leg = twin_legs.leg
+    left join located as here on here.seq = twin_legs.seq and here.leg = twin_legs.leg
         and here.account = twin_legs.account
-    join located as there on there.seq = first_seq and there.leg = first_leg
+    left join located as there on there.seq = first_seq and there.leg = first_leg
         and there.account = twin_legs.account
-    join entries as copy on copy.entry = here.located_entry
-    join entries as first on first.entry = there.located_entry
-    where copy.content = first.content and copy.ref <> first.ref
-        -- A plan's entries are applied together, and each is for another op.
-        and not contains(copy.ref, $repair)
+    left join entries as copy on copy.entry = here.located_entry
+    left join entries as first on first.entry = there.located_entry
+    qualify bool_or(
+        copy.content = first.content and copy.ref <> first.ref
         and copy.settles is not distinct from first.settles
+    ) over (partition by twin_legs.seq, twin_legs.leg, twin_legs.account, first_seq, first_leg)
+), pairs as (
+    -- A plan's entries are applied together, and each is for another op.
+    select * replace (min(chance) over (partition by entry) as chance)
+    from compared where not contains(ref, $repair)
     qualify row_number() over (
-        partition by copy.entry order by delta > 0 desc, abs(delta) desc, twin_legs.account, asset
+        partition by entry order by delta > 0 desc, abs(delta) desc, account, asset
     ) = 1
 ), ranked as (
     -- Another player's storm counts once, or it would lower the bar for everyone's coincidences.
