@@ -10,6 +10,11 @@ import ledgerlib
 START = datetime(2026, 3, 1)
 
 
+def table(rows, columns):
+    """A short row lacks the last columns."""
+    return pd.DataFrame([dict(zip(columns, row, strict=False)) for row in rows])
+
+
 def test_equal_compensations_a_second_apart_are_no_retries():
     rng, day = random.Random(0), timedelta(days=1)
     rows = [
@@ -24,7 +29,7 @@ def test_equal_compensations_a_second_apart_are_no_retries():
 
     def load():
         columns = ["ref", "time", "from", "to", "amount", "kind", "related_ref"]
-        return ledgerlib.load(pd.DataFrame(rows, columns=columns))
+        return ledgerlib.load(table(rows, columns))
 
     entries = load().forensics.case(finding="over-refund").plan().entries.query("account == 'p0'")
     assert list(entries["delta"]) == [-120] * 5
@@ -42,7 +47,7 @@ def test_a_compensation_may_name_a_parcel():
 
     def missing_links(parcel):
         repaid = "compensation:1", "ann", -500, "world/mail", None, parcel
-        journal = ledgerlib.load(pd.DataFrame([*rows, repaid], columns=columns), config=config)
+        journal = ledgerlib.load(table([*rows, repaid], columns), config=config)
         return len(journal.verify("missing-link").findings)
 
     assert (missing_links("M1"), missing_links("M2")) == (0, 1)
