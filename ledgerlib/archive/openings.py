@@ -44,13 +44,11 @@ def settle(source: Source, kept: Raw | None, new_legs: Raw | None, has_new_table
         return Openings(first, changed=True)
 
     rows, new = kept, new_legs or Raw("(select * from recorded_legs where false)")
-    added: Raw | None = db.table("new_holdings", sql("new_holdings", openings=rows, new=new))
-    if db.rows(f"select 1 from {added} limit 1"):
+    added = db.table_unless_empty("new_holdings", sql("new_holdings", openings=rows, new=new))
+    if added:
         rows = db.view("all_openings", f"from {rows} union all from {added}")
-    else:
-        added = None
-    late = db.table("late_legs", sql("late", openings=rows, new=new, numbered=source.numbered))
-    if db.rows(f"select 1 from {late} limit 1"):
+    query = sql("late", openings=rows, new=new, numbered=source.numbered)
+    if late := db.table_unless_empty("late_legs", query):
         rows = db.table("shifted_openings", sql("shifted", openings=rows, late=late))
     if has_new_table and db.rows(
         f"select 1 from {rows} where cut is not null or not tested limit 1"

@@ -123,8 +123,8 @@ def _join_log(
         # With nothing to take away, it stays a view, so a first night of any size fits in memory.
         new = (db.table if near or merged.copies else db.view)(f"{table.name}_new", query)
         if merged.changed:
-            later = db.table(f"{table.name}_changed", f"from {merged.later} where {tonight}")
-            changed = later if db.rows(f"select 1 from {later} limit 1") else None
+            later = f"from {merged.later} where {tonight}"
+            changed = db.table_unless_empty(f"{table.name}_changed", later)
         added, compared = db.value(f"select count(*) from {new}"), merged.compared
         size = db.value(f"select count(*) from {sent}")
     rows = _union(db, kept, new)

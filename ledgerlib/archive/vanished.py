@@ -34,8 +34,7 @@ def find(
     if not queries:
         return None, 0
     absent = db.table("absent", " union all ".join(queries))
-    gone = db.table("vanished", sql("vanished", absent=absent))
-    return gone if db.rows(f"select 1 from {gone} limit 1") else None, compared
+    return db.table_unless_empty("vanished", sql("vanished", absent=absent)), compared
 
 
 def _absent(log: Table, kept: Raw, sent: Raw) -> Raw:

@@ -27,16 +27,14 @@ def probes(scope: Scope) -> list[Probe]:
     recent, length = scope.recent
     rows = Raw(f"(select * from {scope.narrowed('twin')} where {recent}) as recent")
     query = sql("dealings", eligible=sql("eligible"), rows=rows, **keys)
-    history = db.table(
-        "history", sql("history", dealings=db.table("dealings", query), window=window)
-    )
-    if not db.rows(f"select 1 from {history} limit 1"):
+    query = sql("history", dealings=db.table("dealings", query), window=window)
+    if not (history := db.table_unless_empty("history", query)):
         return [Probe("", entries)]
     limits = {"entries": entries, "false_share": FALSE_SHARE}
     period = max(length or latest - earliest, timedelta(days=1)) // timedelta(milliseconds=1)
     chances = sql("chances", history=history, window=window, period=period, recent=recent, **BURST)
-    twins = db.table("twins", sql("unlikely", history=history, chances=chances, **limits))
-    if not db.rows(f"select 1 from {twins} limit 1"):
+    query = sql("unlikely", history=history, chances=chances, **limits)
+    if not (twins := db.table_unless_empty("twins", query)):
         return [Probe("", entries)]
     # Two releases are no twins if they come from different parcels.
     releases = f"select seq, leg, account, asset, '' as parcel from {twins} where false"

@@ -133,6 +133,10 @@ class Database:
         """Run the query now and keep its rows. Gives the handle to put in other queries."""
         return self._make("table", name, query)
 
+    def table_unless_empty(self, name: str, query: str) -> Raw | None:
+        table = self.table(name, query)
+        return table if self.rows(f"select 1 from {table} limit 1") else None
+
     def drop(self, handle: str) -> None:
         if kind := self._kinds.pop(handle, None):
             self._described.clear()

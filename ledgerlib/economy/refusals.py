@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 50_000
 
 
 class Holdings:
-    """Every holding's legs in order, from the query `legs` of what_if.sql."""
+    """Every holding's legs in order, from the query `by_holding` of tables.sql."""
 
     def __init__(self, legs: pa.Table) -> None:
         self._leg, self._entry, self._ref, self._related, self._seq, self._holding, self._was = map(

@@ -17,6 +17,7 @@ from ledgerlib.core.errors import InputError, unknown
 from ledgerlib.core.sql import Queries, Raw, fill, literal
 from ledgerlib.core.text import moment
 from ledgerlib.economy import flows
+from ledgerlib.economy.refusals import Holdings
 from ledgerlib.sources import lookup
 from ledgerlib.sources.source import Source
 
@@ -95,6 +96,11 @@ class Tables:
             parts.append(sql("legs", rows=Raw(rows), links=links, kept=Raw("".join(labels))))
         legs = Raw(" union all ".join(parts))
         return self.once("moves", sql("moves", accounts=self.accounts, legs=legs))
+
+    @cached_property
+    def by_holding(self) -> Holdings:
+        """The `moves`, sorted for every what-if to replay."""
+        return Holdings(self.db.arrow(sql("by_holding", moves=self.moves)))
 
     @property
     def entry(self) -> Raw:

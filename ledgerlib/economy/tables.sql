@@ -45,3 +45,13 @@ select min(day), max(day) from $days where kind <> 'opening'
 -- name: undated
 select sum(case when day is null then postings else 0 end), sum(postings) from $days
 where asset = $asset and kind <> 'opening' and class in ('holder', 'escrow')
+
+-- name: by_holding
+-- What can be spent and what is on hold are two holdings, and neither may run short.
+select rowid as leg, entry, ref, coalesce(related, 0), seq, hash(account_id, asset) as holding,
+    delta - held
+from $moves
+union all
+select -1, entry, ref, coalesce(related, 0), seq, hash(account_id, asset, 'held'), held
+from $moves where held <> 0
+order by holding, seq

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import nan
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -16,16 +15,14 @@ from ledgerlib.core.exact import decimal_places
 from ledgerlib.core.sql import Queries, Raw
 from ledgerlib.economy import kinds, wealth
 from ledgerlib.economy.flows import entry_flows, period
-from ledgerlib.economy.refusals import Holdings, Refusal
-from ledgerlib.economy.tables import Selection, Tables
+from ledgerlib.economy.refusals import Refusal
+from ledgerlib.economy.tables import Selection
 
 sql = Queries(__file__)
 
 Rates = Mapping[str, float | Decimal | str]
 LISTED_REFUSALS = 1000
 LARGEST_FACTOR = 1_000_000
-
-_HOLDINGS: WeakKeyDictionary[Tables, Holdings] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -69,17 +66,11 @@ def _replay(db: Database, selection: Selection, scale: Rates, tax: Rates) -> tup
     refusals: Iterable[Refusal] = ()
     # With unknown openings nobody's balance is known, so nobody can be called short.
     if tables.source.opening != "unknown" and db.rows(f"from {changes} limit 1"):
-        refusals = _holdings(tables).refused(db.arrow(sql("by_leg", changes=changes)))
+        refusals = tables.by_holding.refused(db.arrow(sql("by_leg", changes=changes)))
     columns = {"entry": "ubigint", "holding": "ubigint", "needed": "hugeint", "had": "hugeint"}
     amounts = {name: _amount(name, places) for name in ("needed", "had")}
     rows = db.put("refused_units", columns, refusals)
     return changes, db.view("refused", sql("refused", rows=rows, **amounts))
-
-
-def _holdings(tables: Tables) -> Holdings:
-    if tables not in _HOLDINGS:
-        _HOLDINGS[tables] = Holdings(tables.db.arrow(sql("legs", moves=tables.moves)))
-    return _HOLDINGS[tables]
 
 
 def _amount(units: str, places: int) -> Raw:

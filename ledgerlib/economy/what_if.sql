@@ -44,16 +44,6 @@ select cast(null as bigint) as leg, '' as kind, false as in_faucet, 0 as units w
 -- name: changes
 select leg, kind, in_faucet, units, $amount as change from ($changes) as changes where units <> 0
 
--- name: legs
--- What can be spent and what is on hold are two holdings, and neither may run short.
-select rowid as leg, entry, ref, coalesce(related, 0), seq, hash(account_id, asset) as holding,
-    delta - held
-from $moves
-union all
-select -1, entry, ref, coalesce(related, 0), seq, hash(account_id, asset, 'held'), held
-from $moves where held <> 0
-order by holding, seq
-
 -- name: by_leg
 select leg, sum(units) from $changes group by leg
 

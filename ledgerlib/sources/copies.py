@@ -62,8 +62,8 @@ def find(
     is_dated = "time" in table.columns
     time = Raw("coalesce(epoch_us(time), 0)" if is_dated else "0")
     written = db.view("written", sql("written", rows=rows, writes=listed, time=time))
-    equal = db.table("equal_rows", sql("equal", written=written, content=content))
-    if not db.rows(f"select 1 from {equal} limit 1"):
+    equal = db.table_unless_empty("equal_rows", sql("equal", written=written, content=content))
+    if not equal:
         return None
     matches = db.table("matches", sql("matches", equal=equal))
     is_numbered = table.counter and not db.rows(

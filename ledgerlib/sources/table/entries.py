@@ -37,14 +37,14 @@ def entries_of(
             if log.by_ref and (query := _regrouped(db.workspace(), rows, own, log.shape != "legs")):
                 queries.append(f"select * from ({query}) as regrouped")
         if queries:
-            regrouped = unless_empty(db, "table_regrouped", " union all ".join(queries))
+            regrouped = db.table_unless_empty("table_regrouped", " union all ".join(queries))
     entries, entangled = _grouped(rows, regrouped), None
     if hashed and not has_entry:
         entangled = _grouped(sql("without_entry", rows=hashed), regrouped)
     if not is_alone and (compared := entries if has_entry else entangled):
         key = Raw("entry" if has_entry else "instant, nth_copy")
         query = sql("renamed", rows=entries, compared=compared, key=key)
-        if renamed := unless_empty(db, "table_renamed", query):
+        if renamed := db.table_unless_empty("table_renamed", query):
             if not has_entry:
                 _refuse_own_numberings(db, rows)
             entries = sql("with_whole_entries", rows=entries, renamed=renamed)
@@ -57,7 +57,9 @@ def nets_of(db: Database, entries: Raw, by_ref: Raw | None) -> Raw | None:
     rows = by_ref or Raw(f"select * from {db.table('table_hashed', by_entry)}")
     entry = Raw(", ".join(BY_REF) if by_ref else "ref")
     amount = Raw(db.columns(f"({rows})")["signed"])
-    return unless_empty(db, "table_netted", sql("netted", rows=rows, entry=entry, amount=amount))
+    return db.table_unless_empty(
+        "table_netted", sql("netted", rows=rows, entry=entry, amount=amount)
+    )
 
 
 def _refuse_own_numberings(db: Database, rows: Raw) -> None:
@@ -79,7 +81,7 @@ def _hashed(which: str, key: str, rows: Raw, with_log: bool = False) -> Raw:
 
 def _regrouped(db: Database, rows: Raw, hashed: Raw, whole_rows: bool) -> Raw | None:
     """The query for `seq, began, nth_copy` of the rows that are not one with their ref and time."""
-    if not (chosen := unless_empty(db, "table_doubtful", sql("doubtful", rows=hashed))):
+    if not (chosen := db.table_unless_empty("table_doubtful", sql("doubtful", rows=hashed))):
         return None
     doubtful = db.table("table_in_full", sql("in_full", rows=rows, chosen=chosen))
     joined = sql("joined", rows=doubtful, seconds=_SECONDS_APART)
@@ -90,8 +92,3 @@ def _regrouped(db: Database, rows: Raw, hashed: Raw, whole_rows: bool) -> Raw | 
 def _grouped(rows: Raw, regrouped: Raw | None) -> Raw:
     grouped = sql("as_regrouped" if regrouped else "as_timed", rows=rows, regrouped=regrouped)
     return sql("entries", rows=grouped)
-
-
-def unless_empty(db: Database, name: str, query: str) -> Raw | None:
-    table = db.table(name, query)
-    return table if db.rows(f"select 1 from {table} limit 1") else None

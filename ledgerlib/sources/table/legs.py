@@ -8,7 +8,7 @@ from ledgerlib.reading.parts import column_key
 from ledgerlib.sources.summaries import Summaries
 from ledgerlib.sources.system import Built, Export, Probe
 from ledgerlib.sources.table import columns
-from ledgerlib.sources.table.entries import BY_REF, entries_of, nets_of, unless_empty
+from ledgerlib.sources.table.entries import BY_REF, entries_of, nets_of
 from ledgerlib.sources.table.log import Log, log_of
 from ledgerlib.sources.table.merging import first_number, merged
 
@@ -45,10 +45,12 @@ def build(export: Export) -> Built:
     if "against" in given:
         shaped.append(sql("against", shared=shared, rows=entries))
     lacks_kinds = any(log.lacks_kinds for log in logs)
-    legs = _with_kinds(export, Raw(" union all ".join(shaped)), lacks_kinds, "related_ref" in given)
-    reversals = None
-    if "related_ref" in given and "reversal" in db.columns(f"({legs})"):
+    legs, reversals = _with_kinds(export, Raw(" union all ".join(shaped)), lacks_kinds), None
+    if "related_ref" in given and (undone := _reversals(export, legs)):
+        legs = sql("with_reversals", legs=legs, reversals=undone)
         reversals = f"(select seq, kind from ({legs}) as legs where reversal)"
+    else:
+        legs = Raw(f"select * from {legs}")
     legs = _with_kept(db, legs, logs, kept)
 
     skipped = {}
@@ -91,14 +93,14 @@ def _with_kept(db: Database, legs: Raw, logs: Sequence[Log], kept: Sequence[str]
     return Raw(f"select * exclude ({listed}), {theirs} from ({legs}) as legs")
 
 
-def _with_kinds(export: Export, legs: Raw, lacks_kinds: bool, has_related: bool) -> Raw:
-    db, accounts = export.db, export.config.accounts
+def _with_kinds(export: Export, legs: Raw, lacks_kinds: bool) -> Raw:
+    world = matches("account", export.config.accounts.world)
+    query = sql("with_kinds", rows=legs, world=world) if lacks_kinds else legs
+    return export.db.view("table_legs", query)
+
+
+def _reversals(export: Export, legs: Raw) -> Raw | None:
+    accounts = export.config.accounts
     world, escrow = matches("account", accounts.world), matches("account", accounts.escrow)
-    kinded = db.view(
-        "table_legs", sql("with_kinds", rows=legs, world=world) if lacks_kinds else legs
-    )
-    if has_related:
-        query = sql("reversals", legs=kinded, world=world, escrow=escrow)
-        if reversals := unless_empty(db, "table_reversals", query):
-            return sql("with_reversals", legs=kinded, reversals=reversals)
-    return Raw(f"select * from {kinded}")
+    query = sql("reversals", legs=legs, world=world, escrow=escrow)
+    return export.db.table_unless_empty("table_reversals", query)
